@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(krn VERSION 0.1.0 DESCRIPTION "A JIT compiler for compute kernels" LANGUAGES C CXX)
+
+option(KRN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(KRN_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+foreach(folder ir frontend passes codegen runtime/driver runtime tools)
+  add_subdirectory(${folder})
+endforeach()
+
+if(KRN_BUILD_TESTS)
+  foreach(folder examples bench test)
+    add_subdirectory(${folder})
+  endforeach()
+endif()
+
+include(cmake/Packaging.cmake)

@@ -1,0 +1,30 @@
+# Settings shared by every target, and the layering of the source tree.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${KRN_WERROR}>:-Werror>)
+
+# krn_layer(NAME [FOLDERS sub...] [USES target...]) builds the current folder, and the named folders below it, into the
+# static library krn_NAME. Its headers are included as "NAME/header.h". The source root is on no include path: a
+# target sees a layer's headers only by using that layer.
+function(krn_layer name)
+  cmake_parse_arguments(arg "" "" "FOLDERS;USES" ${ARGN})
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
+  set(window ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${window})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${window}/${name} SYMBOLIC)
+  add_library(krn_${name} STATIC ${sources})
+  set_target_properties(krn_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(krn_${name} PUBLIC $<BUILD_INTERFACE:${window}>)
+  target_link_libraries(krn_${name} PUBLIC ${arg_USES})
+endfunction()

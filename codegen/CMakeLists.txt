@@ -1,0 +1,1 @@
+krn_layer(codegen USES krn_ir deps::translator deps::spirv_tools)

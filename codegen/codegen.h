@@ -1,0 +1,25 @@
+// From IR, through LLVM IR and the translator, to validated SPIR-V.
+#pragma once
+
+#include "ir/module.h"
+
+#include <functional>
+
+namespace krn::codegen {
+
+using Words = std::vector<uint32_t>;
+
+struct Options {
+  unsigned minorVersion = 2; ///< The module is exactly SPIR-V 1.N, for N from 0 to 4.
+  bool debugLines = false;
+  /// Called after each stage, with its time.
+  std::function<void(llvm::StringRef stage, double milliseconds)> afterStage;
+};
+
+/// A valid module, or nothing after an error. The input has been through passes::finalise.
+std::optional<Words> emitSpirv(const ir::Module &module, const Options &options, Diagnostics &diagnostics);
+
+/// The LLVM IR that the translator would be given.
+std::optional<std::string> emitLlvmText(const ir::Module &module, const Options &options, Diagnostics &diagnostics);
+
+} // namespace krn::codegen

@@ -1,0 +1,1 @@
+krn_layer(frontend FOLDERS lex syntax check lower USES krn_ir)

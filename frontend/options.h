@@ -1,0 +1,38 @@
+// OpenCL's build options. One parser serves the tools and the library.
+#pragma once
+
+#include "ir/diagnostics.h"
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace krn::frontend {
+
+struct Options {
+  struct Macro {
+    std::string text; ///< `NAME`, `NAME=VALUE` or `NAME(x)=VALUE`.
+    bool isUndefine = false;
+  };
+  std::vector<Macro> macros;                  ///< -D and -U, in order.
+  std::vector<std::string> includeFolders;    ///< -I
+  std::vector<std::string> forcedIncludes;    ///< -include
+  std::map<std::string, std::string> headers; ///< Held in memory, by the name that #include gives.
+  unsigned languageVersion = 120;             ///< -cl-std
+  bool optimise = true;                       ///< Off with -O0 or -cl-opt-disable.
+  bool debugInfo = false;                     ///< -g
+  bool suppressWarnings = false;              ///< -w
+  bool warningsAreErrors = false;             ///< -Werror
+  bool singlePrecisionConstants = false;      ///< -cl-single-precision-constant
+  bool fastMath = false;                      ///< -cl-fast-relaxed-math
+};
+
+/// Splits an option string into words as a shell would, with quotes and backslashes.
+std::vector<std::string> splitOptions(std::string_view text);
+
+/// Applies the build options among `words`, and returns the other words in order.
+std::vector<std::string> parseOptions(std::span<const std::string> words, Options &options, Diagnostics &diagnostics);
+
+} // namespace krn::frontend

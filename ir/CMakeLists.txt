@@ -1,0 +1,1 @@
+krn_layer(ir USES deps::llvm)

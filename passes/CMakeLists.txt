@@ -1,0 +1,1 @@
+krn_layer(passes FOLDERS analysis launch USES krn_ir)

@@ -1,0 +1,39 @@
+// What the driver knows of a kernel before any back end compiles it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace krn::driver {
+
+using Size3 = std::array<uint32_t, 3>;
+
+/// LLVM's address spaces, as the translator numbers them.
+enum AddressSpace : unsigned { PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace, GenericSpace };
+
+/// A parameter, and its place in the block of bytes that holds a launch's arguments.
+struct ParameterInfo {
+  enum class Kind : uint8_t {
+    Value,   ///< A scalar, a vector or a struct (`byval`), as its bytes.
+    Pointer, ///< A global or constant address, in 8 bytes.
+    Local,   ///< The offset of its array in the launch's local memory, in 8 bytes: a multiple of 128.
+    Image,   ///< The address of an ImageDescriptor that the device can read, in 8 bytes.
+    Sampler, ///< Its SamplerBits, in 8 bytes.
+  };
+  Kind kind = Kind::Value;
+  uint32_t offset = 0, size = 0, align = 1;
+};
+
+struct KernelInfo {
+  std::string name;
+  std::vector<ParameterInfo> parameters;
+  uint32_t argumentBytes = 0;
+  std::optional<Size3> requiredGroupSize;
+  uint64_t localBytes = 0; ///< Of its local variables; those of a launch's arguments come on top.
+  bool usesPrintf = false;
+};
+
+} // namespace krn::driver

@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+
+# krn_unit_test(NAME library...) builds the current folder into build/unit/NAME-test, which lit runs.
+function(krn_unit_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}-test ${sources})
+  target_link_libraries(${name}-test PRIVATE GTest::gtest_main ${ARGN})
+  set_target_properties(${name}-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
+endfunction()
+
+file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
+foreach(program ${programs})
+  cmake_path(GET program PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
+
+# The tests find FileCheck, lit and the other LLVM tools through this link.
+cmake_path(GET KRN_LLVM_bindir PARENT_PATH llvm_root)
+file(CREATE_LINK ${llvm_root} ${PROJECT_BINARY_DIR}/llvm SYMBOLIC)

@@ -1,0 +1,35 @@
+"""Parameters: build=DIR (default: build) and device=cpu|gpu, the device of the tests that name none."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import lit.formats
+
+root = Path(__file__).resolve().parent.parent
+build = Path(lit_config.params.get("build", root / "build")).resolve()
+device = lit_config.params.get("device", "cpu")
+
+config.name = "krn"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".krn", ".kir", ".cl", ".spvasm", ".test"]
+config.excludes = ["Inputs", "unit"]
+config.test_source_root = str(root / "test")
+config.test_exec_root = str(build / "test-output")
+
+path = os.pathsep.join([str(build / "bin"), str(build / "llvm/bin"), os.environ["PATH"]])
+config.environment.update(PATH=path, KRN_CACHE="off", KRN_DEVICE=device, KRN_VERIFY="1", PYTHONDONTWRITEBYTECODE="1")
+config.substitutions += [
+    ("%root", str(root)),
+    ("%build", str(build)),
+    ("%driver", str(build / "lib/libze_krn.so")),
+    ("%device", device),
+    ("%python", sys.executable),
+]
+
+config.available_features |= {os.uname().machine, f"on-{device}"}
+config.available_features |= {tool for tool in ("ocloc", "ptxas", "mpirun", "clang") if shutil.which(tool, path=path)}
+if shutil.which("nvidia-smi") and subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0:
+    config.available_features.add("gpu")
