@@ -1,0 +1,89 @@
+// Specialisation of a kernel to one launch: a pure function of the IR and of what is known about the launch.
+// The runtime decides which facts to offer, and when; everything here is safe to call from several threads.
+#pragma once
+
+#include "passes/pipeline.h"
+
+namespace krn::passes {
+
+struct ParameterUsage {
+  bool isWorthFixing = false;             ///< A scalar integer that feeds a bound, a stride or a divisor.
+  bool isRead = false, isWritten = false; ///< Of a pointer or an image: whether it may be.
+};
+
+/// What a kernel does, with all that it calls.
+struct KernelSummary {
+  std::vector<ParameterUsage> parameters;
+  /// It has barriers, local memory, sub-group operations, a required group size, or asks about its group. Otherwise
+  /// its work-items may be regrouped, merged and padded.
+  bool observesGroup = false;
+  bool usesWorkDim = false;
+  bool hasLoops = false;
+  uint64_t instructions = 0;
+};
+
+KernelSummary summarise(const ir::Function &kernel);
+
+struct ArgumentFacts {
+  std::optional<uint64_t> value; ///< The bits of a scalar, zero-extended.
+  unsigned align = 0;            ///< Of a pointer, in bytes; 0 when unknown. Nothing is gained above 16.
+  /// Of a pointer: its memory overlaps no other argument's, or only where the kernel writes through neither.
+  bool noAlias = false;
+
+  bool operator==(const ArgumentFacts &) const = default;
+};
+
+struct DeviceFacts {
+  /// On `Other`, work-items are merged or reordered only when LaunchFacts::coarsening asks for it.
+  enum class Kind : uint8_t { Other, Cpu, Nvidia };
+  Kind kind = Kind::Other;
+  unsigned simdWidth = 1;    ///< In 32-bit lanes; the warp size on a GPU.
+  unsigned computeUnits = 1; ///< Threads of a CPU, multiprocessors of a GPU.
+
+  bool operator==(const DeviceFacts &) const = default;
+};
+
+/// Any fact may be left out. Dimensions that a launch does not have are 1 in a size and 0 in an offset.
+struct LaunchFacts {
+  std::vector<ArgumentFacts> arguments; ///< By parameter; may be shorter than the kernel's list.
+  unsigned dimensions = 0;              ///< What `work_dim` gives; 0 when unknown.
+  std::optional<ir::Size3> globalSize;  ///< With no zero in it.
+  ir::Size3 offset{};                   ///< A fact only together with `globalSize`.
+  /// With `globalSize`, leaving this out means that any group size will do. Give it if the kernel observes its group.
+  std::optional<ir::Size3> groupSize;
+  DeviceFacts device;
+  /// How many work-items to merge along each of the launch's dimensions, in place of our own choice, where legal.
+  std::optional<ir::Size3> coarsening;
+
+  bool operator==(const LaunchFacts &) const = default;
+  /// One line of text that differs whenever the facts do, for hashing and for cache keys.
+  std::string key() const;
+};
+
+/// What was done, or what prevented it, in plain words.
+struct Remark {
+  std::string file; ///< Empty when it is about no place in the source.
+  unsigned line = 0;
+  std::string text;
+};
+
+struct Grid {
+  ir::Size3 globalSize{}, offset{};
+  /// When set, the kernel requires it, and it divides `globalSize`. Otherwise any size that divides will do.
+  std::optional<ir::Size3> groupSize;
+};
+
+struct Specialisation {
+  /// The kernel, under its own name and with its own parameters, and what it calls. Not yet finalised.
+  std::unique_ptr<ir::Module> module;
+  /// Launch with this in place of the caller's grid. Set exactly when LaunchFacts::globalSize is.
+  std::optional<Grid> grid;
+  ir::Size3 coarsening{1, 1, 1}; ///< As applied, by dimension of the caller's launch.
+  std::vector<Remark> remarks;
+};
+
+/// `kernel` belongs to a module that has been through `optimise` with the same options, and is left unchanged.
+/// Without `options.optimise`, queries of the grid are answered and nothing else is done.
+Specialisation specialise(const ir::Function &kernel, const LaunchFacts &facts, const PipelineOptions &options);
+
+} // namespace krn::passes
