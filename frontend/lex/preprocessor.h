@@ -1,0 +1,29 @@
+// The C99 preprocessor, with OpenCL C's predefined macros.
+#pragma once
+
+#include "frontend/frontend.h"
+#include "frontend/lex/source_map.h"
+
+#include <memory>
+
+namespace krn::frontend {
+
+class Preprocessor {
+public:
+  /// All four must outlive it; `dependencies` may be null.
+  Preprocessor(const Source &source, const Options &options, SourceMap &sourceMap,
+               std::vector<Dependency> *dependencies = nullptr);
+  ~Preprocessor();
+
+  /// The next token after directives and macros. End repeats for ever.
+  Token next();
+
+private:
+  class Reader;
+  std::unique_ptr<Reader> reader_;
+};
+
+/// How a kind of punctuation is written, such as `<<=`; for other kinds, words such as `identifier`.
+std::string_view spelling(TokenKind kind);
+
+} // namespace krn::frontend
