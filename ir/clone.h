@@ -28,8 +28,9 @@ Function *cloneFunction(const Function &function, std::string name);
 /// A copy of everything or, given a kernel, of that and all that it refers to.
 std::unique_ptr<Module> cloneModule(const Module &module, const Function *onlyKernel = nullptr);
 
-/// Gives the copy, in `into`, of a function's or a global's body. `map` must already take every function and global
-/// that the body mentions to its counterpart there, this one included.
+/// For linking: gives a function's or a global's counterpart in `into` its attributes, parameters and body. `map` must
+/// already take every function and global that the body mentions to its counterpart, this one included. A global's
+/// location still indexes the files of its old module.
 void cloneBodyInto(const Function &function, Module &into, CloneMap &map);
 void cloneBodyInto(const Global &global, CloneMap &map);
 

@@ -1,6 +1,8 @@
 // The operations of the IR and what is known about each. ops.def is the table.
 #pragma once
 
+#include "ir/type.h"
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -48,5 +50,9 @@ struct OpInfo {
 const OpInfo &info(Op op);
 std::span<const OpInfo> allOps();
 std::optional<Op> opNamed(std::string_view name);
+
+bool isInDomain(Type type, Domain domain);
+/// The type that a signature's letter asks for when T is `generic`, or nothing if it leaves a choice.
+std::optional<Type> typeOfLetter(char letter, Type generic);
 
 } // namespace krn::ir

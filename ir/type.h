@@ -57,6 +57,8 @@ public:
   constexpr uint32_t key() const { return uint32_t(kind_) << 24 | bits_ << 16 | lanes_ << 8 | detail_; }
   constexpr bool operator==(const Type &) const = default;
 
+  /// Whether the width and the lane count are among those above.
+  bool isValid() const;
   /// As in the text form: `i32`, `f32x4`, `bool`, `ptr.global`, `image2d.read`.
   std::string str() const;
 
