@@ -3,6 +3,7 @@
 
 #include "driver/kernel_info.h"
 
+#include <cstddef>
 #include <map>
 #include <memory>
 #include <span>
@@ -14,20 +15,27 @@ class Module;
 
 namespace krn::driver {
 
+/// The values of specialisation constants by id. Each is as large as its constant, and a Boolean is one byte.
+using Specialisation = std::map<uint32_t, const void *>;
+
 /// Immutable, so safe to use from several threads.
 class Program {
 public:
   /// Throws an Error, whose message is the build log, for a module that is invalid or that we cannot run.
-  /// `specialisation` gives the bits of specialisation constants by id.
-  explicit Program(std::span<const std::byte> spirv, const std::map<uint32_t, uint64_t> &specialisation = {});
+  explicit Program(std::span<const std::byte> spirv, const Specialisation &specialisation = {});
 
   const std::vector<KernelInfo> &kernels() const { return kernels_; }
 
+  /// The module with its specialisation constants set, which makes an equal Program.
+  const std::vector<uint32_t> &spirv() const { return spirv_; }
+
   /// A module that holds the function named `kernel.name` and what it uses, and nothing else. Pointers are opaque and
-  /// 64 bits wide; `context` must be fresh. Builtins are still the translator's `__spirv_*` calls.
+  /// 64 bits wide; `context` must be fresh. Builtins are still the translator's `__spirv_*` calls, whose `size_t` is
+  /// i32 if the SPIR-V had 32-bit addresses. No function is recursive, and only the kernel is sure to have a name.
   std::unique_ptr<llvm::Module> extract(const KernelInfo &kernel, llvm::LLVMContext &context) const;
 
 private:
+  std::vector<uint32_t> spirv_;
   std::vector<KernelInfo> kernels_;
   std::string bitcode_;
 };
