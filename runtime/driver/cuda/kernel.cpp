@@ -1,0 +1,100 @@
+// Assembles, loads and launches kernels.
+#include "driver/cuda/kernel.h"
+
+#include "driver/cuda/abi.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/SmallVector.h>
+
+#include <algorithm>
+
+namespace krn::driver::cuda {
+namespace {
+
+/// The options that make NVIDIA's assembler explain a failure.
+struct ErrorLog {
+  static constexpr unsigned Count = 2;
+  char text[4096] = "";
+  JitOption options[Count] = {JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSize};
+  void *values[Count] = {text, reinterpret_cast<void *>(sizeof text - 1)};
+};
+
+} // namespace
+
+std::string assemble(ContextHandle context, const std::string &ptx) {
+  Current current(context);
+  ErrorLog log;
+  LinkHandle link = nullptr;
+  api().createLink(ErrorLog::Count, log.options, log.values, &link);
+  auto destroy = llvm::make_scope_exit([&] { api().destroyLink.unchecked(link); });
+  check(api().addToLink.unchecked(link, JitInputPtx, ptx.c_str(), ptx.size() + 1, "kernel", 0, nullptr, nullptr),
+        api().addToLink.symbol, log.text);
+  void *cubin = nullptr;
+  size_t size = 0;
+  check(api().completeLink.unchecked(link, &cubin, &size), api().completeLink.symbol, log.text);
+  return {static_cast<const char *>(cubin), size};
+}
+
+Kernel::Kernel(ContextHandle context, const DeviceInfo &device, const KernelInfo &info, const std::string &code)
+    : info_(info), occupancy_{device.computeUnits, device.maxGroupSize} {
+  auto load = [&](ModuleHandle *module) {
+    ErrorLog log;
+    check(api().loadModule.unchecked(module, code.c_str(), ErrorLog::Count, log.options, log.values),
+          api().loadModule.symbol, log.text);
+  };
+  module_ = make(context, load, api().unloadModule);
+
+  Current current(context);
+  api().function(&function_, module_.get(), entryName(info).c_str());
+  maxGroupItems_ = attribute(FunctionAttribute::MaxThreadsPerBlock);
+  privateBytes_ = attribute(FunctionAttribute::LocalSizeBytes);
+
+  auto isLocal = [](const ParameterInfo &parameter) { return parameter.kind == ParameterInfo::Kind::Local; };
+  if (dynamicVariableBytes(info) || std::any_of(info.parameters.begin(), info.parameters.end(), isLocal)) {
+    maxDynamicBytes_ = device.maxLocalBytes - attribute(FunctionAttribute::SharedSizeBytes);
+    api().setFunctionAttribute(function_, FunctionAttribute::MaxDynamicSharedSizeBytes, int(maxDynamicBytes_));
+  }
+
+  for (uint32_t items = WarpSize; !info.requiredGroupSize && items <= maxGroupItems_; items += WarpSize) {
+    int groups = 0;
+    api().residentBlocks(&groups, function_, int(items), dynamicVariableBytes(info));
+    occupancy_.residentGroups.push_back(groups);
+  }
+}
+
+uint32_t Kernel::attribute(FunctionAttribute which) const {
+  int value = 0;
+  api().functionAttribute(&value, which, function_);
+  return value;
+}
+
+Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
+  return info_.requiredGroupSize ? *info_.requiredGroupSize : chooseGroupSize(globalSize, occupancy_);
+}
+
+uint32_t Kernel::subGroupSize() const { return WarpSize; }
+
+void Kernel::enqueue(StreamHandle stream, const Launch &launch, void *printfBuffer) const {
+  uint64_t dynamicBytes = dynamicVariableBytes(info_) + launch.argumentLocalBytes;
+  if (dynamicBytes > maxDynamicBytes_)
+    throw Error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                "kernel '" + info_.name + "' needs more local memory than the device has");
+
+  const Size3 &count = launch.groupCount, &size = launch.groupSize, &offset = launch.globalOffset;
+  LaunchState state{printfBuffer, {offset[0], offset[1], offset[2]}, {}, {count[0], count[1], count[2]}};
+  llvm::SmallVector<const void *, 32> parameters;
+  for (const ParameterInfo &parameter : info_.parameters)
+    parameters.push_back(launch.arguments.data() + parameter.offset);
+  parameters.push_back(&state);
+
+  constexpr uint64_t MaxPart = 65535;
+  for (uint64_t z = 0; z < count[2] && count[0] != 0; z += MaxPart)
+    for (uint64_t y = 0; y < count[1]; y += MaxPart) {
+      state.firstGroup[1] = y;
+      state.firstGroup[2] = z;
+      api().launch(function_, count[0], std::min(count[1] - y, MaxPart), std::min(count[2] - z, MaxPart), size[0],
+                   size[1], size[2], dynamicBytes, stream, parameters.data(), nullptr);
+    }
+}
+
+} // namespace krn::driver::cuda

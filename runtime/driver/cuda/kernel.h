@@ -1,0 +1,38 @@
+// A kernel's way from PTX to a function that the GPU can launch.
+#pragma once
+
+#include "driver/backend.h"
+#include "driver/cuda/context.h"
+#include "driver/cuda/group_size.h"
+
+namespace krn::driver::cuda {
+
+/// Machine code (a cubin) for the context's GPU, from the assembler in NVIDIA's driver.
+std::string assemble(ContextHandle context, const std::string &ptx);
+
+class Kernel final : public NativeKernel {
+public:
+  /// `code` is a cubin or PTX text.
+  Kernel(ContextHandle context, const DeviceInfo &device, const KernelInfo &info, const std::string &code);
+
+  Size3 suggestGroupSize(Size3 globalSize) const override;
+  uint32_t maxGroupItems() const override { return maxGroupItems_; }
+  uint32_t subGroupSize() const override;
+  uint64_t privateBytes() const override { return privateBytes_; }
+
+  bool usesPrintf() const { return info_.usesPrintf; }
+  /// The kernel's context must be current.
+  void enqueue(StreamHandle stream, const Launch &launch, void *printfBuffer) const;
+
+private:
+  uint32_t attribute(FunctionAttribute which) const;
+
+  KernelInfo info_;
+  Owned<ModuleHandle> module_;
+  FunctionHandle function_ = nullptr;
+  uint32_t maxGroupItems_ = 0;
+  uint64_t privateBytes_ = 0, maxDynamicBytes_ = 0;
+  Occupancy occupancy_;
+};
+
+} // namespace krn::driver::cuda

@@ -1,0 +1,105 @@
+// Compiles a kernel to PTX. The list of passes is short because NVIDIA's assembler optimises again: it schedules,
+// predicates and allocates registers. It cannot undo memory traffic, so that is what LLVM is here to remove.
+#include "driver/cuda/ptx.h"
+
+#include "driver/backend.h"
+#include "driver/builtins/builtins.h"
+#include "driver/cuda/llvm_versions.h"
+#include "driver/spirv/program.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/Error.h>
+#include <llvm/Support/raw_ostream.h>
+
+namespace krn::driver {
+namespace cuda {
+namespace {
+
+constexpr const char *Triple = "nvptx64-nvidia-cuda";
+
+/// Leaves each pointer parameter marked `readonly` if it is, which with `noalias` selects the read-only cache.
+constexpr const char *InliningPasses = "always-inline,globaldce,function(sroa),cgscc(function-attrs)";
+
+std::string optimisationPasses() {
+  std::string combine = CombinePasses;
+  return "function(early-cse," + combine + ",simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full)," +
+         "sroa,gvn," + combine + ",dse,loop-unroll<O3>," + combine + ",adce,simplifycfg),globaldce";
+}
+
+[[noreturn]] void fail(const std::string &message) { throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, message); }
+
+/// Owns the result of a function in LLVM's C interface, whose headers cost a small part of the C++ ones to compile.
+template <typename T>
+std::unique_ptr<T, void (*)(T *)> own(T *object, void (*dispose)(T *)) {
+  return {object, dispose};
+}
+
+LLVMTargetRef findTarget() {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  return LLVMGetTargetFromName("nvptx64");
+}
+
+LLVMTargetMachineRef createMachine() {
+  static LLVMTarget *const target = findTarget();
+  std::string architecture = "sm_" + std::to_string(OldestArchitecture);
+  return LLVMCreateTargetMachine(target, Triple, architecture.c_str(), "+ptx71", LLVMCodeGenLevelDefault,
+                                 LLVMRelocDefault, LLVMCodeModelDefault);
+}
+
+void retarget(llvm::Module &module, LLVMTargetMachineRef machine) {
+  module.setTargetTriple(Triple);
+  LLVMSetModuleDataLayout(wrap(&module), own(LLVMCreateTargetDataLayout(machine), LLVMDisposeTargetData).get());
+}
+
+void runPasses(llvm::Module &module, LLVMTargetMachineRef machine, const std::string &passes) {
+  auto options = own(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  if (LLVMErrorRef error = LLVMRunPasses(wrap(&module), passes.c_str(), machine, options.get()))
+    fail(llvm::toString(llvm::unwrap(error)));
+}
+
+void verify(const llvm::Module &module) {
+  std::string problems;
+  llvm::raw_string_ostream stream(problems);
+  if (llvm::verifyModule(module, &stream))
+    fail("the kernel cannot be expressed in PTX: " + problems);
+}
+
+std::string emit(llvm::Module &module, LLVMTargetMachineRef machine) {
+  char *message = nullptr;
+  LLVMMemoryBufferRef buffer = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine, wrap(&module), LLVMAssemblyFile, &message, &buffer))
+    fail(own(message, LLVMDisposeMessage).get());
+  auto text = own(buffer, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(text.get()), LLVMGetBufferSize(text.get())};
+}
+
+} // namespace
+} // namespace cuda
+
+std::string cudaAssembly(const Program &program, const KernelInfo &kernel) {
+  using namespace cuda;
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module = program.extract(kernel, context);
+  auto machine = own(createMachine(), LLVMDisposeTargetMachine);
+  retarget(*module, machine.get());
+
+  std::string name = lowerBuiltins(*module->getFunction(kernel.name), Target::Cuda)->getName().str();
+  mapAddressSpaces(*module);
+  planInlining(*module->getFunction(name));
+  verify(*module);
+  runPasses(*module, machine.get(), InliningPasses);
+  lowerPrimitives(buildEntry(*module->getFunction(name), kernel), kernel);
+  runPasses(*module, machine.get(), optimisationPasses());
+  legalise(*module);
+  return emit(*module, machine.get());
+}
+
+} // namespace krn::driver

@@ -1,0 +1,32 @@
+// The steps that take a kernel's LLVM module to PTX, in the order in which ptx.cpp runs them.
+#pragma once
+
+#include "driver/kernel_info.h"
+
+namespace llvm {
+class Function;
+class Module;
+} // namespace llvm
+
+namespace krn::driver::cuda {
+
+/// All PTX is for Volta, the first with independent threads. NVIDIA's driver compiles it for the GPU at hand.
+inline constexpr unsigned OldestArchitecture = 70;
+
+/// Renumbers address spaces for NVPTX: constant memory becomes global memory whose loads are invariant, and generic
+/// pointers join private ones in space 0. Functions keep their names, but may be replaced.
+void mapAddressSpaces(llvm::Module &module);
+
+/// Marks the functions to inline. Among them is every function that needs the LaunchState, which only the entry has.
+void planInlining(llvm::Function &kernel);
+
+/// Turns the kernel, after inlining, into the entry that abi.h describes, and returns that.
+llvm::Function &buildEntry(llvm::Function &kernel, const KernelInfo &info);
+
+/// Implements the calls of builtins/primitives.h.
+void lowerPrimitives(llvm::Function &entry, const KernelInfo &info);
+
+/// Rewrites what NVPTX cannot select or gets wrong. Throws an Error for the rest of what would be fatal to it.
+void legalise(llvm::Module &module);
+
+} // namespace krn::driver::cuda
