@@ -1,0 +1,114 @@
+// The options of clBuildProgram, and the few that C compilers add.
+#include "frontend/options.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace krn::frontend {
+namespace {
+
+struct Switch {
+  std::string_view name;
+  bool Options::*field;
+  bool value = true;
+};
+constexpr Switch switches[] = {
+    {"-O0", &Options::optimise, false},
+    {"-cl-opt-disable", &Options::optimise, false},
+    {"-O", &Options::optimise},
+    {"-O1", &Options::optimise},
+    {"-O2", &Options::optimise},
+    {"-O3", &Options::optimise},
+    {"-g", &Options::debugInfo},
+    {"-w", &Options::suppressWarnings},
+    {"-Werror", &Options::warningsAreErrors},
+    {"-cl-single-precision-constant", &Options::singlePrecisionConstants},
+    {"-cl-fast-relaxed-math", &Options::fastMath},
+};
+
+/// Each permits something that we do not do, or asks for what we always do.
+constexpr std::string_view ignored[] = {
+    "-cl-denorms-are-zero",
+    "-cl-finite-math-only",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-kernel-arg-info",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-no-subgroup-ifp",
+    "-cl-strict-aliasing",
+    "-cl-uniform-work-group-size",
+    "-cl-unsafe-math-optimizations",
+    "-Wall",
+    "-Wextra",
+};
+
+} // namespace
+
+std::vector<std::string> splitOptions(std::string_view text) {
+  std::vector<std::string> words;
+  bool isInWord = false;
+  char quote = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char character = text[at], following = at + 1 < text.size() ? text[at + 1] : '\0';
+    if (!quote && std::string_view(" \t\n\r").find(character) != std::string_view::npos) {
+      isInWord = false;
+      continue;
+    }
+    if (!isInWord)
+      words.emplace_back();
+    isInWord = true;
+    if (character == '\\' && following && (!quote || (quote == '"' && (following == '"' || following == '\\'))))
+      words.back() += text[++at];
+    else if (quote ? character == quote : character == '"' || character == '\'')
+      quote = quote ? '\0' : character;
+    else
+      words.back() += character;
+  }
+  return words;
+}
+
+std::vector<std::string> parseOptions(std::span<const std::string> words, Options &options, Diagnostics &diagnostics) {
+  std::vector<std::string> others;
+  std::string laterStandard;
+  for (size_t at = 0; at < words.size(); ++at) {
+    const std::string &word = words[at];
+    // The value of an option that may be joined to its name or be the next word.
+    auto valueOf = [&](std::string_view name) -> std::optional<std::string> {
+      if (!word.starts_with(name))
+        return std::nullopt;
+      if (word != name)
+        return word.substr(name.size());
+      if (at + 1 == words.size())
+        diagnostics.error("the option " + word + " needs a value");
+      return at + 1 < words.size() ? words[++at] : "";
+    };
+    if (const Switch *found = std::ranges::find(switches, word, &Switch::name); found != std::end(switches))
+      options.*found->field = found->value;
+    else if (auto defined = valueOf("-D"))
+      options.macros.push_back({*defined});
+    else if (auto undefined = valueOf("-U"))
+      options.macros.push_back({*undefined, true});
+    else if (auto folder = valueOf("-I"))
+      options.includeFolders.push_back(*folder);
+    else if (auto file = valueOf("-include"))
+      options.forcedIncludes.push_back(*file);
+    else if (word == "-cl-std=CL1.0" || word == "-cl-std=CL1.1" || word == "-cl-std=CL1.2")
+      options.languageVersion = 100 + 10 * (word.back() - '0');
+    else if (word == "-cl-std=CL2.0" || word == "-cl-std=CL3.0")
+      laterStandard = word;
+    else if (word.starts_with("-cl-std"))
+      diagnostics.error("unknown language version in '" + word + "'; use CL1.0, CL1.1 or CL1.2");
+    else if (std::ranges::find(ignored, word) != std::end(ignored))
+      continue;
+    else if (word.starts_with("-cl-"))
+      diagnostics.error("unknown build option '" + word + "'");
+    else
+      others.push_back(word);
+  }
+  if (!laterStandard.empty() && !options.suppressWarnings)
+    diagnostics.report({.severity = options.warningsAreErrors ? Severity::Error : Severity::Warning,
+                        .message = laterStandard + " is not supported; the language is OpenCL C 1.2"});
+  return others;
+}
+
+} // namespace krn::frontend
