@@ -1,7 +1,7 @@
 // Images and samplers as kernels see them. On both devices an image is plain memory, sampled by library code.
 #pragma once
 
-#include <cstdint>
+#include <stdint.h> // The library includes this header too, and has only the compiler's own.
 
 namespace krn::driver {
 

@@ -1,0 +1,124 @@
+// Finds each builtin of a module in the tables and replaces its calls, then gives the module the form that the back
+// ends expect.
+#include "driver/builtins/builtins.h"
+
+#include "driver/builtins/call.h"
+#include "driver/builtins/library.h"
+#include "driver/error.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include <optional>
+
+namespace krn::driver {
+
+using namespace llvm;
+using namespace builtins;
+
+namespace {
+
+std::optional<BuiltinName> parseName(StringRef symbol) {
+  BuiltinName parsed{symbol};
+  if (size_t length = 0; symbol.consume_front("_Z") && !symbol.consumeInteger(10, length))
+    parsed = {symbol.substr(0, length), "", symbol.substr(length)};
+  if (!parsed.name.consume_front("__spirv_") && !parsed.name.consume_front("__translate_"))
+    return std::nullopt;
+  parsed.name.consume_front("ocl_");
+  std::tie(parsed.name, parsed.suffix) = parsed.name.split("_R");
+  return parsed;
+}
+
+const Builtin &findBuiltin(StringRef name) {
+  for (auto table : {workItemBuiltins, floatBuiltins, integerBuiltins, synchronisationBuiltins, conversionBuiltins,
+                     vectorBuiltins, subGroupBuiltins, imageBuiltins, printfBuiltins})
+    for (const Builtin &builtin : table())
+      if (builtin.name == std::string_view(name))
+        return builtin;
+  throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "the builtin '" + name.str() + "' is not supported");
+}
+
+std::optional<BuiltinName> builtinOf(const Instruction &instruction) {
+  if (auto *call = dyn_cast<CallInst>(&instruction)) {
+    const Function *callee = call->getCalledFunction();
+    return callee && callee->isDeclaration() ? parseName(callee->getName()) : std::nullopt;
+  }
+  // LLVM would call the C library for these two, or on NVIDIA be inexact.
+  if (instruction.getOpcode() == Instruction::FRem)
+    return BuiltinName{"fmod"};
+  if (isa<FPTruncInst>(instruction) && instruction.getType()->getScalarType()->isHalfTy() &&
+      instruction.getOperand(0)->getType()->getScalarType()->isDoubleTy())
+    return BuiltinName{"FConvert"};
+  return std::nullopt;
+}
+
+void replaceBuiltins(Module &module, Target target) {
+  SmallVector<std::pair<Instruction *, BuiltinName>> found;
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      if (auto name = builtinOf(instruction))
+        found.emplace_back(&instruction, *name);
+
+  // Backwards, so that an image's sampling can still see the call that paired it with a sampler.
+  for (auto [instruction, name] : reverse(found)) {
+    const Builtin &builtin = findBuiltin(name.name);
+    Call call(*instruction, name, target);
+    Value *result = builtin.shape == Builtin::PerLane ? call.perLane(builtin.lower) : builtin.lower(call);
+    if (!instruction->getType()->isVoidTy()) {
+      if (result->getType() != instruction->getType())
+        call.refuse("does not give this type");
+      instruction->replaceAllUsesWith(result);
+    }
+    instruction->eraseFromParent();
+  }
+}
+
+void allowInlining(Function &function) {
+  function.removeFnAttr(Attribute::OptimizeNone);
+  function.removeFnAttr(Attribute::NoInline);
+  for (User *user : function.users())
+    if (auto *call = dyn_cast<CallInst>(user))
+      call->removeFnAttr(Attribute::NoInline);
+}
+
+void unifyLinkage(Function &kernel) {
+  Module &module = *kernel.getParent();
+  for (Function &function : make_early_inc_range(module)) {
+    if (function.isDeclaration() && function.use_empty()) {
+      function.eraseFromParent();
+      continue;
+    }
+    function.setCallingConv(CallingConv::C);
+    for (User *user : function.users())
+      if (auto *call = dyn_cast<CallInst>(user))
+        call->setCallingConv(CallingConv::C);
+    if (!function.isDeclaration() && &function != &kernel)
+      function.setLinkage(GlobalValue::InternalLinkage);
+  }
+}
+
+/// A function that reaches a barrier or a shuffle is as convergent as they are.
+void spreadConvergence(Function &function) {
+  for (User *user : function.users())
+    if (auto *call = dyn_cast<CallInst>(user); call && !call->getFunction()->isConvergent()) {
+      call->getFunction()->setConvergent();
+      spreadConvergence(*call->getFunction());
+    }
+}
+
+} // namespace
+
+Function *lowerBuiltins(Function &kernel, Target target) {
+  Module &module = *kernel.getParent();
+  for (Function &function : module)
+    allowInlining(function);
+  replaceBuiltins(module, target);
+  linkLibrary(module, target);
+  unifyLinkage(kernel);
+  for (Function &function : module)
+    if (function.isConvergent())
+      spreadConvergence(function);
+  return &kernel;
+}
+
+} // namespace krn::driver

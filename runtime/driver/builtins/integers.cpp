@@ -1,0 +1,135 @@
+// OpenCL.std's integer functions.
+#include "driver/builtins/call.h"
+
+namespace krn::driver::builtins {
+
+using namespace llvm;
+
+namespace {
+
+/// The signed and unsigned versions share their code, and are named `s_` and `u_`.
+bool isSigned(const Call &call) { return call.name.front() == 's'; }
+unsigned width(const Call &call) { return call.type->getScalarSizeInBits(); }
+
+template <Intrinsic::ID Operation>
+Value *binary(Call &call) {
+  return call.CreateBinaryIntrinsic(Operation, call[0], call[1]);
+}
+
+/// For the intrinsics whose second operand says whether an edge case is poison.
+template <Intrinsic::ID Operation>
+Value *total(Call &call) {
+  return call.CreateBinaryIntrinsic(Operation, call[0], call.getFalse());
+}
+
+Value *min(Call &call, Value *a, Value *b) {
+  return call.CreateBinaryIntrinsic(isSigned(call) ? Intrinsic::smin : Intrinsic::umin, a, b);
+}
+
+Value *max(Call &call, Value *a, Value *b) {
+  return call.CreateBinaryIntrinsic(isSigned(call) ? Intrinsic::smax : Intrinsic::umax, a, b);
+}
+
+Value *clamp(Call &call) { return min(call, max(call, call[0], call[1]), call[2]); }
+
+Value *difference(Call &call) {
+  Value *larger = max(call, call[0], call[1]);
+  return call.CreateSub(larger, min(call, call[0], call[1]));
+}
+
+Value *halfOfOddBits(Call &call) {
+  Value *bits = call.CreateXor(call[0], call[1]);
+  return isSigned(call) ? call.CreateAShr(bits, 1) : call.CreateLShr(bits, 1);
+}
+
+Value *averageDown(Call &call) {
+  Value *half = halfOfOddBits(call);
+  return call.CreateAdd(call.CreateAnd(call[0], call[1]), half);
+}
+
+Value *averageUp(Call &call) {
+  Value *half = halfOfOddBits(call);
+  return call.CreateSub(call.CreateOr(call[0], call[1]), half);
+}
+
+Value *widened(Call &call, size_t operand) {
+  return call.CreateIntCast(call[operand], call.getIntNTy(2 * width(call)), isSigned(call));
+}
+
+Value *wideProduct(Call &call) {
+  Value *first = widened(call, 0);
+  return call.CreateMul(first, widened(call, 1));
+}
+
+Value *highProduct(Call &call) {
+  if (width(call) == 64)
+    return call.overload(isSigned(call) ? "s_mul_hi" : "u_mul_hi", call.type, {call[0], call[1]});
+  return call.CreateTrunc(call.CreateLShr(wideProduct(call), width(call)), call.type);
+}
+
+Value *addHighProduct(Call &call) { return call.CreateAdd(highProduct(call), call[2]); }
+
+Value *addProductSaturating(Call &call) {
+  unsigned bits = width(call);
+  if (bits == 64)
+    return call.overload(call.name, call.type, call.operands);
+  Value *product = wideProduct(call), *sum = call.CreateAdd(product, widened(call, 2));
+  if (isSigned(call))
+    sum = max(call, sum, call.getInt(APInt::getSignedMinValue(bits).sext(2 * bits)));
+  sum = min(call, sum, call.getInt(APInt::getLowBitsSet(2 * bits, bits - isSigned(call))));
+  return call.CreateTrunc(sum, call.type);
+}
+
+/// Operands beyond 24 bits give a result of the implementation's choosing, and neither device has a faster multiply.
+Value *product24(Call &call) { return call.CreateMul(call[0], call[1]); }
+Value *addProduct24(Call &call) { return call.CreateAdd(product24(call), call[2]); }
+
+Value *upsample(Call &call) {
+  Value *high = call.CreateShl(call.CreateZExt(call[0], call.type), width(call) / 2);
+  return call.CreateOr(high, call.CreateZExt(call[1], call.type));
+}
+
+Value *rotate(Call &call) { return call.CreateIntrinsic(Intrinsic::fshl, {call.type}, {call[0], call[0], call[1]}); }
+
+Value *countBits(Call &call) {
+  return call.CreateZExtOrTrunc(call.CreateUnaryIntrinsic(Intrinsic::ctpop, call[0]), call.type);
+}
+
+// clang-format off
+#define KRN_BY_SIGN(name, lower) {"s_" name, PerLane, lower}, {"u_" name, PerLane, lower}
+// clang-format on
+
+using enum Builtin::Shape;
+constexpr Builtin Table[] = {
+    {"s_abs", PerLane, total<Intrinsic::abs>},
+    {"u_abs", Whole, [](Call &call) { return call[0]; }},
+    {"s_min", PerLane, binary<Intrinsic::smin>},
+    {"u_min", PerLane, binary<Intrinsic::umin>},
+    {"s_max", PerLane, binary<Intrinsic::smax>},
+    {"u_max", PerLane, binary<Intrinsic::umax>},
+    {"s_add_sat", PerLane, binary<Intrinsic::sadd_sat>},
+    {"u_add_sat", PerLane, binary<Intrinsic::uadd_sat>},
+    {"s_sub_sat", PerLane, binary<Intrinsic::ssub_sat>},
+    {"u_sub_sat", PerLane, binary<Intrinsic::usub_sat>},
+    KRN_BY_SIGN("abs_diff", difference),
+    KRN_BY_SIGN("clamp", clamp),
+    KRN_BY_SIGN("hadd", averageDown),
+    KRN_BY_SIGN("rhadd", averageUp),
+    KRN_BY_SIGN("mul_hi", highProduct),
+    KRN_BY_SIGN("mad_hi", addHighProduct),
+    KRN_BY_SIGN("mad_sat", addProductSaturating),
+    KRN_BY_SIGN("mul24", product24),
+    KRN_BY_SIGN("mad24", addProduct24),
+    KRN_BY_SIGN("upsample", upsample),
+    {"clz", PerLane, total<Intrinsic::ctlz>},
+    {"ctz", PerLane, total<Intrinsic::cttz>},
+    {"popcount", PerLane, countBits},
+    {"BitCount", PerLane, countBits},
+    {"rotate", PerLane, rotate},
+};
+
+} // namespace
+
+std::span<const Builtin> integerBuiltins() { return Table; }
+
+} // namespace krn::driver::builtins
