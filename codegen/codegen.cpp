@@ -1,0 +1,102 @@
+#include "codegen/codegen.h"
+
+#include "codegen/binary.h"
+#include "codegen/emitter.h"
+#include "codegen/limits.h"
+#include "codegen/spirv_tools.h"
+#include "codegen/translator.h"
+
+#include <chrono>
+
+namespace krn::codegen {
+namespace {
+
+/// From version 1.4, an entry point must list every global variable that it uses, which translator 15 does not always
+/// do. Listing them all is allowed.
+Words withWholeInterfaces(const Words &words) {
+  std::vector<SpirvInstruction> instructions = instructionsOf(words);
+  Words variables, result = headerOf(words);
+  for (const SpirvInstruction &instruction : instructions)
+    if (instruction.op == spv::OpVariable && instruction[2] != spv::StorageClassFunction)
+      variables.push_back(instruction[1]);
+  for (const SpirvInstruction &instruction : instructions) {
+    Words operands = instruction.operands.vec();
+    if (instruction.op == spv::OpEntryPoint) {
+      operands.resize(instruction.afterString(2));
+      llvm::append_range(operands, variables);
+    }
+    append(result, instruction.op, operands);
+  }
+  return result;
+}
+
+/// Keeps OpLine and drops the rest of the debug information, which the translator does not always make valid.
+Words withLinesOnly(const Words &words) {
+  Words result = headerOf(words);
+  uint32_t debugSet = 0;
+  for (const SpirvInstruction &instruction : instructionsOf(words))
+    if (instruction.op == spv::OpExtInstImport && instruction.string(1) == "OpenCL.DebugInfo.100")
+      debugSet = instruction[0];
+    else if (instruction.op != spv::OpModuleProcessed && (instruction.op != spv::OpExtInst || instruction[2] != debugSet))
+      append(result, instruction);
+  return result;
+}
+
+class Stopwatch {
+public:
+  explicit Stopwatch(const Options &options) : options_(options) {}
+
+  void lap(llvm::StringRef stage) {
+    Clock::time_point end = Clock::now();
+    if (options_.afterStage)
+      options_.afterStage(stage, std::chrono::duration<double, std::milli>(end - start_).count());
+    start_ = Clock::now();
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  const Options &options_;
+  Clock::time_point start_ = Clock::now();
+};
+
+} // namespace
+
+std::optional<Words> emitSpirv(const ir::Module &module, const Options &options, Diagnostics &diagnostics) {
+  invariant(options.minorVersion <= 4, "the SPIR-V version is from 1.0 to 1.4");
+  Stopwatch stopwatch(options);
+  if (!isWithinLimits(module, diagnostics))
+    return std::nullopt;
+
+  Words words;
+  {
+    llvm::LLVMContext context;
+    configureContext(context);
+    std::unique_ptr<llvm::Module> emitted = emitModule(module, options, context);
+    stopwatch.lap("emit-llvm");
+    bool allowContraction = llvm::all_of(module.functions(), [](const auto &function) { return function->fastMath; });
+    words = translate(*emitted, std::min(options.minorVersion, 3U), allowContraction);
+  }
+  words[VersionWord] = 0x10000 | options.minorVersion << 8; // the translator takes the version only as a ceiling
+  if (options.minorVersion >= 4)
+    words = withWholeInterfaces(words);
+  if (options.debugLines)
+    words = withLinesOnly(words);
+  stopwatch.lap("translate");
+
+  if (!validate(words, module.files.empty() ? "" : module.files.front(), diagnostics))
+    return std::nullopt;
+  stopwatch.lap("validate");
+  return words;
+}
+
+std::optional<std::string> emitLlvmText(const ir::Module &module, const Options &options, Diagnostics &diagnostics) {
+  if (!isWithinLimits(module, diagnostics))
+    return std::nullopt;
+  llvm::LLVMContext context;
+  configureContext(context);
+  std::string text;
+  llvm::raw_string_ostream(text) << *emitModule(module, options, context);
+  return text;
+}
+
+} // namespace krn::codegen

@@ -1,0 +1,263 @@
+// The operations that LLVM lacks, as calls of the `__spirv_` functions that the translator turns into instructions. It
+// reads only a function's name and LLVM type, but the name must be mangled, or it silently becomes an import.
+#include "codegen/emitter.h"
+#include "codegen/type_names.h"
+#include "ir/text.h"
+
+#include <spirv/unified1/spirv.hpp>
+
+namespace krn::codegen {
+namespace {
+
+using ir::Op;
+
+constexpr unsigned firstChannelOrder = 0x10B0, firstChannelDataType = 0x10D0; // CLK_R and CLK_SNORM_INT8
+
+const char *spirvName(Op op, bool isFloat) {
+  switch (op) {
+  case Op::GlobalId: return "BuiltInGlobalInvocationId";
+  case Op::LocalId: return "BuiltInLocalInvocationId";
+  case Op::GroupId: return "BuiltInWorkgroupId";
+  case Op::GlobalSize: return "BuiltInGlobalSize";
+  case Op::LocalSize: return "BuiltInWorkgroupSize";
+  case Op::NumGroups: return "BuiltInNumWorkgroups";
+  case Op::GlobalOffset: return "BuiltInGlobalOffset";
+  case Op::WorkDim: return "BuiltInWorkDim";
+  case Op::SubGroupSize: return "BuiltInSubgroupSize";
+  case Op::MaxSubGroupSize: return "BuiltInSubgroupMaxSize";
+  case Op::NumSubGroups: return "BuiltInNumSubgroups";
+  case Op::SubGroupId: return "BuiltInSubgroupId";
+  case Op::SubGroupLocalId: return "BuiltInSubgroupLocalInvocationId";
+  case Op::SubGroupAdd: return isFloat ? "GroupFAdd" : "GroupIAdd";
+  case Op::SubGroupMin: return isFloat ? "GroupFMin" : "GroupSMin";
+  case Op::SubGroupMax: return isFloat ? "GroupFMax" : "GroupSMax";
+  case Op::SubGroupUMin: return "GroupUMin";
+  case Op::SubGroupUMax: return "GroupUMax";
+  case Op::SubGroupBroadcast: return "GroupBroadcast";
+  case Op::SubGroupShuffle: return "GroupNonUniformShuffle";
+  case Op::AtomicAdd: return isFloat ? "AtomicFAddEXT" : "AtomicIAdd";
+  case Op::AtomicAnd: return "AtomicAnd";
+  case Op::AtomicOr: return "AtomicOr";
+  case Op::AtomicXor: return "AtomicXor";
+  case Op::AtomicSMin: return "AtomicSMin";
+  case Op::AtomicSMax: return "AtomicSMax";
+  case Op::AtomicUMin: return "AtomicUMin";
+  case Op::AtomicUMax: return "AtomicUMax";
+  case Op::AtomicExchange: return "AtomicExchange";
+  case Op::AtomicCompareExchange: return "AtomicCompareExchange";
+  case Op::FPToSI: return "ConvertFToS";
+  case Op::FPToUI: return "ConvertFToU";
+  case Op::SIToFP: return "ConvertSToF";
+  case Op::UIToFP: return "ConvertUToF";
+  case Op::FPTrunc: return "FConvert";
+  default: throw InternalError("cannot emit " + std::string(ir::info(op).name));
+  }
+}
+
+/// Collects the arguments of a call and their mangled types.
+class Call {
+public:
+  Call(const Types &types, LlvmBuilder &builder) : types_(types), builder_(builder) {}
+
+  Call &add(llvm::Value *value, const std::string &mangled) {
+    arguments_.push_back(value);
+    signature_ += mangled;
+    return *this;
+  }
+  Call &add(llvm::Value *value, ir::Type type) { return add(builder_.CreateBitCast(value, types_(type)), mangle(type)); }
+  Call &number(unsigned value) { return add(builder_.getInt32(value), ir::I32); }
+  Call &pointer(llvm::Value *value, ir::Type pointee) {
+    auto space = ir::Space(value->getType()->getPointerAddressSpace());
+    return add(builder_.CreateBitCast(value, types_.pointerTo(types_(pointee), space)), manglePointer(pointee, space));
+  }
+
+  llvm::Value *emit(const std::string &name, llvm::Type *result) {
+    std::string full = "__spirv_" + name;
+    return callExternal(builder_, "_Z" + std::to_string(full.size()) + full + (signature_.empty() ? "v" : signature_),
+                        result, arguments_);
+  }
+  llvm::Value *emit(const std::string &name, ir::Type result) { return emit(name, types_(result)); }
+
+private:
+  const Types &types_;
+  LlvmBuilder &builder_;
+  llvm::SmallVector<llvm::Value *, 6> arguments_;
+  std::string signature_;
+};
+
+class CallEmitter {
+public:
+  CallEmitter(Emission &emission, LlvmBuilder &builder, const ir::Instruction &instruction,
+              llvm::ArrayRef<llvm::Value *> operands)
+      : emission_(emission), builder_(builder), instruction_(instruction), operands_(operands),
+        call_(emission.types, builder) {}
+
+  llvm::Value *emit() {
+    Op op = instruction_.op();
+    if (instruction_.info().isBuiltin() || op == Op::Printf)
+      return emitExtended();
+    if (instruction_.info().has(ir::WorkItem))
+      return addAll().emit(name(), result());
+    if (instruction_.info().has(ir::Conversion))
+      return emitConversion();
+    if (op >= Op::AtomicAdd && op <= Op::AtomicCompareExchange)
+      return emitAtomic();
+    switch (op) {
+    case Op::SubGroupBroadcast:
+    case Op::SubGroupShuffle: return emitExchange();
+    case Op::Barrier:
+    case Op::SubGroupBarrier:
+    case Op::Fence: return emitBarrier();
+    case Op::LoadHalf:
+    case Op::StoreHalf: return emitHalfAccess();
+    case Op::ImageRead: return addAll().emit("ImageRead" + resultSuffix(), result());
+    case Op::ImageSample: return emitSample();
+    case Op::ImageWrite: return addAll().emit("ImageWrite", result());
+    case Op::ImageSize: return emitImageSize();
+    case Op::ImageOrder: return emitImageEnumerator("ImageQueryOrder", firstChannelOrder);
+    case Op::ImageDataType: return emitImageEnumerator("ImageQueryFormat", firstChannelDataType);
+    default: // a sub-group reduction or scan
+      call_.number(spv::ScopeSubgroup).number(constant(1));
+      return add(0).emit(name(), result());
+    }
+  }
+
+private:
+  ir::Type result() const { return instruction_.type(); }
+  ir::Type type(unsigned index) const { return instruction_.operand(index)->type(); }
+  unsigned constant(unsigned index) const { return *ir::constantBits(instruction_.operand(index)); }
+  std::string name() const { return spirvName(instruction_.op(), result().isFloat()); }
+  /// Tells apart functions that differ only in their result.
+  std::string resultSuffix() const { return "_R" + openClName(result(), instruction_.is(Op::FPToUI)); }
+
+  Call &add(unsigned index) { return call_.add(operands_[index], type(index)); }
+  Call &addAll() {
+    for (unsigned index = 0; index < operands_.size(); ++index)
+      add(index);
+    return call_;
+  }
+
+  llvm::Value *emitExtended() {
+    std::string_view letters = instruction_.info().operands();
+    for (unsigned index = 0; index < operands_.size(); ++index) {
+      char letter = index < letters.size() ? letters[index] : '*';
+      if (letter == 'P' || letter == 'Q')
+        call_.pointer(operands_[index], letter == 'P' ? result() : ir::I32.withLanes(result().lanes()));
+      else
+        add(index);
+    }
+    return call_.emit("ocl_" + std::string(instruction_.info().name), result());
+  }
+
+  llvm::Value *emitConversion() {
+    std::string suffix = instruction_.saturate ? "sat" : ir::roundingName(instruction_.rounding);
+    return add(0).emit(name() + resultSuffix() + '_' + suffix, result());
+  }
+
+  llvm::Value *emitAtomic() {
+    call_.pointer(operands_[0], result());
+    call_.number(type(0).space() == ir::Space::Local ? spv::ScopeWorkgroup : spv::ScopeDevice);
+    call_.number(spv::MemorySemanticsMaskNone);
+    if (instruction_.is(Op::AtomicCompareExchange)) {
+      call_.number(spv::MemorySemanticsMaskNone);
+      add(2);
+    }
+    return add(1).emit(name(), result());
+  }
+
+  /// The core shuffle came with SPIR-V 1.3. Before that there is Intel's, which every Level Zero driver takes.
+  llvm::Value *emitExchange() {
+    if (instruction_.is(Op::SubGroupShuffle) && emission_.options.minorVersion < 3)
+      return addAll().emit("SubgroupShuffleINTEL", result());
+    call_.number(spv::ScopeSubgroup);
+    return addAll().emit(name(), result());
+  }
+
+  llvm::Value *emitBarrier() {
+    unsigned flags = constant(0);
+    unsigned semantics = (flags & 1 ? spv::MemorySemanticsWorkgroupMemoryMask : 0) |
+                         (flags & 2 ? spv::MemorySemanticsCrossWorkgroupMemoryMask : 0);
+    if (instruction_.is(Op::Fence)) {
+      call_.number(flags & 2 ? spv::ScopeDevice : spv::ScopeWorkgroup);
+      return call_.number(semantics | spv::MemorySemanticsAcquireReleaseMask).emit("MemoryBarrier", ir::Void);
+    }
+    unsigned scope = instruction_.is(Op::Barrier) ? spv::ScopeWorkgroup : spv::ScopeSubgroup;
+    call_.number(scope).number(scope).number(semantics | spv::MemorySemanticsSequentiallyConsistentMask);
+    return call_.emit("ControlBarrier", ir::Void);
+  }
+
+  llvm::Value *emitHalfAccess() {
+    bool isStore = instruction_.is(Op::StoreHalf);
+    if (isStore)
+      add(1);
+    call_.add(builder_.getInt64(0), ir::I64).pointer(operands_[0], ir::F16);
+    if (instruction_.rounding == ir::Rounding::Default)
+      return call_.emit(isStore ? "ocl_vstore_half" : "ocl_vload_half_Rfloat", result());
+    unsigned mode = unsigned(instruction_.rounding) - unsigned(ir::Rounding::NearestEven) + spv::FPRoundingModeRTE;
+    return call_.number(mode).emit("ocl_vstore_half_r", result());
+  }
+
+  llvm::Value *emitSample() {
+    const Types &types = emission_.types;
+    llvm::Value *pair = Call(types, builder_)
+                            .add(operands_[0], type(0))
+                            .add(operands_[1], type(1))
+                            .emit("SampledImage", types.sampledImage(type(0)));
+    call_.add(pair, mangleSampledImage(type(0)));
+    add(2).number(spv::ImageOperandsLodMask).add(llvm::ConstantFP::get(types(ir::F32), 0), ir::F32);
+    return call_.emit("ImageSampleExplicitLod" + resultSuffix(), result());
+  }
+
+  llvm::Value *emitImageSize() {
+    constexpr unsigned dimensionCounts[] = {1, 2, 1, 2, 3, 3};
+    ir::ImageShape shape = type(0).imageShape();
+    ir::Type sizes = ir::I32.withLanes(dimensionCounts[unsigned(shape)]);
+    if (constant(1) >= sizes.lanes())
+      return builder_.getInt32(1);
+    add(0);
+    llvm::Value *all = shape == ir::ImageShape::LineBuffer
+                           ? call_.emit("ImageQuerySize_Rint", sizes)
+                           : call_.number(0).emit("ImageQuerySizeLod_R" + openClName(sizes), sizes);
+    return sizes.isVector() ? builder_.CreateExtractElement(all, operands_[1]) : all;
+  }
+
+  llvm::Value *emitImageEnumerator(const char *query, unsigned first) {
+    return builder_.CreateAdd(add(0).emit(query, result()), builder_.getInt32(first));
+  }
+
+  Emission &emission_;
+  LlvmBuilder &builder_;
+  const ir::Instruction &instruction_;
+  llvm::ArrayRef<llvm::Value *> operands_;
+  Call call_;
+};
+
+} // namespace
+
+bool isSpirvCall(const ir::Instruction &instruction) {
+  return instruction.op() >= Op::GlobalId || instruction.saturate || instruction.rounding != ir::Rounding::Default;
+}
+
+llvm::Value *emitSpirvCall(Emission &emission, LlvmBuilder &builder, const ir::Instruction &instruction,
+                           llvm::ArrayRef<llvm::Value *> operands) {
+  return CallEmitter(emission, builder, instruction, operands).emit();
+}
+
+llvm::Value *callExternal(LlvmBuilder &builder, llvm::StringRef name, llvm::Type *result,
+                          llvm::ArrayRef<llvm::Value *> arguments) {
+  llvm::Module &module = *builder.GetInsertBlock()->getModule();
+  llvm::Function *function = module.getFunction(name);
+  if (!function) {
+    llvm::SmallVector<llvm::Type *, 6> parameters;
+    for (llvm::Value *argument : arguments)
+      parameters.push_back(argument->getType());
+    function = llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),
+                                      llvm::Function::ExternalLinkage, name, module);
+    function->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  }
+  llvm::CallInst *call = builder.Insert(llvm::CallInst::Create(function, arguments));
+  call->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  return call;
+}
+
+} // namespace krn::codegen
