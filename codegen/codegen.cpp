@@ -37,7 +37,8 @@ Words withLinesOnly(const Words &words) {
   for (const SpirvInstruction &instruction : instructionsOf(words))
     if (instruction.op == spv::OpExtInstImport && instruction.string(1) == "OpenCL.DebugInfo.100")
       debugSet = instruction[0];
-    else if (instruction.op != spv::OpModuleProcessed && (instruction.op != spv::OpExtInst || instruction[2] != debugSet))
+    else if (instruction.op != spv::OpModuleProcessed &&
+             (instruction.op != spv::OpExtInst || instruction[2] != debugSet))
       append(result, instruction);
   return result;
 }

@@ -64,7 +64,9 @@ public:
     signature_ += mangled;
     return *this;
   }
-  Call &add(llvm::Value *value, ir::Type type) { return add(builder_.CreateBitCast(value, types_(type)), mangle(type)); }
+  Call &add(llvm::Value *value, ir::Type type) {
+    return add(builder_.CreateBitCast(value, types_(type)), mangle(type));
+  }
   Call &number(unsigned value) { return add(builder_.getInt32(value), ir::I32); }
   Call &pointer(llvm::Value *value, ir::Type pointee) {
     auto space = ir::Space(value->getType()->getPointerAddressSpace());

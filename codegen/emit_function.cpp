@@ -10,7 +10,8 @@ using ir::Op;
 using Llvm = llvm::Instruction;
 
 /// LLVM's opcode or predicate for an operation that differs from LLVM's only in name.
-template <typename Code> std::optional<Code> lookUp(Op op, std::initializer_list<std::pair<Op, Code>> table) {
+template <typename Code>
+std::optional<Code> lookUp(Op op, std::initializer_list<std::pair<Op, Code>> table) {
   for (auto [ours, theirs] : table)
     if (ours == op)
       return theirs;
@@ -154,7 +155,8 @@ private:
     case Op::Branch:
     case Op::Switch: return emitBranch(instruction);
     case Op::Return:
-      return instruction.operands().empty() ? builder_.CreateRetVoid() : builder_.CreateRet(plain(instruction.operand(0)));
+      return instruction.operands().empty() ? builder_.CreateRetVoid()
+                                            : builder_.CreateRet(plain(instruction.operand(0)));
     case Op::Unreachable: return builder_.CreateUnreachable();
     default: throw InternalError("cannot emit " + std::string(instruction.info().name));
     }
@@ -229,7 +231,8 @@ private:
     for (auto [user, index] : instruction.uses().take_front(1))
       if (index == 0 && (user->is(Op::Load) || user->is(Op::Store)) && accessed(*user).size() == instruction.bytes)
         element = types_(accessed(*user));
-    return builder_.CreateInBoundsGEP(element, pointerTo(element, instruction.operand(0)), value(instruction.operand(1)));
+    return builder_.CreateInBoundsGEP(element, pointerTo(element, instruction.operand(0)),
+                                      value(instruction.operand(1)));
   }
 
   static ir::Type accessed(const ir::Instruction &access) {
@@ -265,8 +268,8 @@ private:
     return call;
   }
 
-  /// Feeds the phis of `target` and returns the block to branch to. LLVM's phis have an entry for each edge and SPIR-V's
-  /// for each block, so edges that may be repeated go through a block of their own.
+  /// Feeds the phis of `target` and returns the block to branch to. LLVM's phis have an entry for each edge and
+  /// SPIR-V's for each block, so edges that may be repeated go through a block of their own.
   llvm::BasicBlock *emitEdge(const ir::Block &from, const ir::Block &target, bool isRepeated) {
     llvm::BasicBlock *entry = blocks_[target.id()], *exit = builder_.GetInsertBlock();
     llvm::SmallVector<ir::Instruction *> phis = target.phis();

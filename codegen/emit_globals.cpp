@@ -1,5 +1,5 @@
-// Constant tables and local variables. One SPIR-V instruction holds at most 65,535 words, so a long table, like one with
-// pointers in it, becomes a packed struct of pieces.
+// Constant tables and local variables. One SPIR-V instruction holds at most 65,535 words, so a long table, like one
+// with pointers in it, becomes a packed struct of pieces.
 #include "codegen/emitter.h"
 #include "codegen/limits.h"
 
@@ -15,7 +15,8 @@ using Pieces = std::vector<llvm::Constant *>;
 void appendData(Pieces &pieces, const Types &types, llvm::ArrayRef<uint8_t> data, ir::Type element) {
   while (!data.empty()) {
     llvm::ArrayRef<uint8_t> piece = data.take_front(maxArrayLength * element.size());
-    pieces.push_back(llvm::ConstantDataArray::getRaw(llvm::toStringRef(piece), piece.size() / element.size(), types(element)));
+    pieces.push_back(
+        llvm::ConstantDataArray::getRaw(llvm::toStringRef(piece), piece.size() / element.size(), types(element)));
     data = data.drop_front(piece.size());
   }
 }
@@ -35,7 +36,8 @@ llvm::Constant *address(Emission &emission, const ir::Global::Relocation &reloca
       llvm::ConstantExpr::getBitCast(emission.globals.lookup(relocation.target), types(relocation.target->type()));
   if (relocation.addend == 0)
     return base;
-  return llvm::ConstantExpr::getGetElementPtr(types(ir::I8), base, llvm::ConstantInt::get(types(ir::I64), relocation.addend));
+  return llvm::ConstantExpr::getGetElementPtr(types(ir::I8), base,
+                                              llvm::ConstantInt::get(types(ir::I64), relocation.addend));
 }
 
 llvm::Constant *initialiser(Emission &emission, const ir::Global &global) {
@@ -73,8 +75,8 @@ void emitGlobals(Emission &emission) {
     ir::Space space = global->type().space();
     llvm::Constant *value = initialiser(emission, *global);
     auto *variable = new llvm::GlobalVariable(emission.module, value->getType(), space == ir::Space::Constant,
-                                              llvm::GlobalValue::InternalLinkage, value, safeName(global->name), nullptr,
-                                              llvm::GlobalValue::NotThreadLocal, unsigned(space));
+                                              llvm::GlobalValue::InternalLinkage, value, safeName(global->name),
+                                              nullptr, llvm::GlobalValue::NotThreadLocal, unsigned(space));
     variable->setAlignment(llvm::Align(global->align));
     emission.globals[global] = variable;
   }

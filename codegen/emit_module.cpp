@@ -22,12 +22,15 @@ void describeKernel(const ir::Function &kernel, llvm::Function &function) {
   llvm::SmallVector<llvm::Metadata *> accesses, typeNames, qualifiers;
   for (const ir::Parameter *parameter : kernel.parameters()) {
     ir::Type type = parameter->type();
-    spaces.push_back(unsigned(type.isImage() ? ir::Space::Global : type.isPointer() ? type.space() : ir::Space::Private));
+    spaces.push_back(unsigned(type.isImage()     ? ir::Space::Global
+                              : type.isPointer() ? type.space()
+                                                 : ir::Space::Private));
     const char *access = !type.isImage()                               ? "none"
                          : type.imageAccess() == ir::ImageAccess::Read ? "read_only"
                                                                        : "write_only";
     accesses.push_back(llvm::MDString::get(context, access));
-    typeNames.push_back(llvm::MDString::get(context, parameter->typeName.empty() ? defaultTypeName(type) : parameter->typeName));
+    typeNames.push_back(
+        llvm::MDString::get(context, parameter->typeName.empty() ? defaultTypeName(type) : parameter->typeName));
     qualifiers.push_back(llvm::MDString::get(context, parameter->isConst && type.isPointer() ? "const" : ""));
   }
   function.setMetadata("kernel_arg_addr_space", numbers(context, spaces));
@@ -46,12 +49,14 @@ llvm::Function *declare(Emission &emission, const ir::Function &source) {
     ir::Type type = parameter->type();
     parameters.push_back(type.isPointer() ? types.pointerTo(types.pointee(*parameter), type.space()) : types(type));
   }
-  auto *function = llvm::Function::Create(llvm::FunctionType::get(types(source.result), parameters, false),
-                                          source.isKernel ? llvm::Function::ExternalLinkage : llvm::Function::InternalLinkage,
-                                          safeName(source.name), emission.module);
+  auto *function =
+      llvm::Function::Create(llvm::FunctionType::get(types(source.result), parameters, false),
+                             source.isKernel ? llvm::Function::ExternalLinkage : llvm::Function::InternalLinkage,
+                             safeName(source.name), emission.module);
   function->setCallingConv(source.isKernel ? llvm::CallingConv::SPIR_KERNEL : llvm::CallingConv::SPIR_FUNC);
   if (source.inlining != ir::Inlining::Default && !source.isKernel)
-    function->addFnAttr(source.inlining == ir::Inlining::Never ? llvm::Attribute::NoInline : llvm::Attribute::AlwaysInline);
+    function->addFnAttr(source.inlining == ir::Inlining::Never ? llvm::Attribute::NoInline
+                                                               : llvm::Attribute::AlwaysInline);
 
   for (const ir::Parameter *parameter : source.parameters()) {
     llvm::Argument *argument = function->getArg(parameter->index());
@@ -73,8 +78,8 @@ llvm::Function *declare(Emission &emission, const ir::Function &source) {
 /// Gives each function the subprogram that its instructions' lines hang from.
 void addSubprograms(Emission &emission) {
   llvm::DIBuilder debug(emission.module);
-  debug.createCompileUnit(llvm::dwarf::DW_LANG_OpenCL, debug.createFile(emission.source.files.front(), ""), "krn", false,
-                          "", 0, "", llvm::DICompileUnit::LineTablesOnly);
+  debug.createCompileUnit(llvm::dwarf::DW_LANG_OpenCL, debug.createFile(emission.source.files.front(), ""), "krn",
+                          false, "", 0, "", llvm::DICompileUnit::LineTablesOnly);
   for (const auto &source : emission.source.functions()) {
     llvm::Function *function = emission.functions.lookup(source.get());
     if (!function)

@@ -19,8 +19,8 @@ struct Emission {
   const Options &options;
   llvm::Module &module;
   Types types;
-  llvm::DenseMap<const ir::Global *, llvm::GlobalVariable *> globals;
-  llvm::DenseMap<const ir::Function *, llvm::Function *> functions;
+  llvm::DenseMap<const ir::Global *, llvm::GlobalVariable *> globals{};
+  llvm::DenseMap<const ir::Function *, llvm::Function *> functions{};
   bool usesHalfValues = false;
 };
 

@@ -50,7 +50,8 @@ private:
 
   void limit(uint64_t count, uint64_t most, const char *things, ir::Location location) {
     if (count > most)
-      error(location, std::to_string(count) + ' ' + things + " are too many for SPIR-V; the limit is " + std::to_string(most));
+      error(location,
+            std::to_string(count) + ' ' + things + " are too many for SPIR-V; the limit is " + std::to_string(most));
   }
 
   void checkName(const std::string &name, ir::Location location) {
@@ -105,9 +106,9 @@ bool isWithinLimits(const ir::Module &module, Diagnostics &diagnostics) {
 }
 
 std::string safeName(const std::string &name) {
-  constexpr const char *prefixes[] = {"_Z",          "__spirv",      "__translate_", "__enqueue_", "__get_kernel_", "__to_",
-                                      "__read_pipe", "__write_pipe", "__reserve_",   "__commit_",  "llvm.",         "spirv.",
-                                      "spcv."};
+  constexpr const char *prefixes[] = {"_Z",    "__spirv",     "__translate_", "__enqueue_", "__get_kernel_",
+                                      "__to_", "__read_pipe", "__write_pipe", "__reserve_", "__commit_",
+                                      "llvm.", "spirv.",      "spcv."};
   bool isReserved = name.empty() || name == "printf" ||
                     llvm::any_of(prefixes, [&](const char *prefix) { return name.starts_with(prefix); });
   return isReserved ? "krn." + name : name;

@@ -228,7 +228,8 @@ private:
     for (std::vector<uint32_t> waiting = {id}; !waiting.empty();) {
       const FunctionFacts &function = functions_[waiting.back()];
       waiting.pop_back();
-      llvm::copy_if(function.callees, std::back_inserter(waiting), [&](uint32_t callee) { return seen.insert(callee).second; });
+      llvm::copy_if(function.callees, std::back_inserter(waiting),
+                    [&](uint32_t callee) { return seen.insert(callee).second; });
       for (uint32_t variable : function.variables)
         if (seen.insert(variable).second)
           kernel.localBytes += variableBytes_.lookup(variable);

@@ -24,8 +24,8 @@ class Tools : public spvtools::SpirvTools {
 public:
   Tools(unsigned minorVersion, llvm::StringRef name, Diagnostics &diagnostics, llvm::StringRef text = {})
       : SpirvTools(environment(minorVersion)) {
-    SetMessageConsumer([name, text, &diagnostics](spv_message_level_t level, const char *, const spv_position_t &position,
-                                                  const char *message) {
+    SetMessageConsumer([name, text, &diagnostics](spv_message_level_t level, const char *,
+                                                  const spv_position_t &position, const char *message) {
       if (level > SPV_MSG_ERROR)
         return;
       Diagnostic diagnostic{.file = name.str(), .message = "invalid SPIR-V: " + llvm::StringRef(message).rtrim().str()};
