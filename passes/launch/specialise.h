@@ -2,27 +2,10 @@
 // The runtime decides which facts to offer, and when; everything here is safe to call from several threads.
 #pragma once
 
+#include "passes/analysis/summary.h"
 #include "passes/pipeline.h"
 
 namespace krn::passes {
-
-struct ParameterUsage {
-  bool isWorthFixing = false;             ///< A scalar integer that feeds a bound, a stride or a divisor.
-  bool isRead = false, isWritten = false; ///< Of a pointer or an image: whether it may be.
-};
-
-/// What a kernel does, with all that it calls.
-struct KernelSummary {
-  std::vector<ParameterUsage> parameters;
-  /// It has barriers, local memory, sub-group operations, a required group size, or asks about its group. Otherwise
-  /// its work-items may be regrouped, merged and padded.
-  bool observesGroup = false;
-  bool usesWorkDim = false;
-  bool hasLoops = false;
-  uint64_t instructions = 0;
-};
-
-KernelSummary summarise(const ir::Function &kernel);
 
 struct ArgumentFacts {
   std::optional<uint64_t> value; ///< The bits of a scalar, zero-extended.

@@ -1,0 +1,20 @@
+// Loop counters and trip counts. Both need a loop with a preheader and one latch.
+#pragma once
+
+#include "passes/analysis/loops.h"
+
+namespace krn::passes {
+
+/// A phi in the header that grows by a constant in each iteration.
+struct Induction {
+  ir::Value *start;
+  ir::Instruction *next;
+  int64_t step;
+};
+
+std::optional<Induction> inductionOf(const Loop &loop, const ir::Instruction &phi);
+
+/// How often the header runs, when the latch's test decides that by constants. Other exits may end the loop sooner.
+std::optional<uint64_t> tripCount(const Loops &loops, const Loop &loop);
+
+} // namespace krn::passes

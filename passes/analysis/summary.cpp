@@ -1,0 +1,146 @@
+// Summarises each function after those that it calls.
+#include "passes/analysis/summary.h"
+
+#include "passes/analysis/aliases.h"
+#include "passes/analysis/call_graph.h"
+#include "passes/analysis/loops.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+using Summaries = llvm::DenseMap<const Function *, KernelSummary>;
+
+/// The worst, for a callee that is only declared or is still being summarised.
+ParameterUsage usageByCall(const Summaries &summaries, const Use &use) {
+  auto found = summaries.find(use.user->callee);
+  return found != summaries.end() ? found->second.parameters[use.index]
+                                  : ParameterUsage{.isRead = true, .isWritten = true};
+}
+
+void tracePointer(Parameter *parameter, const Summaries &summaries, ParameterUsage &usage) {
+  llvm::DenseSet<Value *> seen;
+  llvm::SmallVector<Value *> pending{parameter};
+  while (!pending.empty())
+    for (const Use &use : pending.pop_back_val()->uses()) {
+      Instruction *user = use.user;
+      bool escapes = user->is(Op::PtrToInt) || user->is(Op::Return) || (user->is(Op::Store) && use.index == 1);
+      if (user->is(Op::PtrAdd) || user->is(Op::Phi) || user->is(Op::Select)) {
+        if (seen.insert(user).second)
+          pending.push_back(user);
+      } else if (user->is(Op::Call)) {
+        usage.isRead |= usageByCall(summaries, use).isRead;
+        usage.isWritten |= usageByCall(summaries, use).isWritten;
+      } else if (user->is(Op::Copy)) {
+        (use.index == 0 ? usage.isWritten : usage.isRead) = true;
+      } else {
+        usage.isRead |= escapes || user->info().has(Reads);
+        usage.isWritten |= escapes || user->info().has(Writes);
+      }
+    }
+  if (parameter->type().isImage())
+    usage.isWritten &= parameter->type().imageAccess() == ImageAccess::Write;
+  else
+    usage.isWritten &= parameter->type().space() != Space::Constant;
+}
+
+bool isIndexArithmetic(const Instruction &instruction) {
+  Op op = instruction.op();
+  return (op >= Op::Add && op <= Op::AShr) || (op >= Op::Narrow && op <= Op::SExt) || op == Op::Phi ||
+         op == Op::SMad24 || op == Op::UMad24 || op == Op::SMul24 || op == Op::UMul24;
+}
+
+/// Marks the values in `pending`, and all that index arithmetic makes them from.
+std::vector<bool> markSources(const Function &function, std::vector<Value *> pending) {
+  std::vector<bool> isMarked(function.valueCount());
+  while (!pending.empty()) {
+    Value *value = pending.back();
+    pending.pop_back();
+    if (!value->isLocal() || !value->type().isInt() || isMarked[value->id()])
+      continue;
+    isMarked[value->id()] = true;
+    if (auto *instruction = dyn_cast<Instruction>(value); instruction && isIndexArithmetic(*instruction))
+      llvm::append_range(pending, instruction->operands());
+  }
+  return isMarked;
+}
+
+/// The values that feed a bound, a stride or a divisor.
+std::vector<bool> findWorthFixing(const Function &function, const Summaries &summaries) {
+  std::vector<Value *> indices, wanted;
+  for (Block &block : function)
+    for (Instruction &instruction : block)
+      if (instruction.is(Op::PtrAdd))
+        indices.push_back(instruction.operand(1));
+  std::vector<bool> isIndex = markSources(function, std::move(indices));
+  for (Block &block : function)
+    for (Instruction &instruction : block) {
+      llvm::ArrayRef<Value *> operands = instruction.operands();
+      Op op = instruction.op();
+      bool isProduct = op == Op::Mul || op == Op::Shl || (op >= Op::SMul24 && op <= Op::UMad24);
+      if ((op >= Op::Eq && op <= Op::ULe) || (op >= Op::SMax && op <= Op::UClamp) || op == Op::Switch)
+        llvm::append_range(wanted, operands);
+      else if (op >= Op::SDiv && op <= Op::URem)
+        wanted.push_back(operands[1]);
+      else if (isProduct && isIndex[instruction.id()])
+        llvm::append_range(wanted, operands.take_front(2));
+      else if (op == Op::Call)
+        for (unsigned index = 0; index < operands.size(); ++index)
+          if (usageByCall(summaries, {&instruction, index}).isWorthFixing)
+            wanted.push_back(operands[index]);
+    }
+  return markSources(function, std::move(wanted));
+}
+
+bool observesGroup(const Instruction &instruction) {
+  Op op = instruction.op();
+  return op == Op::LocalId || op == Op::GroupId || op == Op::LocalSize || op == Op::NumGroups ||
+         (op >= Op::SubGroupSize && op <= Op::SubGroupBarrier) ||
+         llvm::any_of(instruction.operands(),
+                      [](Value *operand) { return operand->type() == Type::pointer(Space::Local); });
+}
+
+KernelSummary summariseOne(const Function &function, const Summaries &summaries) {
+  KernelSummary summary{.observesGroup = function.requiredGroupSize.has_value(),
+                        .hasLoops = !Loops(function).all().empty()};
+  for (Block &block : function)
+    for (Instruction &instruction : block) {
+      ++summary.instructions;
+      summary.observesGroup |= observesGroup(instruction);
+      summary.usesWorkDim |= instruction.is(Op::WorkDim);
+      summary.synchronises |= instruction.isVolatile || isAtomic(instruction) ||
+                              (instruction.op() >= Op::Barrier && instruction.op() <= Op::Fence);
+    }
+  std::vector<bool> isWorthFixing = findWorthFixing(function, summaries);
+  for (Parameter *parameter : function.parameters()) {
+    ParameterUsage &usage = summary.parameters.emplace_back();
+    usage.isWorthFixing = isWorthFixing[parameter->id()] && !parameter->type().isVector();
+    if (parameter->type().isPointer() || parameter->type().isImage())
+      tracePointer(parameter, summaries, usage);
+  }
+  return summary;
+}
+
+} // namespace
+
+KernelSummary summarise(const Function &kernel) {
+  Summaries summaries;
+  KernelSummary whole;
+  for (const Function *function : calleesFirst(const_cast<Function *>(&kernel))) {
+    if (function->isDeclaration())
+      continue;
+    KernelSummary summary = summariseOne(*function, summaries);
+    whole.parameters = summary.parameters; // The kernel comes last.
+    whole.observesGroup |= summary.observesGroup;
+    whole.synchronises |= summary.synchronises;
+    whole.usesWorkDim |= summary.usesWorkDim;
+    whole.hasLoops |= summary.hasLoops;
+    whole.instructions += summary.instructions;
+    summaries[function] = std::move(summary);
+  }
+  return whole;
+}
+
+} // namespace krn::passes

@@ -1,0 +1,27 @@
+// What a kernel does with its parameters and its group.
+#pragma once
+
+#include "ir/module.h"
+
+namespace krn::passes {
+
+struct ParameterUsage {
+  bool isWorthFixing = false;             ///< A scalar integer that feeds a bound, a stride or a divisor.
+  bool isRead = false, isWritten = false; ///< Of a pointer or an image: whether it may be.
+};
+
+/// What a kernel does, with all that it calls.
+struct KernelSummary {
+  std::vector<ParameterUsage> parameters;
+  /// It has barriers, local memory, sub-group operations, a required group size, or asks about its group. Otherwise
+  /// its work-items may be regrouped, merged and padded.
+  bool observesGroup = false;
+  bool synchronises = false; ///< It has barriers, fences, atomics or volatile accesses.
+  bool usesWorkDim = false;
+  bool hasLoops = false;
+  uint64_t instructions = 0;
+};
+
+KernelSummary summarise(const ir::Function &kernel);
+
+} // namespace krn::passes

@@ -1,0 +1,55 @@
+// Moves a loop's test from its top to its bottom. The body is then sure to run once the loop is entered, which lets
+// loads leave it, and the latch decides the trip count.
+//
+//     while (test) body;      =>      if (test) do body; while (test);
+#include "passes/edit.h"
+#include "passes/passes.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+constexpr long MaxTestSize = 16;
+
+/// The block that would become the header, or null if the loop is better left alone.
+Block *bodyAfterTest(const Loops &loops, const Loop &loop) {
+  auto isInside = [&](Block *block) { return loops.contains(loop, block); };
+  Instruction *branch = match(loop.header->terminator(), Op::Branch);
+  if (!branch || llvm::all_of(branch->targets(), isInside) || !llvm::all_of(loop.latch->successors(), isInside))
+    return nullptr;
+  if (llvm::count_if(*loop.header, [](Instruction &test) { return !test.is(Op::Phi); }) > MaxTestSize ||
+      llvm::any_of(*loop.header, [](Instruction &test) { return test.info().has(Convergent); }))
+    return nullptr;
+  return branch->target(isInside(branch->target(0)) ? 0 : 1);
+}
+
+void rotate(const Loop &loop, Block *body, std::vector<Instruction *> &variables) {
+  Block *header = loop.header;
+  demoteLiveOuts(header, variables);
+  CloneMap map;
+  for (Instruction *phi : header->phis()) {
+    map.values[phi] = phi->incomingFor(loop.preheader);
+    phi->removeIncoming(loop.preheader);
+  }
+  body->unrollHint = std::exchange(header->unrollHint, 0);
+  cloneRegion(header, map);
+  retarget(loop.preheader, header, map(header));
+}
+
+} // namespace
+
+void rotateLoops(Function &function) {
+  Loops loops = canonicalLoops(function);
+  if (loops.all().empty())
+    return;
+  std::vector<Instruction *> variables;
+  for (const Loop &loop : loops.all())
+    if (Block *body = bodyAfterTest(loops, loop))
+      rotate(loop, body, variables);
+  promoteVariables(function, variables);
+  cleanUp(function);
+}
+
+} // namespace krn::passes
