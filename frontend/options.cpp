@@ -24,13 +24,13 @@ constexpr Switch switches[] = {
     {"-Werror", &Options::warningsAreErrors},
     {"-cl-single-precision-constant", &Options::singlePrecisionConstants},
     {"-cl-fast-relaxed-math", &Options::fastMath},
+    {"-cl-fp32-correctly-rounded-divide-sqrt", &Options::exactDivideAndSqrt},
 };
 
 /// Each permits something that we do not do, or asks for what we always do.
 constexpr std::string_view ignored[] = {
     "-cl-denorms-are-zero",
     "-cl-finite-math-only",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-kernel-arg-info",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",

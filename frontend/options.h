@@ -27,6 +27,10 @@ struct Options {
   bool warningsAreErrors = false;             ///< -Werror
   bool singlePrecisionConstants = false;      ///< -cl-single-precision-constant
   bool fastMath = false;                      ///< -cl-fast-relaxed-math
+  bool exactDivideAndSqrt = false;            ///< -cl-fp32-correctly-rounded-divide-sqrt
+  /// The code knows the source by its last name alone, and a header as #include names it, so it is the same wherever
+  /// the files are. Messages still give the whole path.
+  bool omitFolders = false;
 };
 
 /// Splits an option string into words as a shell would, with quotes and backslashes.

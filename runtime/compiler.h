@@ -13,7 +13,16 @@ struct CompilerOptions {
   codegen::Options target;
 };
 
-/// Compiles the sources, links them and optimises the result. Null after an error.
+/// Compiles the sources and joins them into one unoptimised module, in which symbols may still be undefined. A source
+/// may also be IR text, a container, or an object file or library that holds containers. Null after an error.
+std::unique_ptr<ir::Module> compileToUnit(llvm::ArrayRef<frontend::Source> sources, const CompilerOptions &options,
+                                          Diagnostics &diagnostics,
+                                          std::vector<frontend::Dependency> *dependencies = nullptr);
+
+/// Checks that a unit is a whole program, and optimises it. False after an error.
+bool finishProgram(ir::Module &unit, const CompilerOptions &options, Diagnostics &diagnostics);
+
+/// Both of the above. Null after an error.
 std::unique_ptr<ir::Module> compileToIr(llvm::ArrayRef<frontend::Source> sources, const CompilerOptions &options,
                                         Diagnostics &diagnostics,
                                         std::vector<frontend::Dependency> *dependencies = nullptr);
@@ -21,5 +30,8 @@ std::unique_ptr<ir::Module> compileToIr(llvm::ArrayRef<frontend::Source> sources
 /// Finalises `module`, which changes it, and emits it.
 std::optional<codegen::Words> compileToSpirv(ir::Module &module, const CompilerOptions &options,
                                              Diagnostics &diagnostics);
+
+/// Likewise, as far as the LLVM IR.
+std::optional<std::string> compileToLlvm(ir::Module &module, const CompilerOptions &options, Diagnostics &diagnostics);
 
 } // namespace krn::runtime

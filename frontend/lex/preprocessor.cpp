@@ -45,8 +45,8 @@ public:
         main_(headers_.fromBytes(source.name, source.text, {})), commandLine_{
                                                                      "<command line>",
                                                                      &sourceMap.keep(commandLineText(options))} {
-    open(main_, {});
-    open(commandLine_, {});
+    open(main_, std::string_view(main_.path).substr(main_.path.rfind('/') + 1), {});
+    open(commandLine_, commandLine_.path, {});
   }
 
   Token next() {
@@ -74,14 +74,14 @@ private:
 
   Lexer &lexer() { return files_.back().lexer; }
 
-  void open(const Header &header, SourceLocation includedAt) {
+  void open(const Header &header, std::string_view shortName, SourceLocation includedAt) {
     bytesRead_ += header.text->characters.size();
     if (files_.size() > maxIncludeDepth)
       return sourceMap_.fatal(includedAt, "#include is nested more than " + std::to_string(maxIncludeDepth) + " deep");
     if (!files_.empty() && (++inclusions_ > maxInclusions || bytesRead_ > Headers::maxBytes))
       return sourceMap_.fatal(includedAt, "the program includes more than " + std::to_string(maxInclusions) +
                                               " files or " + std::to_string(Headers::maxBytes >> 20) + " MiB");
-    SourceLocation start = sourceMap_.addFile(header.path, *header.text, includedAt);
+    SourceLocation start = sourceMap_.addFile(header.path, shortName, *header.text, includedAt);
     files_.push_back({&header, Lexer(header.text->characters, start, sourceMap_), {}});
   }
 
@@ -271,10 +271,13 @@ private:
       return;
     endLine();
     const Header *header = headers_.find(name->text, *files_.back().header, location);
+    std::string_view shortName = name->text.substr(1, name->text.size() - 2);
+    if (shortName.starts_with('/'))
+      shortName.remove_prefix(shortName.rfind('/') + 1);
     if (!header)
       sourceMap_.fatal(location, "cannot find the file " + std::string(name->text));
     else if (!headers_.isMarkedOnce(*header))
-      open(*header, location);
+      open(*header, shortName, location);
   }
 
   /// line: '#' 'line' number [string] | '#' number [string flag*]

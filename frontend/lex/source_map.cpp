@@ -15,19 +15,24 @@ const Range &rangeAt(const std::vector<Range> &ranges, uint32_t offset, size_t &
   return ranges[hint];
 }
 
-/// Ends with an offset beyond the text.
-std::vector<uint32_t> findLineStarts(const Text &text) {
-  std::string_view characters = text.characters;
+} // namespace
+
+std::vector<uint32_t> Text::findLineStarts() const {
   std::vector<uint32_t> starts{0};
-  for (size_t at = characters.find('\n'); at != std::string_view::npos; at = characters.find('\n', at + 1))
+  for (size_t at = characters.find('\n'); at != std::string::npos; at = characters.find('\n', at + 1))
     starts.push_back(at + 1);
-  auto splices = starts.insert(starts.end(), text.splices.begin(), text.splices.end());
-  std::inplace_merge(starts.begin(), splices, starts.end());
+  auto firstSplice = starts.insert(starts.end(), splices.begin(), splices.end());
+  std::inplace_merge(starts.begin(), firstSplice, starts.end());
   starts.push_back(characters.size() + 1);
   return starts;
 }
 
-} // namespace
+std::string_view Text::line(const std::vector<uint32_t> &lineStarts, unsigned number) const {
+  if (number == 0 || number >= lineStarts.size())
+    return {};
+  std::string_view text = std::string_view(characters).substr(0, lineStarts[number]).substr(lineStarts[number - 1]);
+  return text.substr(0, text.find('\n'));
+}
 
 const Identifier *SourceMap::intern(std::string_view name) {
   auto [entry, isNew] = identifiers_.try_emplace(llvm::StringRef(name.data(), name.size()));
@@ -42,11 +47,11 @@ std::string_view SourceMap::keep(std::string_view text) {
   return {copy, text.size()};
 }
 
-SourceLocation SourceMap::addFile(std::string_view name, const Text &text, SourceLocation includedAt) {
+SourceLocation SourceMap::addFile(std::string_view path, std::string_view shortName, const Text &text, SourceLocation includedAt) {
   uint32_t start = nextFileLocation_;
   invariant(text.characters.size() < firstExpansionLocation - start, "the preprocessor limits how much it reads");
   nextFileLocation_ += text.characters.size() + 1;
-  files_.push_back({start, intern(name), &text, includedAt});
+  files_.push_back({start, intern(path), intern(options_.omitFolders ? shortName : path), &text, includedAt});
   return SourceLocation(start);
 }
 
@@ -84,7 +89,7 @@ SourceLocation SourceMap::outermost(SourceLocation location) const {
 unsigned SourceMap::lineAt(const File &file, uint32_t offset) {
   std::vector<uint32_t> &starts = file.lineStarts;
   if (starts.empty())
-    starts = findLineStarts(*file.text);
+    starts = file.text->findLineStarts();
   if (offset < starts[file.lastLine - 1] || offset >= starts[file.lastLine])
     file.lastLine = std::ranges::upper_bound(starts, offset) - starts.begin();
   return file.lastLine;
@@ -108,12 +113,10 @@ void SourceMap::report(Severity severity, SourceLocation location, std::string m
   Diagnostic diagnostic{.severity = severity, .message = std::move(message)};
   if (Position place = position(location); place.file) {
     const File &file = fileAt(outermost(location));
-    uint32_t start = file.lineStarts[file.lastLine - 1], end = file.lineStarts[file.lastLine];
-    std::string_view line = std::string_view(file.text->characters).substr(start, end - start);
-    diagnostic.file = place.file->text;
+    diagnostic.file = (place.file == file.name ? file.path : place.file)->text;
     diagnostic.line = place.line;
     diagnostic.column = place.column;
-    diagnostic.sourceLine = line.substr(0, line.find('\n'));
+    diagnostic.sourceLine = file.text->line(file.lineStarts, file.lastLine);
   }
   diagnostics_.report(std::move(diagnostic));
 }

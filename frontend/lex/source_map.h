@@ -21,6 +21,11 @@ struct Position {
 struct Text {
   std::string characters;
   std::vector<uint32_t> splices; ///< The offsets where a backslash-newline was.
+
+  /// The offset of each line as it was saved, and then one beyond the text.
+  std::vector<uint32_t> findLineStarts() const;
+  /// From 1. Empty if there is no such line.
+  std::string_view line(const std::vector<uint32_t> &lineStarts, unsigned number) const;
 };
 
 class SourceMap {
@@ -51,8 +56,9 @@ public:
   // For the preprocessor.
 
   const Text &keep(Text text) { return texts_.emplace_back(std::move(text)); }
-  /// Gives locations to one inclusion of a kept text, and returns that of its first byte.
-  SourceLocation addFile(std::string_view name, const Text &text, SourceLocation includedAt);
+  /// Gives locations to one inclusion of a kept text, and returns that of its first byte. `shortName` is for
+  /// Options::omitFolders.
+  SourceLocation addFile(std::string_view path, std::string_view shortName, const Text &text, SourceLocation includedAt);
   /// Gives locations to one use of a macro whose body is the `length` bytes at `body`, and returns the first.
   SourceLocation addExpansion(const Identifier *macro, SourceLocation body, uint32_t length, SourceLocation usedAt);
   /// Makes the line after that of `location` number `line`, in `file` unless that is null.
@@ -66,7 +72,7 @@ private:
   };
   struct File {
     uint32_t start;
-    const Identifier *name;
+    const Identifier *path, *name; ///< For messages, and for the code.
     const Text *text;
     SourceLocation includedAt;
     std::vector<Renumbering> renumberings;

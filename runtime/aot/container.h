@@ -1,0 +1,32 @@
+// The stored form of a compiled program. docs/ahead-of-time.md gives its layout.
+#pragma once
+
+#include "ir/diagnostics.h"
+
+#include <llvm/ADT/StringRef.h>
+
+#include <optional>
+
+namespace krn::aot {
+
+struct Container {
+  static constexpr llvm::StringLiteral magic = "\x89KRN\r\n\x1A\n";
+  static constexpr uint32_t version = 1;
+  static constexpr size_t alignment = 8;
+
+  struct Native {
+    std::string target; ///< As the user named it.
+    std::string binary; ///< Of `spirv`, for zeModuleCreate.
+  };
+  std::string name;
+  std::string ir;    ///< Text, with locations.
+  std::string spirv; ///< Empty in a unit, whose IR is not yet linked.
+  std::vector<Native> natives;
+};
+
+std::string writeContainer(const Container &container);
+
+/// Takes one container off the front of `bytes`. Nothing, after an error that blames `file`, if it cannot be read.
+std::optional<Container> takeContainer(llvm::StringRef &bytes, llvm::StringRef file, Diagnostics &diagnostics);
+
+} // namespace krn::aot

@@ -1,0 +1,28 @@
+// How the tools read and write files. The path `-` is standard input or standard output.
+#pragma once
+
+#include "ir/diagnostics.h"
+
+#include <llvm/ADT/ArrayRef.h>
+
+#include <optional>
+
+namespace krn::aot {
+
+/// What messages call the input at `path`.
+inline std::string inputName(const std::string &path) { return path == "-" ? "<stdin>" : path; }
+
+std::optional<std::string> readFile(const std::string &path, Diagnostics &diagnostics);
+
+struct Output {
+  std::string path, bytes;
+};
+
+/// Replaces each file whole, and none until all are written. Refuses to replace one of `inputs`, or to put binary data
+/// on a terminal.
+bool replaceFiles(llvm::ArrayRef<Output> outputs, llvm::ArrayRef<std::string> inputs, Diagnostics &diagnostics);
+
+/// Writes the messages to standard error, in colour on a terminal unless told otherwise, and gives the exit status.
+int printDiagnostics(const Diagnostics &diagnostics, std::optional<bool> colour = std::nullopt);
+
+} // namespace krn::aot
