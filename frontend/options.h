@@ -31,6 +31,7 @@ struct Options {
   /// The code knows the source by its last name alone, and a header as #include names it, so it is the same wherever
   /// the files are. Messages still give the whole path.
   bool omitFolders = false;
+  bool isWholeProgram = false; ///< Nothing will be linked to it, so what no kernel uses is left out.
 };
 
 /// Splits an option string into words as a shell would, with quotes and backslashes.

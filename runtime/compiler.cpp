@@ -57,7 +57,7 @@ void divideAndSqrtInDouble(ir::Module &module) {
       }
 }
 
-void addUnits(const frontend::Source &source, const CompilerOptions &options, Diagnostics &diagnostics,
+void addUnits(const frontend::Source &source, const frontend::Options &options, Diagnostics &diagnostics,
               std::vector<frontend::Dependency> *dependencies, Units &units) {
   if (aot::mayHoldContainers(source.text)) {
     for (const aot::Container &container : aot::readContainers(source.text, source.name, diagnostics))
@@ -67,8 +67,8 @@ void addUnits(const frontend::Source &source, const CompilerOptions &options, Di
   } else if (isIrText(source.text)) {
     units.push_back(ir::parse(source.text, source.name, diagnostics));
   } else {
-    units.push_back(frontend::compile(source, options.language, diagnostics, dependencies));
-    if (units.back() && options.language.exactDivideAndSqrt)
+    units.push_back(frontend::compile(source, options, diagnostics, dependencies));
+    if (units.back() && options.exactDivideAndSqrt)
       divideAndSqrtInDouble(*units.back());
   }
 }
@@ -84,9 +84,11 @@ bool finalise(ir::Module &module, const CompilerOptions &options, Diagnostics &d
 std::unique_ptr<ir::Module> compileToUnit(llvm::ArrayRef<frontend::Source> sources, const CompilerOptions &options,
                                           Diagnostics &diagnostics, std::vector<frontend::Dependency> *dependencies) {
   unsigned errors = diagnostics.errorCount();
+  frontend::Options language = options.language;
+  language.isWholeProgram &= sources.size() == 1;
   Units units;
   for (const frontend::Source &source : sources)
-    addUnits(source, options, diagnostics, dependencies, units);
+    addUnits(source, language, diagnostics, dependencies, units);
   if (diagnostics.errorCount() != errors)
     return nullptr;
   std::unique_ptr<ir::Module> unit = units.size() == 1 ? std::move(units[0]) : aot::link(units, diagnostics);
@@ -104,7 +106,9 @@ bool finishProgram(ir::Module &unit, const CompilerOptions &options, Diagnostics
 
 std::unique_ptr<ir::Module> compileToIr(llvm::ArrayRef<frontend::Source> sources, const CompilerOptions &options,
                                         Diagnostics &diagnostics, std::vector<frontend::Dependency> *dependencies) {
-  std::unique_ptr<ir::Module> module = compileToUnit(sources, options, diagnostics, dependencies);
+  CompilerOptions whole = options;
+  whole.language.isWholeProgram = true;
+  std::unique_ptr<ir::Module> module = compileToUnit(sources, whole, diagnostics, dependencies);
   return module && finishProgram(*module, options, diagnostics) ? std::move(module) : nullptr;
 }
 

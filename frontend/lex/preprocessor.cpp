@@ -61,6 +61,8 @@ public:
     }
   }
 
+  bool isDefined(std::string_view name) { return macros_.find(sourceMap_.intern(name)) != nullptr; }
+
 private:
   struct Conditional {
     SourceLocation location;
@@ -375,5 +377,7 @@ Preprocessor::Preprocessor(const Source &source, const Options &options, SourceM
 Preprocessor::~Preprocessor() = default;
 
 Token Preprocessor::next() { return reader_->next(); }
+
+bool Preprocessor::isDefined(std::string_view name) { return reader_->isDefined(name); }
 
 } // namespace krn::frontend

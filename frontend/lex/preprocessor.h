@@ -17,6 +17,8 @@ public:
 
   /// The next token after directives and macros. End repeats for ever.
   Token next();
+  /// Whether there is such a macro at the point that has been read to.
+  bool isDefined(std::string_view name);
 
 private:
   class Reader;

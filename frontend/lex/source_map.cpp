@@ -47,7 +47,8 @@ std::string_view SourceMap::keep(std::string_view text) {
   return {copy, text.size()};
 }
 
-SourceLocation SourceMap::addFile(std::string_view path, std::string_view shortName, const Text &text, SourceLocation includedAt) {
+SourceLocation SourceMap::addFile(std::string_view path, std::string_view shortName, const Text &text,
+                                  SourceLocation includedAt) {
   uint32_t start = nextFileLocation_;
   invariant(text.characters.size() < firstExpansionLocation - start, "the preprocessor limits how much it reads");
   nextFileLocation_ += text.characters.size() + 1;

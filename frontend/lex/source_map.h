@@ -58,7 +58,8 @@ public:
   const Text &keep(Text text) { return texts_.emplace_back(std::move(text)); }
   /// Gives locations to one inclusion of a kept text, and returns that of its first byte. `shortName` is for
   /// Options::omitFolders.
-  SourceLocation addFile(std::string_view path, std::string_view shortName, const Text &text, SourceLocation includedAt);
+  SourceLocation addFile(std::string_view path, std::string_view shortName, const Text &text,
+                         SourceLocation includedAt);
   /// Gives locations to one use of a macro whose body is the `length` bytes at `body`, and returns the first.
   SourceLocation addExpansion(const Identifier *macro, SourceLocation body, uint32_t length, SourceLocation usedAt);
   /// Makes the line after that of `location` number `line`, in `file` unless that is null.

@@ -120,7 +120,8 @@ std::optional<std::string> readFile(const std::string &path, Diagnostics &diagno
 
 bool replaceFiles(llvm::ArrayRef<Output> outputs, llvm::ArrayRef<std::string> inputs, Diagnostics &diagnostics) {
   auto fail = [&](const Output &output, const std::string &why) {
-    diagnostics.error("cannot write " + (output.path == "-" ? "to standard output" : "'" + output.path + "'") + ": " + why);
+    diagnostics.error("cannot write " + (output.path == "-" ? "to standard output" : "'" + output.path + "'") + ": " +
+                      why);
     return false;
   };
   std::vector<StagedFile> staged(outputs.size());

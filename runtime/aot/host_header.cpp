@@ -196,7 +196,8 @@ private:
   void writeLauncher(const ir::Function &kernel) {
     Scope scope{"queue", "range", "kernel"};
     std::string arguments;
-    out_ << "\ninline krn::Event " << globals_.declare(kernel.name) << "(const krn::Queue &queue, const krn::Range &range";
+    out_ << "\ninline krn::Event " << globals_.declare(kernel.name)
+         << "(const krn::Queue &queue, const krn::Range &range";
     for (const ir::Parameter *parameter : kernel.parameters()) {
       std::string name = scope.declare(parameter->name.empty() ? "unnamed" : parameter->name);
       std::string type = parameterType(*parameter);

@@ -101,7 +101,8 @@ private:
         owner = symbol;
       } else if (symbol.strength() == 2) {
         diagnostics_.report(symbol.say("'" + symbol.name() + "' is defined in more than one file"));
-        diagnostics_.report(owner.say("the first definition is here; 'static' gives each file its own", Severity::Note));
+        diagnostics_.report(
+            owner.say("the first definition is here; 'static' gives each file its own", Severity::Note));
       }
     }
     for (const Symbol &symbol : symbols_)

@@ -34,7 +34,9 @@ std::optional<std::string> askDriver(StringRef spirv, const std::string &target,
     return std::nullopt;
   }
   std::string result;
-  auto receive = [](void *to, const char *bytes, size_t count) { static_cast<std::string *>(to)->append(bytes, count); };
+  auto receive = [](void *to, const char *bytes, size_t count) {
+    static_cast<std::string *>(to)->append(bytes, count);
+  };
   if (compile(spirv.data(), spirv.size(), target.c_str(), asText, receive, &result))
     return result;
   diagnostics.error("cannot compile for " + target + ": " + result);

@@ -93,6 +93,7 @@ void fillInDefaults(const Choices &choices, Request &request) {
   std::string form = !choices.form.empty() ? choices.form : request.isUnit ? "obj" : "spv";
   const FormName &chosen = *std::ranges::find(formNames, form, &FormName::name);
   request.form = choices.onlyPreprocess ? Form::Preprocessed : chosen.form;
+  request.options.language.isWholeProgram = !request.isUnit;
   request.options.target.minorVersion = choices.version.back() - '0';
   if (choices.colour != "auto")
     request.colour = choices.colour == "always";
