@@ -3,6 +3,7 @@ project(krn VERSION 0.1.0 DESCRIPTION "A JIT compiler for compute kernels" LANGU
 
 option(KRN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KRN_WERROR "Treat compiler warnings as errors" OFF)
+set(KRN_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

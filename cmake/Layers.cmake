@@ -12,6 +12,11 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${KRN_WERROR}>:-Werror>)
+if(KRN_SANITIZE)
+  # LLVM's classes have no type information for the vptr check to read.
+  add_compile_options(-fsanitize=${KRN_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=${KRN_SANITIZE})
+endif()
 
 # krn_layer(NAME [FOLDERS sub...] [USES target...]) builds the current folder, and the named folders below it, into the
 # static library krn_NAME. Its headers are included as "NAME/header.h". The source root is on no include path: a
