@@ -14,6 +14,8 @@ using Size3 = std::array<uint32_t, 3>;
 /// LLVM's address spaces, as the translator numbers them.
 enum AddressSpace : unsigned { PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace, GenericSpace };
 
+inline constexpr uint32_t MaxArgumentBytes = 4096;
+
 /// A parameter, and its place in the block of bytes that holds a launch's arguments.
 struct ParameterInfo {
   enum class Kind : uint8_t {

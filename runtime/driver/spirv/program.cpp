@@ -21,8 +21,6 @@ namespace {
 using Kind = ParameterInfo::Kind;
 using spirv::refuse;
 
-constexpr uint32_t MaxArgumentBytes = 4096;
-
 template <typename T>
 T orThrow(llvm::Expected<T> value) {
   if (!value)

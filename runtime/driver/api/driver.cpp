@@ -1,0 +1,102 @@
+// zeInit and zeDriver*.
+#include "driver/api/driver.h"
+
+#include "driver/api/identity.h"
+#include "driver/api/tables.h"
+
+namespace krn::driver::api {
+namespace {
+
+std::atomic<bool> isInitialised = false, showsCpu = false;
+
+/// The CPU's is first. Never destroyed, since a program may use them from its own static destructors.
+std::span<Driver> allDrivers() {
+  static auto *drivers = new std::array{Driver(Driver::Kind::Cpu), Driver(Driver::Kind::Cuda)};
+  return *drivers;
+}
+
+void init(ze_init_flags_t flags) {
+  requireAtMost(flags, ZE_INIT_FLAG_GPU_ONLY | ZE_INIT_FLAG_VPU_ONLY);
+  require(flags != ZE_INIT_FLAG_VPU_ONLY, ZE_RESULT_ERROR_UNINITIALIZED, "this driver has no VPU");
+  if (flags == 0 || presentsCpuAsGpu())
+    showsCpu = true;
+  else
+    require(!allDrivers().back().devices().empty(), ZE_RESULT_ERROR_UNINITIALIZED,
+            "only GPUs were asked for, and there is none; KRN_CPU_AS_GPU=1 presents the CPU as one");
+  isInitialised = true;
+}
+
+void get(uint32_t *count, ze_driver_handle_t *handles) {
+  require(isInitialised, ZE_RESULT_ERROR_UNINITIALIZED, "zeInit has not succeeded");
+  const std::span<Driver> drivers = allDrivers().subspan(showsCpu ? 0 : 1);
+  answerList(count, handles, drivers.size(), [&](auto &handle, size_t i) { handle = drivers[i].handle(); });
+}
+
+void getApiVersion(ze_driver_handle_t driver, ze_api_version_t *version) {
+  Driver::of(driver);
+  *nonNull(version) = ZE_API_VERSION_1_4;
+}
+
+void getProperties(ze_driver_handle_t driver, ze_driver_properties_t *out) {
+  const std::string kind = Driver::of(driver).kind() == Driver::Kind::Cpu ? "cpu" : "cuda";
+  ze_driver_properties_t &properties = cleared(out);
+  std::ranges::copy(uuidOf(kind + std::string(buildId())), properties.uuid.id);
+  properties.driverVersion = KRN_DRIVER_VERSION;
+}
+
+void getIpcProperties(ze_driver_handle_t driver, ze_driver_ipc_properties_t *properties) {
+  Driver::of(driver);
+  cleared(properties);
+}
+
+void getExtensionProperties(ze_driver_handle_t driver, uint32_t *count, ze_driver_extension_properties_t *extensions) {
+  static constexpr const char *Names[] = {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_FLOAT_ATOMICS_EXT_NAME, ZE_EU_COUNT_EXT_NAME,
+                                          ZE_IMAGE_COPY_EXT_NAME};
+  Driver::of(driver);
+  answerList(count, extensions, std::size(Names), [](auto &extension, size_t i) {
+    copyName(extension.name, Names[i]);
+    extension.version = ZE_MAKE_VERSION(1, 0);
+  });
+}
+
+/// As in version 1.6 of the specification. Called directly, so `driver` may be the loader's own handle.
+ze_result_t ZE_APICALL getLastErrorDescription(ze_driver_handle_t /*driver*/, const char **text) {
+  if (!text)
+    return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+  *text = lastFailure();
+  return ZE_RESULT_SUCCESS;
+}
+
+void getExtensionFunctionAddress(ze_driver_handle_t driver, const char *name, void **address) {
+  Driver::of(driver);
+  *nonNull(address) = nullptr;
+  require(std::string_view(nonNull(name)) == "zeDriverGetLastErrorDescription", ZE_RESULT_ERROR_INVALID_ARGUMENT,
+          "there is no extension function of that name");
+  *address = reinterpret_cast<void *>(getLastErrorDescription);
+}
+
+} // namespace
+
+const std::vector<DeviceObject *> &Driver::devices() {
+  std::call_once(search_, [this] {
+    if (kind_ == Kind::Cpu)
+      devices_.push_back(new DeviceObject(*this, createCpuDevice()));
+    else
+      for (std::unique_ptr<Device> &device : createCudaDevices())
+        devices_.push_back(new DeviceObject(*this, std::move(device)));
+  });
+  return devices_;
+}
+
+void fill(ze_global_dditable_t &table) { KRN_ENTRY(table, , Init, init); }
+
+void fill(ze_driver_dditable_t &table) {
+  KRN_ENTRY(table, Driver, Get, get);
+  KRN_ENTRY(table, Driver, GetApiVersion, getApiVersion);
+  KRN_ENTRY(table, Driver, GetProperties, getProperties);
+  KRN_ENTRY(table, Driver, GetIpcProperties, getIpcProperties);
+  KRN_ENTRY(table, Driver, GetExtensionProperties, getExtensionProperties);
+  KRN_ENTRY(table, Driver, GetExtensionFunctionAddress, getExtensionFunctionAddress);
+}
+
+} // namespace krn::driver::api

@@ -1,0 +1,135 @@
+// Decides which thread runs a command, and runs it.
+#include "driver/api/engine.h"
+
+#include <utility>
+
+namespace krn::driver::api {
+namespace {
+
+using std::chrono::nanoseconds;
+
+std::atomic<uint64_t> engineCount = 0;
+
+} // namespace
+
+Engine::Engine(DeviceObject &device, const ze_command_queue_desc_t *description)
+    : device_(device), number_(++engineCount) {
+  requireAtMost(nonNull(description)->flags, ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY | InOrderQueueFlag);
+  requireAtMost(description->mode, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+  requireAtMost(description->priority, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH);
+  require(description->ordinal == 0 && description->index == 0, ZE_RESULT_ERROR_INVALID_ARGUMENT,
+          "the device has one queue group, of ordinal 0, with one queue, of index 0");
+  isSynchronous_ = description->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+  stream_ = device.backEnd->createStream();
+}
+
+Engine::~Engine() {
+  worker_ = {};
+  try {
+    if (hasUsedStream_)
+      drain(*stream_);
+  } catch (...) {
+    recordFailure("destroying a queue");
+  }
+}
+
+void Engine::submit(std::span<const Command> commands) {
+  std::unique_lock lock(mutex_);
+  std::exception_ptr failure;
+  if (!isBusy_ && backlog_.empty()) {
+    isBusy_ = true;
+    lock.unlock();
+    for (; !commands.empty() && (failure_ || canRunAtOnce(commands.front())); commands = commands.subspan(1))
+      run(commands.front(), nullptr);
+    failure = std::exchange(failure_, nullptr);
+    isFailureReported_ = false;
+    lock.lock();
+    isBusy_ = false;
+    // Another thread may have added to the backlog meanwhile, and its commands come after ours.
+    backlog_.insert(backlog_.begin(), commands.begin(), commands.end());
+  } else {
+    backlog_.insert(backlog_.end(), commands.begin(), commands.end());
+  }
+  if (!backlog_.empty()) {
+    if (!worker_.joinable())
+      worker_ = std::jthread([this](const std::stop_token &stop) { work(stop); });
+    changed_.notify_one();
+  }
+  if (failure)
+    std::rethrow_exception(failure);
+}
+
+bool Engine::canRunAtOnce(const Command &command) const {
+  if (command.drainsStream && device_.info().isGpu)
+    return false;
+  return std::ranges::all_of(command.waits, [this](const std::shared_ptr<Signal> &signal) {
+    const std::optional<Signal::Outcome> outcome = signal->peek();
+    try {
+      return outcome && ((outcome->engine == number_ && !outcome->failure) || outcome->wait(nanoseconds(0)));
+    } catch (const std::exception &) {
+      return false; // The worker meets the failure again, and passes it on.
+    }
+  });
+}
+
+void Engine::awaitSignals(const Command &command, const std::stop_token &stop) const {
+  for (const std::shared_ptr<Signal> &signal : command.waits) {
+    const std::optional<Signal::Outcome> outcome = signal->awaitArming(stop);
+    require(outcome.has_value(), ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+            "a queue was destroyed while it waited for an event");
+    if (outcome->engine != number_ || outcome->failure)
+      outcome->wait(nanoseconds::max());
+  }
+}
+
+Signal::Outcome Engine::perform(const Command &command) {
+  const bool isTimed = command.signal && command.signal->isTimed();
+  Signal::Outcome outcome{.device = &device_, .engine = number_};
+  hasUsedStream_ = true;
+  if (isTimed)
+    outcome.start = stream_->mark(true);
+  if (command.action) {
+    end_.reset();
+    command.action(*stream_);
+  }
+  if (command.signal && (isTimed || !end_))
+    end_ = stream_->mark(isTimed);
+  outcome.end = end_;
+  return outcome;
+}
+
+/// The worker gives its `stop` token, and waits for the command's signals. Any other thread has seen to those.
+void Engine::run(const Command &command, const std::stop_token *stop) {
+  Signal::Outcome outcome;
+  if (!failure_) {
+    try {
+      if (stop)
+        awaitSignals(command, *stop);
+      outcome = device_.watch([&] { return perform(command); });
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+  if (!command.signal)
+    return;
+  outcome.failure = failure_;
+  isFailureReported_ = failure_ != nullptr;
+  command.signal->arm(std::move(outcome));
+}
+
+void Engine::work(const std::stop_token &stop) {
+  std::unique_lock lock(mutex_);
+  while (changed_.wait(lock, stop, [this] { return !isBusy_ && !backlog_.empty(); })) {
+    const Command command = std::move(backlog_.front());
+    backlog_.pop_front();
+    isBusy_ = true;
+    lock.unlock();
+    run(command, &stop);
+    lock.lock();
+    isBusy_ = false;
+    if (backlog_.empty() && std::exchange(isFailureReported_, false))
+      failure_ = nullptr;
+  }
+}
+
+} // namespace krn::driver::api

@@ -1,0 +1,64 @@
+// zeEventPool* and zeEvent*. Every event is visible to the host and to all devices, whatever scope it asks for.
+#include "driver/api/event.h"
+
+#include "driver/api/context.h"
+#include "driver/api/tables.h"
+
+namespace krn::driver::api {
+namespace {
+
+struct EventPool : Handled<EventPool, ze_event_pool_handle_t> {
+  uint32_t count;
+  bool isTimed;
+  EventPool(uint32_t count, bool isTimed) : count(count), isTimed(isTimed) {}
+};
+
+void createPool(ze_context_handle_t context, const ze_event_pool_desc_t *description, uint32_t deviceCount,
+                ze_device_handle_t *devices, ze_event_pool_handle_t *pool) {
+  Context::of(context);
+  requireAtMost(nonNull(description)->flags, 0x7);
+  require(!(description->flags & ZE_EVENT_POOL_FLAG_IPC), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+          "events cannot be shared between processes");
+  require(description->count != 0, ZE_RESULT_ERROR_INVALID_SIZE, "a pool cannot be empty");
+  require(devices || deviceCount == 0, ZE_RESULT_ERROR_INVALID_SIZE, "there is a count of devices but no devices");
+  EventPool::create(pool, description->count, description->flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+}
+
+void create(ze_event_pool_handle_t handle, const ze_event_desc_t *description, ze_event_handle_t *event) {
+  const EventPool &pool = EventPool::of(handle);
+  requireAtMost(nonNull(description)->signal | description->wait, 0x7);
+  require(description->index < pool.count, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the index is outside the pool");
+  Event::create(event, pool.isTimed);
+}
+
+void hostSignal(ze_event_handle_t event) { Event::of(event).signal->arm({}); }
+void hostReset(ze_event_handle_t event) { Event::of(event).signal->clear(); }
+bool hostSynchronize(ze_event_handle_t event, uint64_t timeout) { return Event::of(event).signal->wait(timeout); }
+bool queryStatus(ze_event_handle_t event) { return hostSynchronize(event, 0); }
+
+bool queryKernelTimestamp(ze_event_handle_t event, ze_kernel_timestamp_result_t *out) {
+  nonNull(out);
+  const std::optional<ze_kernel_timestamp_result_t> times = Event::of(event).timedSignal()->timestamps();
+  if (times)
+    *out = *times;
+  return times.has_value();
+}
+
+} // namespace
+
+void fill(ze_event_pool_dditable_t &table) {
+  KRN_ENTRY(table, EventPool, Create, createPool);
+  KRN_ENTRY(table, EventPool, Destroy, EventPool::destroy);
+}
+
+void fill(ze_event_dditable_t &table) {
+  KRN_ENTRY(table, Event, Create, create);
+  KRN_ENTRY(table, Event, Destroy, Event::destroy);
+  KRN_ENTRY(table, Event, HostSignal, hostSignal);
+  KRN_ENTRY(table, Event, HostReset, hostReset);
+  KRN_ENTRY(table, Event, HostSynchronize, hostSynchronize);
+  KRN_ENTRY(table, Event, QueryStatus, queryStatus);
+  KRN_ENTRY(table, Event, QueryKernelTimestamp, queryKernelTimestamp);
+}
+
+} // namespace krn::driver::api

@@ -1,0 +1,193 @@
+// zeModule* and zeModuleBuildLog*.
+#include "driver/api/module.h"
+
+#include "driver/api/context.h"
+#include "driver/api/tables.h"
+
+namespace krn::driver::api {
+namespace {
+
+struct BuildLog : Handled<BuildLog, ze_module_build_log_handle_t> {
+  std::string text;
+};
+
+std::string &createLog(ze_module_build_log_handle_t *log) {
+  BuildLog::create(log);
+  return BuildLog::of(*log).text;
+}
+
+Specialisation specialisationOf(const ze_module_constants_t *constants) {
+  Specialisation values;
+  for (uint32_t i = 0; constants && i < constants->numConstants; ++i)
+    values[nonNull(constants->pConstantIds)[i]] = nonNull(nonNull(constants->pConstantValues)[i]);
+  return values;
+}
+
+bool hasFlag(const char *flags, const std::string &flag) {
+  return flags && (" " + std::string(flags) + " ").find(" " + flag + " ") != std::string::npos;
+}
+
+std::unique_ptr<Module> build(DeviceObject &device, const ze_module_desc_t &description) {
+  requireAtMost(description.format, ZE_MODULE_FORMAT_NATIVE);
+  refuseExtensions(description.pNext, {ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC});
+  const std::string_view input(reinterpret_cast<const char *>(nonNull(description.pInputModule)),
+                               description.inputSize);
+  require(!input.empty(), ZE_RESULT_ERROR_INVALID_SIZE, "the module is empty");
+  if (description.format == ZE_MODULE_FORMAT_NATIVE)
+    return std::make_unique<Module>(device, NativeBinary::decode(input));
+  auto program = std::make_unique<Program>(std::as_bytes(std::span(input)), specialisationOf(description.pConstants));
+  return std::make_unique<Module>(device, std::move(program));
+}
+
+void create(ze_context_handle_t context, ze_device_handle_t device, const ze_module_desc_t *description,
+            ze_module_handle_t *out, ze_module_build_log_handle_t *logHandle) {
+  std::string unwanted;
+  std::string &log = logHandle ? createLog(logHandle) : unwanted;
+  try {
+    *nonNull(out) = nullptr;
+    std::unique_ptr<Module> module = build(Context::of(context).device(device), *nonNull(description));
+    if (hasFlag(description->pBuildFlags, "-explain"))
+      for (size_t i = 0; i < module->kernelCount(); ++i)
+        module->load(module->kernelName(i));
+    *out = module.release()->handle();
+  } catch (const Error &error) {
+    log = error.what();
+    throw;
+  }
+}
+
+/// A module that imports anything is refused when it is created, so all are linked already.
+void dynamicLink(uint32_t count, ze_module_handle_t *modules, ze_module_build_log_handle_t *log) {
+  for (ze_module_handle_t module : std::span(nonNull(modules), count))
+    Module::of(module);
+  if (log)
+    createLog(log);
+}
+
+void getNativeBinary(ze_module_handle_t module, size_t *size, uint8_t *out) {
+  const bool asksSize = *nonNull(size) == 0 || !out;
+  const std::string binary = Module::of(module).nativeBinary(asksSize);
+  if (!asksSize) {
+    require(*size >= binary.size(), ZE_RESULT_ERROR_INVALID_SIZE, "the buffer is too small for the native binary");
+    std::ranges::copy(binary, out);
+  }
+  *size = binary.size();
+}
+
+void getKernelNames(ze_module_handle_t handle, uint32_t *count, const char **names) {
+  const Module &module = Module::of(handle);
+  answerList(count, names, module.kernelCount(),
+             [&](const char *&name, size_t i) { name = module.kernelName(i).c_str(); });
+}
+
+void getProperties(ze_module_handle_t module, ze_module_properties_t *properties) {
+  Module::of(module);
+  cleared(properties);
+}
+
+void getLog(ze_module_build_log_handle_t log, size_t *size, char *out) {
+  answerString(size, out, BuildLog::of(log).text);
+}
+
+} // namespace
+
+NativeBinary describe(const Program &program, std::string_view target) {
+  const std::span<const std::byte> spirv = std::as_bytes(std::span(program.spirv()));
+  NativeBinary binary{std::string(target), {reinterpret_cast<const char *>(spirv.data()), spirv.size()}};
+  binary.kernels.emplace();
+  for (const KernelInfo &kernel : program.kernels())
+    binary.kernels->push_back({kernel});
+  return binary;
+}
+
+Module::Module(DeviceObject &device, std::unique_ptr<const Program> program)
+    : device_(device), binary_(describe(*program, device.info().target)), slots_(binary_.kernels->size()),
+      program_(std::move(program)) {}
+
+Module::Module(DeviceObject &device, NativeBinary binary) : device_(device), binary_(std::move(binary)) {
+  const DeviceInfo &info = device.info();
+  if (binary_.target != info.target && !(info.isGpu && binary_.target == PtxTarget))
+    throw Error(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY,
+                "the native binary is for '" + binary_.target + "', but the device is '" + info.target + "'");
+  binary_.target = info.target;
+  if (!binary_.kernels)
+    binary_ = describe(program(), info.target);
+  slots_ = std::vector<Slot>(binary_.kernels->size());
+}
+
+const Program &Module::program() {
+  const std::lock_guard lock(programMutex_);
+  if (!program_)
+    program_ = std::make_unique<Program>(std::as_bytes(std::span(binary_.spirv)));
+  return *program_;
+}
+
+/// The caller holds the slot's mutex.
+const NativeBinary::Kernel &Module::compiled(size_t index) {
+  NativeBinary::Kernel &kernel = (*binary_.kernels)[index];
+  if (kernel.code.empty())
+    kernel.code = device_.backEnd->compile(program(), kernel.info);
+  return kernel;
+}
+
+std::shared_ptr<const LoadedKernel> Module::load(std::string_view name) {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    if (kernelName(i) != name)
+      continue;
+    const std::lock_guard lock(slots_[i].mutex);
+    if (!slots_[i].loaded) {
+      requireLocalMemory(device_, (*binary_.kernels)[i].info, 0);
+      const auto &[info, code] = compiled(i);
+      slots_[i].loaded = std::make_shared<LoadedKernel>(LoadedKernel{info, device_.backEnd->load(info, code)});
+    }
+    return slots_[i].loaded;
+  }
+  throw Error(ZE_RESULT_ERROR_INVALID_KERNEL_NAME, "the module has no kernel named '" + std::string(name) + "'");
+}
+
+NativeBinary Module::snapshot() {
+  NativeBinary binary{binary_.target, binary_.spirv, std::vector<NativeBinary::Kernel>()};
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const std::lock_guard lock(slots_[i].mutex);
+    binary.kernels->push_back((*binary_.kernels)[i]);
+  }
+  return binary;
+}
+
+std::string Module::nativeBinary(bool refresh) {
+  const std::lock_guard lock(encodingMutex_);
+  if (!refresh && !encoding_.empty())
+    return encoding_;
+  NativeBinary binary = snapshot();
+  if (std::ranges::all_of(*binary.kernels, [](const NativeBinary::Kernel &kernel) { return kernel.code.empty(); })) {
+    for (size_t i = 0; i < slots_.size(); ++i) {
+      const std::lock_guard slotLock(slots_[i].mutex);
+      (*binary.kernels)[i] = compiled(i);
+    }
+  }
+  return encoding_ = binary.encode();
+}
+
+void requireLocalMemory(const DeviceObject &device, const KernelInfo &kernel, uint64_t argumentBytes) {
+  const uint64_t bytes = kernel.localBytes + argumentBytes, limit = device.info().maxLocalBytes;
+  if (bytes > limit)
+    throw Error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "kernel '" + kernel.name + "' needs " + std::to_string(bytes) +
+                                                          " bytes of local memory, but the device has " +
+                                                          std::to_string(limit));
+}
+
+void fill(ze_module_dditable_t &table) {
+  KRN_ENTRY(table, Module, Create, create);
+  KRN_ENTRY(table, Module, Destroy, Module::destroy);
+  KRN_ENTRY(table, Module, DynamicLink, dynamicLink);
+  KRN_ENTRY(table, Module, GetNativeBinary, getNativeBinary);
+  KRN_ENTRY(table, Module, GetKernelNames, getKernelNames);
+  KRN_ENTRY(table, Module, GetProperties, getProperties);
+}
+
+void fill(ze_module_build_log_dditable_t &table) {
+  KRN_ENTRY(table, ModuleBuildLog, Destroy, BuildLog::destroy);
+  KRN_ENTRY(table, ModuleBuildLog, GetString, getLog);
+}
+
+} // namespace krn::driver::api

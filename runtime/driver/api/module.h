@@ -1,0 +1,57 @@
+// A module, which compiles each kernel when it is first asked for.
+#pragma once
+
+#include "driver/api/driver.h"
+#include "driver/api/native_binary.h"
+#include "driver/spirv/program.h"
+
+namespace krn::driver::api {
+
+/// Shared by kernel objects and commands, which may outlive their module.
+struct LoadedKernel {
+  KernelInfo info;
+  std::unique_ptr<NativeKernel> native;
+};
+
+class Module : public Handled<Module, ze_module_handle_t> {
+public:
+  Module(DeviceObject &device, std::unique_ptr<const Program> program);
+  Module(DeviceObject &device, NativeBinary binary);
+
+  DeviceObject &device() const { return device_; }
+  size_t kernelCount() const { return slots_.size(); }
+  const std::string &kernelName(size_t index) const { return (*binary_.kernels)[index].info.name; }
+  const std::string &spirv() const { return binary_.spirv; }
+
+  std::shared_ptr<const LoadedKernel> load(std::string_view name);
+
+  /// Holds the code of the kernels that have been created, or of all if none has. It may grow from one call to the
+  /// next only with `refresh`.
+  std::string nativeBinary(bool refresh);
+
+private:
+  /// Its mutex also guards the code in `binary_`. Different kernels compile side by side.
+  struct Slot {
+    std::mutex mutex;
+    std::shared_ptr<const LoadedKernel> loaded;
+  };
+
+  const Program &program();
+  const NativeBinary::Kernel &compiled(size_t index);
+  NativeBinary snapshot();
+
+  DeviceObject &device_;
+  NativeBinary binary_;
+  std::vector<Slot> slots_;
+  std::mutex programMutex_, encodingMutex_;
+  std::unique_ptr<const Program> program_; ///< Null while a native binary has all that was asked for.
+  std::string encoding_;
+};
+
+/// Refuses a kernel whose local variables, with what its arguments ask for, do not fit.
+void requireLocalMemory(const DeviceObject &device, const KernelInfo &kernel, uint64_t argumentBytes);
+
+/// A binary of the program's kernels with no code yet.
+NativeBinary describe(const Program &program, std::string_view target);
+
+} // namespace krn::driver::api

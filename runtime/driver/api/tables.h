@@ -1,0 +1,29 @@
+// The loader's tables that have entries. A slot left null answers ZE_RESULT_ERROR_UNSUPPORTED_FEATURE.
+#pragma once
+
+#include <level_zero/ze_ddi.h>
+
+namespace krn::driver::api {
+
+void fill(ze_global_dditable_t &table);
+void fill(ze_driver_dditable_t &table);
+void fill(ze_device_dditable_t &table);
+void fill(ze_context_dditable_t &table);
+void fill(ze_mem_dditable_t &table);
+void fill(ze_image_dditable_t &table);
+void fill(ze_sampler_dditable_t &table);
+void fill(ze_event_pool_dditable_t &table);
+void fill(ze_event_dditable_t &table);
+void fill(ze_fence_dditable_t &table);
+void fill(ze_command_queue_dditable_t &table);
+void fill(ze_module_dditable_t &table);
+void fill(ze_module_build_log_dditable_t &table);
+void fill(ze_kernel_dditable_t &table);
+void fill(ze_kernel_exp_dditable_t &table);
+
+void fill(ze_command_list_dditable_t &table);
+/// The parts of it that other files hold.
+void fillCopies(ze_command_list_dditable_t &table);
+void fillLaunches(ze_command_list_dditable_t &table);
+
+} // namespace krn::driver::api
