@@ -10,7 +10,8 @@ block()
   file(GLOB sources CONFIGURE_DEPENDS ${from}/library/*.clcpp)
 
   set(compile ${KRN_CLANG} -cl-std=clc++2021 -cl-no-stdinc -ffreestanding -O2 -ffp-contract=off -fno-vectorize
-      -fno-slp-vectorize -fno-strict-aliasing -Wall -Wextra $<$<BOOL:${KRN_WERROR}>:-Werror> -Xclang -cl-ext=+all
+      -fno-slp-vectorize -fno-strict-aliasing -cl-fp32-correctly-rounded-divide-sqrt
+      -Wall -Wextra $<$<BOOL:${KRN_WERROR}>:-Werror> -Xclang -cl-ext=+all
       -Xclang -no-enable-noundef-analysis -emit-llvm -S ${from}/library/library.clcpp)
   set(neutralise ${CMAKE_COMMAND} -P ${from}/neutralise.cmake)
   set(inputs ${sources} ${from}/image_descriptor.h ${from}/neutralise.cmake)
