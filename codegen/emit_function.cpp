@@ -231,8 +231,7 @@ private:
     for (auto [user, index] : instruction.uses().take_front(1))
       if (index == 0 && (user->is(Op::Load) || user->is(Op::Store)) && accessed(*user).size() == instruction.bytes)
         element = types_(accessed(*user));
-    return builder_.CreateInBoundsGEP(element, pointerTo(element, instruction.operand(0)),
-                                      value(instruction.operand(1)));
+    return builder_.CreateGEP(element, pointerTo(element, instruction.operand(0)), value(instruction.operand(1)));
   }
 
   static ir::Type accessed(const ir::Instruction &access) {
