@@ -1,0 +1,1 @@
+"""Clients of the APIs that run kernels on other implementations."""
