@@ -197,9 +197,9 @@ private:
     } else if (type.isPointer()) {
       parameter.kind = Kind::Pointer;
       parameter.bytes = 8;
-      // A recorded name is the better witness: a pointer to a struct of ours is a pointer to bytes in the SPIR-V.
+      // A recorded name is the better witness: in our SPIR-V, a pointer to a struct points to some scalar.
       ir::Type named = typeFromOpenClName(recordedName.rtrim('*'));
-      bool isUnknown = !recordedName.empty() && named.isVoid() && pointee.type == ir::I8;
+      bool isUnknown = !recordedName.empty() && named.isVoid() && !pointee.type.isVoid();
       parameter.pointee = !named.isVoid() ? named : pointee.type.isNumber() && !isUnknown ? pointee.type : ir::Void;
       parameter.pointeeBytes = !named.isVoid() ? named.size() : isUnknown ? 0 : pointee.bytes;
       if (!parameter.pointee.isVoid())
