@@ -1,4 +1,4 @@
-# Compiles library/ to one bitcode module for each target, which library.cpp embeds.
+# Compiles library/ to one bitcode module for each target, and embeds them in the driver.
 
 find_program(KRN_CLANG clang PATHS ${KRN_LLVM_bindir} NO_DEFAULT_PATH REQUIRED)
 find_file(KRN_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib64/clc REQUIRED)
@@ -9,24 +9,20 @@ block()
   file(MAKE_DIRECTORY ${to})
   file(GLOB sources CONFIGURE_DEPENDS ${from}/library/*.clcpp)
 
-  set(compile ${KRN_CLANG} -cl-std=clc++2021 -cl-no-stdinc -ffreestanding -O2 -ffp-contract=off -fno-vectorize
-      -fno-slp-vectorize -fno-strict-aliasing -cl-fp32-correctly-rounded-divide-sqrt
-      -Wall -Wextra $<$<BOOL:${KRN_WERROR}>:-Werror> -Xclang -cl-ext=+all
-      -Xclang -no-enable-noundef-analysis -emit-llvm -S ${from}/library/library.clcpp)
-  set(neutralise ${CMAKE_COMMAND} -P ${from}/neutralise.cmake)
-  set(inputs ${sources} ${from}/image_descriptor.h ${from}/neutralise.cmake)
+  set(compile ${KRN_CLANG} ${from}/library/library.clcpp -emit-llvm -S -cl-std=clc++2021 -cl-no-stdinc -ffreestanding
+      -O2 -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt -fno-vectorize -fno-slp-vectorize
+      -fno-strict-aliasing -Xclang -cl-ext=+all -Xclang -no-enable-noundef-analysis
+      -Wall -Wextra $<$<BOOL:${KRN_WERROR}>:-Werror>)
+  set(embed -Dassembler=${KRN_LLVM_bindir}/llvm-as -P ${from}/embed.cmake)
+  set(settings DEPENDS ${sources} ${from}/image_descriptor.h ${from}/embed.cmake WORKING_DIRECTORY ${to}
+      COMMAND_EXPAND_LISTS VERBATIM)
 
-  add_custom_command(OUTPUT ${to}/cpu.bc DEPENDS ${inputs} WORKING_DIRECTORY ${to} COMMAND_EXPAND_LISTS VERBATIM
-    COMMAND ${compile} --target=spir64 -o cpu.ll
-    COMMAND ${neutralise} cpu.ll
-    COMMAND ${KRN_LLVM_bindir}/llvm-as cpu.ll)
-  add_custom_command(OUTPUT ${to}/cuda.bc DEPENDS ${inputs} WORKING_DIRECTORY ${to} COMMAND_EXPAND_LISTS VERBATIM
-    COMMAND ${compile} --target=nvptx64 -nogpulib -o ours.ll
-    COMMAND ${KRN_LLVM_bindir}/llvm-link -S --only-needed --internalize --suppress-warnings ours.ll ${KRN_LIBCLC} -o cuda.ll
-    COMMAND ${neutralise} cuda.ll
-    COMMAND ${KRN_LLVM_bindir}/llvm-as cuda.ll)
-
-  target_sources(krn_driver PRIVATE ${to}/cpu.bc ${to}/cuda.bc)
-  set_source_files_properties(${from}/library.cpp PROPERTIES OBJECT_DEPENDS "${to}/cpu.bc;${to}/cuda.bc"
-                              COMPILE_DEFINITIONS KRN_LIBRARY_FOLDER="${to}")
+  add_custom_command(OUTPUT ${to}/Cpu.cpp ${settings}
+    COMMAND ${compile} --target=spir64 -o Cpu.ll
+    COMMAND ${CMAKE_COMMAND} -Dname=Cpu ${embed})
+  add_custom_command(OUTPUT ${to}/Cuda.cpp ${settings}
+    COMMAND ${compile} --target=nvptx64 -nogpulib -o own.ll
+    COMMAND ${KRN_LLVM_bindir}/llvm-link own.ll ${KRN_LIBCLC} --only-needed --internalize --suppress-warnings -S -o Cuda.ll
+    COMMAND ${CMAKE_COMMAND} -Dname=Cuda ${embed})
+  target_sources(krn_driver PRIVATE ${to}/Cpu.cpp ${to}/Cuda.cpp)
 endblock()

@@ -1,4 +1,4 @@
-// Embeds each target's library, and links from it.
+// Links a kernel with its target's library.
 #include "driver/builtins/library.h"
 
 #include "driver/builtins/call.h"
@@ -8,24 +8,11 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 
-#define KRN_EMBED(symbol, file)                                                                                        \
-  asm(".pushsection .rodata\n.balign 16\n" #symbol ":\n.incbin \"" KRN_LIBRARY_FOLDER "/" file "\"\n" #symbol          \
-      "End:\n.popsection");                                                                                            \
-  extern "C" __attribute__((visibility("hidden"))) const char symbol[], symbol##End[] // NOLINT(*-macro-parentheses)
-
-KRN_EMBED(krnCpuLibrary, "cpu.bc");
-KRN_EMBED(krnCudaLibrary, "cuda.bc");
-
 namespace krn::driver::builtins {
 
 using namespace llvm;
 
 namespace {
-
-StringRef bitcodeFor(Target target) {
-  auto between = [](const char *begin, const char *end) { return StringRef(begin, end - begin); };
-  return target == Target::Cpu ? between(krnCpuLibrary, krnCpuLibraryEnd) : between(krnCudaLibrary, krnCudaLibraryEnd);
-}
 
 [[noreturn]] void fail(const Twine &message) { throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, message.str()); }
 
@@ -35,7 +22,8 @@ void linkLibrary(Module &module, Target target) {
   auto isWanted = [](const Function &function) { return function.getName().find(LibraryPrefix) == 0; };
   if (none_of(module, isWanted))
     return;
-  auto library = getLazyBitcodeModule(MemoryBufferRef(bitcodeFor(target), "library"), module.getContext());
+  StringRef bitcode = target == Target::Cpu ? CpuBitcode : CudaBitcode;
+  auto library = getLazyBitcodeModule(MemoryBufferRef(bitcode, "library"), module.getContext());
   if (!library)
     fail("cannot read the builtin library: " + toString(library.takeError()));
   for (Function &wanted : make_filter_range(module, isWanted)) {
