@@ -119,7 +119,8 @@ std::vector<const ir::Global *> globalsInOrder(const ir::Module &module) {
   llvm::DenseMap<const ir::Global *, size_t> waitingFor;
   llvm::DenseMap<const ir::Global *, std::vector<const ir::Global *>> pointedToBy;
   for (const auto &global : module.globals()) {
-    if ((waitingFor[global.get()] = global->relocations.size()) == 0)
+    waitingFor[global.get()] = global->relocations.size();
+    if (global->relocations.empty())
       order.push_back(global.get());
     for (const ir::Global::Relocation &relocation : global->relocations)
       pointedToBy[relocation.target].push_back(global.get());

@@ -207,7 +207,8 @@ private:
     } else if (!type.isNumber()) {
       parameter.kind = type.isImage() ? Kind::Image : Kind::Sampler;
     }
-    if ((parameter.isTypeNameExact = !recordedName.empty()))
+    parameter.isTypeNameExact = !recordedName.empty();
+    if (parameter.isTypeNameExact)
       parameter.typeName = recordedName.str();
     return parameter;
   }

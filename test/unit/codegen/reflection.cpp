@@ -41,6 +41,7 @@ TEST(Reflection, NamesAndTypesComeBackFromTheModule) {
   EXPECT_EQ(kernel.localBytes, 160U);
   EXPECT_TRUE(kernel.usesWorkDim);
   std::vector<std::tuple<Kind, std::string, std::string, uint64_t, uint64_t, bool>> found;
+  found.reserve(kernel.parameters.size());
   for (const codegen::ParameterDescription &p : kernel.parameters)
     found.emplace_back(p.kind, p.name, p.typeName, p.bytes, p.pointeeBytes, p.isConst);
   EXPECT_EQ(found, (decltype(found){{Kind::Pointer, "in", "uint4*", 8, 16, true},
