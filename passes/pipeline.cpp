@@ -2,6 +2,7 @@
 #include "passes/pipeline.h"
 
 #include "ir/verifier.h"
+#include "passes/launch/transforms.h"
 #include "passes/sequence.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -42,6 +43,10 @@ constexpr Pass Passes[] = {
   {"hoist",         "move invariant work and memory out of loops",    plain<hoistInvariants>},
   {"unroll", "unroll rotated loops with a constant trip count",
    [](Function &function, const Context &context) { unrollLoops(function, context.unrolling); }},
+  {"narrow", "use value ranges: decide tests, prove no overflow, go to 32 bits",
+   [](Function &function, const Context &context) { narrow(function, context.ids); }},
+  {"split-offsets", "separate the constant and invariant parts of addresses", plain<splitOffsets>},
+  {"align",         "raise the alignment of accesses to what is proved",      plain<inferAlignment>},
   {"check", "test memory accesses and divisors at run time", nullptr,
    [](Module &module, const Context &context) { addChecks(module, context.diagnostics); }},
   {"inline-failing", "inline the functions that can fail", nullptr,
@@ -99,7 +104,9 @@ void runSequence(Module &module, llvm::StringRef names, const Context &context) 
 }
 
 void optimise(Module &module, const PipelineOptions &options, Diagnostics &diagnostics) {
-  if (areKnown(options.disabled, diagnostics) && options.optimise)
+  std::vector<std::string> disabled = options.disabled;
+  std::erase(disabled, LayoutStep);
+  if (areKnown(disabled, diagnostics) && options.optimise)
     runSequence(module, Optimisation, {options, diagnostics});
 }
 

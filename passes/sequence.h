@@ -1,6 +1,7 @@
 // Runs passes from the table in pipeline.cpp.
 #pragma once
 
+#include "passes/analysis/ranges.h"
 #include "passes/passes.h"
 #include "passes/pipeline.h"
 
@@ -12,9 +13,13 @@ struct Context {
   Diagnostics &diagnostics;
   InlinePolicy inlining = InlinePolicy::Profitable;
   UnrollLimits unrolling;
+  IdRanges ids;
 };
 
-/// Runs a step that is not in the table, with the same timing and verification. It cannot be disabled.
+/// The step that merges and reorders work-items. It needs a launch, so it is not in the table, but it can be disabled.
+inline constexpr const char *LayoutStep = "lay-out";
+
+/// Runs one step, with timing and verification.
 void runStep(ir::Module &module, llvm::StringRef name, const PipelineOptions &options, llvm::function_ref<void()> step);
 
 /// `names` are separated by spaces.

@@ -1,0 +1,165 @@
+// Takes each address apart to find its stride along a dimension, and weighs the accesses.
+#include "passes/launch/access_pattern.h"
+
+#include "passes/analysis/aliases.h"
+#include "passes/analysis/call_graph.h"
+#include "passes/analysis/induction.h"
+#include "passes/launch/layout.h"
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <set>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+constexpr double UnknownTrips = 16, ScatteredCost = 8;
+constexpr unsigned MaxCounterDepth = 3;
+
+llvm::SmallVector<Value *> idsOf(const Function &function, unsigned dimension, bool isWithinGroup) {
+  llvm::SmallVector<Value *> ids = queriesOf(function, Op::GlobalId, dimension);
+  if (isWithinGroup)
+    llvm::append_range(ids, queriesOf(function, Op::LocalId, dimension));
+  return ids;
+}
+
+} // namespace
+
+AccessPattern::AccessPattern(const Function &function, const Loops &loops, unsigned dimension, bool isWithinGroup)
+    : loops_(loops), ids_(idsOf(function, dimension, isWithinGroup)), replication_(function, ids_) {
+  llvm::DenseMap<const Loop *, double> weights{{nullptr, 1}};
+  for (const Loop &loop : llvm::reverse(loops.all())) {
+    auto trips = tripCount(loops, loop);
+    double weight = weights.lookup(loop.parent) * (trips ? double(*trips) : UnknownTrips);
+    weights[&loop] = weight;
+    if (!replication_.isInRegion(loop.header))
+      countCarried(loop);
+  }
+  for (Block *block : loops.dominators().order()) {
+    double weight = weights.lookup(loops.of(block)), work = weight * double(instructionCount(*block));
+    work_ += work;
+    workInRegions_ += replication_.isInRegion(block) ? work : 0;
+    for (Instruction &access : *block) {
+      if (!isPlainAccess(access) || access.operand(0)->type().space() == Space::Private)
+        continue;
+      Linear offset(Linear::Mode::Typical);
+      Value *base = offset.addOffsetOf(access.operand(0));
+      accesses_.push_back({&access, weight, base, offset, strideOf(access.operand(0), 0)});
+    }
+  }
+}
+
+std::optional<int64_t> AccessPattern::strideOf(const Linear &sum, unsigned depth) const {
+  int64_t stride = 0;
+  for (auto [value, factor] : sum.terms) {
+    auto part = strideOf(value, depth + 1);
+    if (!part || std::abs(*part) > INT32_MAX || (*part != 0 && std::abs(factor) > INT32_MAX))
+      return std::nullopt;
+    stride += factor * *part;
+    if (std::abs(stride) > INT32_MAX)
+      return std::nullopt;
+  }
+  return stride;
+}
+
+std::optional<int64_t> AccessPattern::strideOf(Value *value, unsigned depth) const {
+  if (llvm::is_contained(ids_, value))
+    return 1;
+  if (!replication_.isPerCopy(value))
+    return 0;
+  if (depth > 2 * MaxCounterDepth)
+    return std::nullopt;
+  // A counter is taken to keep the stride that it starts with.
+  if (Instruction *phi = match(value, Op::Phi)) {
+    const Loop *loop = loops_.of(phi->block());
+    return loop && loop->header == phi->block() ? strideOf(phi->incomingFor(loop->preheader), depth + 1) : std::nullopt;
+  }
+  Linear sum(Linear::Mode::Typical);
+  if (!value->type().isPointer()) {
+    sum.add(value);
+    return sum.take(value) == 0 ? strideOf(sum, depth) : std::nullopt;
+  }
+  Value *base = sum.addOffsetOf(value);
+  auto ofBase = base != value ? strideOf(base, depth + 1) : std::nullopt, ofOffset = strideOf(sum, depth);
+  return ofBase && ofOffset ? std::optional(*ofBase + *ofOffset) : std::nullopt;
+}
+
+void AccessPattern::countCarried(const Loop &loop) {
+  llvm::DenseSet<Value *> carried;
+  for (Instruction *phi : loop.header->phis())
+    carried.insert(phi);
+  for (Block *block : loop.blocks)
+    for (Instruction &instruction : *block)
+      for (Value *operand : instruction.operands())
+        if (!instruction.is(Op::Phi) && operand->type().isFloat() && loops_.isInvariant(loop, operand))
+          carried.insert(operand);
+  unsigned count = 0;
+  for (Value *value : carried)
+    if (replication_.isPerCopy(value))
+      count += std::max(value->type().storeSize() / 4, 1U);
+  carriedValues_ = std::max(carriedValues_, count);
+}
+
+bool AccessPattern::Access::isContiguous() const {
+  return stride && std::abs(*stride) == accessedType(*instruction).size();
+}
+
+double AccessPattern::laneCost() const {
+  double cost = 0;
+  for (const Access &access : accesses_)
+    cost += access.weight * (access.stride == 0 || access.isContiguous() ? 1 : ScatteredCost);
+  return cost;
+}
+
+double AccessPattern::loadsSaved(unsigned factor) const {
+  double before = 0, saved = 0;
+  std::vector<const Access *> families; // The first of the loads that differ only by a constant.
+  std::set<std::pair<size_t, int64_t>> loaded;
+  for (const Access &load : accesses_) {
+    if (!load.instruction->is(Op::Load))
+      continue;
+    before += load.weight * factor;
+    if (!load.stride || replication_.isInRegion(load.instruction->block()))
+      continue;
+    auto family = llvm::find_if(families, [&](const Access *first) {
+      return first->base == load.base && first->offset.terms == load.offset.terms && first->weight == load.weight;
+    });
+    size_t number = family - families.begin();
+    if (family == families.end())
+      families.push_back(&load);
+    for (unsigned copy = 0; copy < factor; ++copy)
+      if (!loaded.emplace(number, load.offset.constant + copy * *load.stride).second)
+        saved += load.weight;
+  }
+  return before != 0 ? saved / before : 0;
+}
+
+unsigned AccessPattern::contiguousBytes() const {
+  double contiguous = 0, scattered = 0;
+  unsigned bytes = ~0U;
+  for (const Access &access : accesses_)
+    if (access.isContiguous()) {
+      contiguous += access.weight;
+      bytes = std::min(bytes, accessedType(*access.instruction).size());
+    } else if (access.stride != 0) {
+      scattered += access.weight;
+    }
+  return contiguous > 4 * scattered ? bytes : 0;
+}
+
+bool AccessPattern::staysAligned(unsigned factor) const {
+  return llvm::all_of(accesses_, [&](const Access &access) {
+    if (!access.isContiguous())
+      return true;
+    int64_t piece = std::min<int64_t>(std::abs(*access.stride) * factor, 16);
+    auto *buffer = dyn_cast<Parameter>(access.base);
+    return (buffer ? buffer->align >= piece : isa<Global>(access.base)) &&
+           llvm::all_of(access.offset.terms, [&](const Linear::Term &term) {
+             return llvm::is_contained(ids_, term.value) || term.factor % piece == 0 || match(term.value, Op::Phi);
+           });
+  });
+}
+
+} // namespace krn::passes

@@ -1,0 +1,54 @@
+// How a kernel's work and its memory accesses change from one work-item to the next, along one dimension.
+// All of it is an estimate, with each instruction weighted by the trip counts of the loops around it.
+#pragma once
+
+#include "passes/analysis/linear.h"
+#include "passes/analysis/loops.h"
+#include "passes/launch/replication.h"
+
+namespace krn::passes {
+
+class AccessPattern {
+public:
+  /// The function must suit Replication. With `isWithinGroup`, local ids change along with global ones.
+  AccessPattern(const ir::Function &function, const Loops &loops, unsigned dimension, bool isWithinGroup);
+
+  const Replication &replication() const { return replication_; }
+
+  /// The cost of the accesses if neighbouring lanes ran neighbouring work-items of this dimension.
+  double laneCost() const;
+  /// The share of the loads that merging `factor` neighbours would save: all copies make them, or neighbours overlap.
+  double loadsSaved(unsigned factor) const;
+  /// The share of the work that the copies would have to do in turn.
+  double workInRegions() const { return workInRegions_ / work_; }
+  double work() const { return work_; }
+  /// The most 32-bit values that one copy keeps from one iteration of a fused loop to the next.
+  unsigned carriedValues() const { return carriedValues_; }
+  /// The size of the smallest element, if most accesses that change move by just one element; else 0.
+  unsigned contiguousBytes() const;
+  /// Whether `factor` neighbours could make those accesses as one aligned piece, as far as the strides show.
+  bool staysAligned(unsigned factor) const;
+
+private:
+  struct Access {
+    const ir::Instruction *instruction;
+    double weight;
+    ir::Value *base;
+    Linear offset;
+    std::optional<int64_t> stride; ///< In bytes; nothing if it is irregular.
+    bool isContiguous() const;
+  };
+
+  std::optional<int64_t> strideOf(const Linear &sum, unsigned depth) const;
+  std::optional<int64_t> strideOf(ir::Value *value, unsigned depth) const;
+  void countCarried(const Loop &loop);
+
+  const Loops &loops_;
+  llvm::SmallVector<ir::Value *> ids_;
+  Replication replication_;
+  std::vector<Access> accesses_;
+  double work_ = 0, workInRegions_ = 0;
+  unsigned carriedValues_ = 0;
+};
+
+} // namespace krn::passes

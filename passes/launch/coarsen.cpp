@@ -1,0 +1,94 @@
+// Merges several work-items into one, as replication.h describes. Each per-copy instruction is followed at once by its
+// copies, so all the loads of a statement come before its stores; each region is followed by its copies, in a chain.
+//
+//     for (k = 0; k < n; k++)                 for (k = 0; k < n; k++) {
+//       t += a[id][k] * b[k];          =>       t0 += a[id][k] * b[k];  t1 += a[id + 1][k] * b[k]; }
+#include "ir/builder.h"
+#include "passes/edit.h"
+#include "passes/launch/replication.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+class Coarsener {
+public:
+  Coarsener(Function &function, Parameter *id, unsigned factor)
+      : function_(function), id_(id), replication_(function, id), copies_(factor - 1) {
+    invariant(!replication_.obstacle(), "a kernel is coarsened only where that is legal");
+  }
+
+  void run(uint64_t distance) {
+    std::vector<Block *> shared = reversePostOrder(function_);
+    llvm::erase_if(shared, [&](Block *block) { return replication_.isInRegion(block); });
+    std::vector<Instruction *> instructions;
+    llvm::DenseMap<Instruction *, const Replication::Region *> regionAt;
+    for (const Replication::Region &region : replication_.regions())
+      regionAt[region.before->terminator()] = &region;
+    for (Block *block : shared)
+      for (Instruction &instruction : *block)
+        if (replication_.isPerCopy(&instruction) || regionAt.count(&instruction))
+          instructions.push_back(&instruction);
+
+    Builder builder(&*function_.entry()->begin());
+    for (size_t index = 0; index < copies_.size(); ++index)
+      copies_[index].values[id_] =
+          builder.apply(Op::Add, {id_, builder.constant(I32, (index + 1) * distance)}, {.noSignedWrap = true});
+    for (Instruction *instruction : instructions)
+      if (instruction->isTerminator())
+        repeatRegion(*regionAt[instruction]);
+      else
+        repeatInstruction(*instruction);
+    for (Instruction *phi : instructions)
+      if (phi->is(Op::Phi))
+        for (CloneMap &copy : copies_)
+          for (auto [from, value] : llvm::zip(phi->incomingBlocks(), phi->operands()))
+            cast<Instruction>(copy(phi))->addIncoming(from, copy(value));
+  }
+
+private:
+  void repeatInstruction(Instruction &original) {
+    Instruction *position = original.next();
+    for (CloneMap &copy : copies_)
+      copy.values[&original] =
+          original.is(Op::Phi) ? Builder(position).phi(original.type()) : cloneInstruction(original, copy, position);
+  }
+
+  void repeatRegion(const Replication::Region &region) {
+    Block *head = region.before->splitBefore(region.before->terminator());
+    Builder(region.before).jump(head);
+    std::vector<Block *> blocks{head};
+    llvm::append_range(blocks, region.blocks);
+    llvm::SmallVector<Block *> leaving;
+    for (Block *block : blocks)
+      if (llvm::is_contained(block->successors(), region.after))
+        leaving.push_back(block);
+    Block *tail = blocks.emplace_back(splitPredecessors(region.after, leaving));
+
+    for (CloneMap &copy : copies_)
+      cloneBlocks(blocks, function_, copy);
+    Block *last = tail;
+    for (CloneMap &copy : copies_) {
+      retarget(last, region.after, copy(head));
+      last = copy(tail);
+    }
+    region.after->renameIncoming(tail, last);
+  }
+
+  Function &function_;
+  Parameter *id_;
+  Replication replication_;
+  std::vector<CloneMap> copies_; // all but the first, which is the original
+};
+
+} // namespace
+
+void coarsen(Function &function, Parameter *id, unsigned factor, uint64_t distance) {
+  removeUnreachableBlocks(function);
+  unifyExits(function);
+  Coarsener(function, id, factor).run(distance);
+}
+
+} // namespace krn::passes

@@ -1,0 +1,185 @@
+// Carries out a layout, a dimension at a time. The kernel becomes a choice between two inlined copies of itself, each
+// given its logical id:
+//
+//     if (p < tiles)               coarsened(first + p * factor);
+//     else if (p < tiles + edges)  original(the id of edge number p - tiles);
+#include "passes/launch/layout.h"
+
+#include "ir/builder.h"
+#include "passes/edit.h"
+#include "passes/launch/replication.h"
+#include "passes/launch/transforms.h"
+#include "passes/passes.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+/// Arithmetic on 32-bit ids, which the limits on a layout keep from wrapping.
+Value *withNumber(Builder &builder, Op op, Value *value, uint64_t number) {
+  return builder.apply(op, {value, builder.constant(I32, number)}, {.noSignedWrap = op != Op::SLt});
+}
+
+class AxisRewriter {
+public:
+  AxisRewriter(Launch &launch, const Layout &layout, unsigned dimension)
+      : launch_(launch), kernel_(launch.kernel), axis_(layout.axes[dimension]), dimension_(dimension),
+        query_(layout.isWithinGroup ? Op::LocalId : Op::GlobalId),
+        origin_(layout.isWithinGroup ? 0 : launch.grid.offset[dimension]) {}
+
+  void run() {
+    Function *tile = makeTile(), *edge = axis_.edges() != 0 ? takeIdAsParameter(copyKernel()) : nullptr;
+    for (Block &block : llvm::make_early_inc_range(kernel_))
+      block.erase();
+    Builder builder(kernel_.addBlock());
+    builder.location = kernel_.location;
+    Value *position = builder.resize(builder.query(query_, dimension_), I32, true);
+    llvm::SmallVector<Instruction *, 2> calls;
+
+    Block *rest = enterIfBelow(builder, position, axis_.tiles);
+    Value *start = withNumber(builder, Op::Mul, position, axis_.isInterleaved ? 1 : axis_.factor);
+    calls.push_back(callAndReturn(builder, tile, withNumber(builder, Op::Add, start, origin_ + axis_.first)));
+    if (edge) {
+      builder.moveToEnd(rest);
+      rest = enterIfBelow(builder, position, axis_.tiles + axis_.edges());
+      calls.push_back(callAndReturn(builder, edge, edgeId(builder, position)));
+    }
+    Builder(rest).ret();
+    for (Instruction *call : calls)
+      inlineCall(*call);
+    kernel_.module().eraseFunctions([&](const Function &function) { return &function == tile || &function == edge; });
+  }
+
+private:
+  Function *copyKernel() const { return cloneFunction(kernel_, kernel_.module().uniqueName(kernel_.name)); }
+
+  Function *takeIdAsParameter(Function *body) const {
+    Parameter *id = body->addParameter(I32);
+    for (Value *value : queriesOf(*body, query_, dimension_)) {
+      auto *query = cast<Instruction>(value);
+      query->replaceAndErase(Builder(query).resize(id, I64, true));
+    }
+    return body;
+  }
+
+  /// The tests that the interior decides must go first, or they would keep the copies apart.
+  Function *makeTile() const {
+    Function *tile = copyKernel();
+    if (axis_.edges() != 0) {
+      IdRanges ids = launch_.ids();
+      auto first = int64_t(origin_ + axis_.first);
+      ids.global[dimension_] = {first, first + int64_t(axis_.tiles * axis_.factor) - 1};
+      narrow(*tile, ids);
+    }
+    cleanUp(*takeIdAsParameter(tile));
+    if (axis_.factor > 1)
+      coarsen(*tile, tile->parameters().back(), axis_.factor, axis_.isInterleaved ? axis_.tiles : 1);
+    return tile;
+  }
+
+  /// Continues where `position < limit`, and returns the block for the other case.
+  Block *enterIfBelow(Builder &builder, Value *position, uint64_t limit) const {
+    Block *below = kernel_.addBlock(), *rest = kernel_.addBlock();
+    builder.branch(withNumber(builder, Op::SLt, position, limit), below, rest);
+    builder.moveToEnd(below);
+    return rest;
+  }
+
+  Value *edgeId(Builder &builder, Value *position) const {
+    Value *early = withNumber(builder, Op::Add, position, origin_ - axis_.tiles);
+    Value *late = withNumber(builder, Op::Add, early, axis_.tiles * axis_.factor);
+    return builder.apply(Op::Select, {withNumber(builder, Op::SLt, position, axis_.tiles + axis_.first), early, late});
+  }
+
+  Instruction *callAndReturn(Builder &builder, Function *body, Value *id) const {
+    llvm::SmallVector<Value *> arguments(kernel_.parameters().begin(), kernel_.parameters().end());
+    arguments.push_back(id);
+    Instruction *call = builder.call(body, arguments);
+    builder.ret();
+    return call;
+  }
+
+  Launch &launch_;
+  Function &kernel_;
+  const Axis &axis_;
+  unsigned dimension_;
+  Op query_;
+  uint64_t origin_;
+};
+
+/// Once groups have shrunk, a global id must be worked out from the group's number.
+void spellOutGlobalId(Launch &launch, unsigned dimension) {
+  for (Value *value : queriesOf(launch.kernel, Op::GlobalId, dimension)) {
+    auto *query = cast<Instruction>(value);
+    Builder builder(query);
+    auto ask = [&](Op op) { return builder.resize(builder.query(op, dimension), I32, true); };
+    Value *start = withNumber(builder, Op::Mul, ask(Op::GroupId), (*launch.grid.groupSize)[dimension]);
+    start = withNumber(builder, Op::Add, start, launch.grid.offset[dimension]);
+    Value *id = builder.apply(Op::Add, {start, ask(Op::LocalId)}, {.noSignedWrap = true});
+    query->replaceAndErase(builder.resize(id, I64, true));
+  }
+}
+
+void swapWithFirst(Launch &launch, unsigned dimension) {
+  auto first = queriesOf(launch.kernel, Op::GlobalId, 0), other = queriesOf(launch.kernel, Op::GlobalId, dimension);
+  for (Value *query : first)
+    cast<Instruction>(query)->setOperand(0, launch.kernel.module().constant(I32, dimension));
+  for (Value *query : other)
+    cast<Instruction>(query)->setOperand(0, launch.kernel.module().constant(I32, 0));
+  Grid &grid = launch.grid;
+  std::swap(grid.globalSize[0], grid.globalSize[dimension]);
+  std::swap(grid.offset[0], grid.offset[dimension]);
+  if (grid.groupSize)
+    std::swap((*grid.groupSize)[0], (*grid.groupSize)[dimension]);
+}
+
+} // namespace
+
+IdRanges Launch::ids() const {
+  constexpr uint64_t Largest = INT64_MAX / 2;
+  IdRanges ids;
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    uint64_t size = grid.globalSize[dimension], offset = grid.offset[dimension];
+    if (grid.groupSize)
+      ids.local[dimension].high = int64_t((*grid.groupSize)[dimension] - 1);
+    if (size == 0 || size > Largest || offset > Largest)
+      continue;
+    ids.global[dimension] = {int64_t(offset), int64_t(offset + size - 1)};
+    ids.group[dimension].high = int64_t((size - 1) / (grid.groupSize ? (*grid.groupSize)[dimension] : 1));
+  }
+  return ids;
+}
+
+void Launch::remark(std::string text, Location location) const {
+  remarks.push_back({location ? kernel.module().files[location.file] : "", location.line, std::move(text)});
+}
+
+llvm::SmallVector<Value *> queriesOf(const Function &function, Op query, unsigned dimension) {
+  llvm::SmallVector<Value *> queries;
+  for (Block &block : function)
+    for (Instruction &instruction : block)
+      if (instruction.is(query) && constantBits(instruction.operand(0)) == dimension)
+        queries.push_back(&instruction);
+  return queries;
+}
+
+void applyLayout(Launch &launch, const Layout &layout) {
+  Grid &grid = launch.grid;
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    const Axis &axis = layout.axes[dimension];
+    if (axis.isPlain())
+      continue;
+    if (layout.isWithinGroup)
+      spellOutGlobalId(launch, dimension);
+    AxisRewriter(launch, layout, dimension).run();
+    grid.globalSize[dimension] = layout.isWithinGroup ? grid.globalSize[dimension] / axis.factor : axis.physicalSize();
+    grid.offset[dimension] = 0;
+  }
+  grid.groupSize = layout.groupSize;
+  if (layout.laneDimension != 0)
+    swapWithFirst(launch, layout.laneDimension);
+}
+
+} // namespace krn::passes

@@ -1,0 +1,170 @@
+// Puts value ranges to use: decides guards and clamps, proves that arithmetic does not wrap, moves 64-bit arithmetic
+// to 32 bits, and picks the cheaper of a signed and an unsigned operation. With 1024 work-items:
+//
+//     %i = add %id, i64 1                   %i = add (narrow %id), i32 1 nsw
+//     %ok = ult %i, i64 2000         =>     %ok = true
+#include "ir/builder.h"
+#include "passes/edit.h"
+#include "passes/launch/transforms.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+bool isScalarInt(Type type) { return type.isInt() && !type.isVector(); }
+
+/// Gives a better value for one instruction, built before it if need be, or null.
+class Narrower {
+public:
+  Narrower(Instruction &instruction, const Ranges &ranges)
+      : it_(instruction), ranges_(ranges), builder_(&instruction) {}
+
+  Value *improve() {
+    Type type = it_.type();
+    if (!it_.info().isPure() && !it_.is(Op::Phi))
+      return nullptr;
+    if (Range range = ranges_.of(&it_); range.isSingle() && !type.isVector() && (type.isInt() || type.isBool()))
+      return builder_.constant(type, range.low);
+    if (it_.is(Op::Phi))
+      return fits32(&it_) ? narrowPhi() : nullptr;
+    if (it_.operands().empty() || !isScalarInt(it_.operand(0)->type()))
+      return nullptr;
+    if (it_.info().has(Conversion))
+      return conversion();
+    if (Value *operand = unchangedOperand())
+      return operand;
+    if (it_.op() >= Op::SMul24 && it_.op() <= Op::UMad24)
+      return fullProduct();
+    return arithmetic();
+  }
+
+private:
+  Range range(unsigned operand) const { return ranges_.at(it_.operand(operand), it_.block()); }
+  bool fits32(const Value *value) const { return value->type() == I64 && ranges_.of(value).isWithin(Range::of(I32)); }
+  bool areNatural() const {
+    return llvm::all_of(it_.operands(), [&](Value *operand) { return ranges_.at(operand, it_.block()).isNatural(); });
+  }
+
+  Value *narrowPhi() {
+    Instruction *phi = builder_.phi(I32);
+    for (auto [from, value] : llvm::zip(it_.incomingBlocks(), it_.operands()))
+      phi->addIncoming(from, Builder(from->terminator()).resize(value, I32, true));
+    return Builder(it_.block()->firstNonPhi()).resize(phi, I64, true);
+  }
+
+  Value *conversion() {
+    Value *from = it_.operand(0);
+    bool isNatural = range(0).isNatural();
+    if (it_.is(Op::SExt) || (it_.is(Op::ZExt) && isNatural)) {
+      Instruction *cut = match(from, Op::Narrow);
+      if (cut && cut->operand(0)->type() == it_.type() && ranges_.of(cut->operand(0)).isWithin(Range::of(from->type())))
+        return cut->operand(0);
+      return it_.is(Op::ZExt) && from->type() == I32 ? builder_.resize(from, I64, true) : nullptr;
+    }
+    if ((it_.is(Op::SIToFP) && fits32(from)) || (it_.is(Op::UIToFP) && isNatural))
+      return builder_.create(Op::SIToFP, it_.type(), {fits32(from) ? builder_.resize(from, I32, true) : from},
+                             it_.attributes());
+    return nullptr;
+  }
+
+  /// The operand that a minimum, clamp, mask or remainder leaves as it is.
+  Value *unchangedOperand() const {
+    auto choose = [&](bool first, bool second) { return first ? it_.operand(0) : second ? it_.operand(1) : nullptr; };
+    switch (it_.op()) {
+    case Op::UMin:
+    case Op::UMax:
+    case Op::UClamp:
+    case Op::URem:
+    case Op::SRem:
+    case Op::And:
+    case Op::SAbs:
+      if (!areNatural())
+        return nullptr;
+      break;
+    default: break;
+    }
+    switch (it_.op()) {
+    case Op::SMin:
+    case Op::UMin: return choose(range(0).high <= range(1).low, range(1).high <= range(0).low);
+    case Op::SMax:
+    case Op::UMax: return choose(range(0).low >= range(1).high, range(1).low >= range(0).high);
+    case Op::SClamp:
+    case Op::UClamp: return choose(range(0).isWithin({range(1).high, range(2).low}), false);
+    case Op::SRem:
+    case Op::URem: return choose(range(0).high < range(1).low, false);
+    case Op::And:
+      return choose(range(1).isSingle() && llvm::isMask_64(range(1).low) && range(0).high <= range(1).low, false);
+    case Op::SAbs: return it_.operand(0);
+    default: return nullptr;
+    }
+  }
+
+  /// mul24 and mad24 of small numbers are ordinary arithmetic, which the other passes see through.
+  Value *fullProduct() {
+    constexpr Range Small{0, (1 << 23) - 1};
+    if (!range(0).isWithin(Small) || !range(1).isWithin(Small))
+      return nullptr;
+    Value *product = builder_.apply(Op::Mul, it_.operands().take_front(2));
+    return it_.operands().size() == 2 ? product : builder_.apply(Op::Add, {product, it_.operand(2)});
+  }
+
+  /// Of natural numbers, an unsigned division is cheaper, and a signed comparison is easier to reason about.
+  static Op preferredForNaturals(Op op) {
+    switch (op) {
+    case Op::SDiv: return Op::UDiv;
+    case Op::SRem: return Op::URem;
+    case Op::ULt: return Op::SLt;
+    case Op::ULe: return Op::SLe;
+    default: return op;
+    }
+  }
+
+  /// Whether the same operation on the low halves of the operands gives the same number.
+  bool worksIn32Bits(Op op) const {
+    if (!llvm::all_of(it_.operands(), [&](Value *operand) { return fits32(operand); }) ||
+        !(it_.type() == Bool || fits32(&it_)))
+      return false;
+    if (op >= Op::Shl && op <= Op::AShr)
+      return areNatural() && range(1).high < 31;
+    if (op == Op::SMin || op == Op::SMax || op == Op::UMin || op == Op::UMax || (op >= Op::SDiv && op <= Op::URem))
+      return areNatural();
+    return op <= Op::Xor || (op >= Op::Eq && op <= Op::SLe);
+  }
+
+  Value *arithmetic() {
+    if (it_.is(Op::Add) || it_.is(Op::Sub) || it_.is(Op::Mul) || it_.is(Op::Shl))
+      it_.noSignedWrap |= ranges_.withoutWrap(it_).has_value();
+    Op op = preferredForNaturals(it_.op());
+    if (op != it_.op() && !areNatural())
+      op = it_.op();
+    if (!worksIn32Bits(op))
+      return op != it_.op() ? builder_.apply(op, it_.operands()) : nullptr;
+    Value *left = builder_.resize(it_.operand(0), I32, true), *right = builder_.resize(it_.operand(1), I32, true);
+    Value *result = builder_.apply(op, {left, right}, it_.attributes());
+    return it_.type() == Bool ? result : builder_.resize(result, I64, true);
+  }
+
+  Instruction &it_;
+  const Ranges &ranges_;
+  Builder builder_;
+};
+
+} // namespace
+
+void narrow(Function &function, const IdRanges &ids) {
+  Loops loops = canonicalLoops(function);
+  Ranges ranges(function, loops, ids);
+  std::vector<Instruction *> instructions;
+  for (Block *block : loops.dominators().order())
+    for (Instruction &instruction : *block)
+      instructions.push_back(&instruction);
+  // Users come before their operands, since a new instruction has no range.
+  for (Instruction *instruction : llvm::reverse(instructions))
+    if (Value *better = Narrower(*instruction, ranges).improve())
+      instruction->replaceAndErase(better);
+}
+
+} // namespace krn::passes

@@ -1,0 +1,258 @@
+// Chooses a layout from the kernel's access pattern and the device.
+//
+// Both kinds of device run neighbours in dimension 0 side by side, so that dimension should be the one along which
+// addresses are contiguous. Merging work-items pays where they load the same data. On a CPU the driver itself keeps
+// several vectors of dimension 0 in flight, so only the others are merged; on a GPU merging along dimension 0 also
+// makes accesses wide, and must leave enough work-items to fill the device.
+#include "ir/clone.h"
+#include "passes/analysis/call_graph.h"
+#include "passes/edit.h"
+#include "passes/launch/access_pattern.h"
+#include "passes/launch/layout.h"
+#include "passes/launch/transforms.h"
+#include "passes/passes.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
+
+#include <functional>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+using Kind = DeviceFacts::Kind;
+
+constexpr double WorthSwapping = 0.6; ///< The new lane cost, as a share of the old.
+constexpr double WorthMerging = 0.2;  ///< The share of loads saved.
+constexpr double MaxWorkInTurn = 0.5; ///< The share of the work that is in regions.
+constexpr double StreamingWork = 200; ///< A work-item that does less mostly waits for memory.
+constexpr uint64_t MaxForcedSize = 50'000, MaxForcedFactor = 64;
+constexpr uint64_t GpuGroup = 256, GpuMaxGroups = 65535; ///< The limit is on dimensions 1 and 2.
+
+struct Limits {
+  uint64_t laneFactor, otherFactor, product;
+  uint64_t carriedValues; ///< Registers for what all the copies keep through a loop.
+  uint64_t instructions;  ///< After merging, to bound the driver's compile time.
+  uint64_t itemsPerUnit;  ///< That must remain.
+};
+constexpr Limits CpuLimits{1, 4, 4, 8, 1600, 512}, GpuLimits{4, 8, 32, 48, 3200, 384};
+
+uint64_t volume(const Size3 &size) { return size[0] * size[1] * size[2]; }
+
+class Planner {
+public:
+  /// `model` is the kernel as it will be in the interior, and `sizes` what there is to divide.
+  Planner(const Launch &launch, Function &model, Size3 sizes, bool isWithinGroup)
+      : launch_(launch), limits_(launch.device.kind == Kind::Cpu ? CpuLimits : GpuLimits),
+        loops_(canonicalLoops(model)), instructions_(instructionCount(model)), sizes_(sizes) {
+    layout_.isWithinGroup = isWithinGroup;
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      patterns_.emplace_back(model, loops_, dimension, isWithinGroup);
+  }
+
+  Layout plan(const std::optional<Size3> &forced) {
+    if (launch_.device.kind != Kind::Other && !layout_.isWithinGroup)
+      chooseLanes();
+    if (forced)
+      force(*forced);
+    else if (launch_.device.kind != Kind::Other)
+      chooseFactors();
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      layout_.axes[dimension] = {.size = sizes_[dimension], .factor = factors_[dimension]};
+    const AccessPattern &lanes = patterns_[layout_.laneDimension];
+    Axis &axis = layout_.axes[layout_.laneDimension];
+    axis.isInterleaved = !isGpu() || !goesWide(lanes, axis.factor);
+    return layout_;
+  }
+
+  bool sharesLoads(unsigned dimension) const { return patterns_[dimension].loadsSaved(4) >= WorthMerging; }
+
+private:
+  bool isGpu() const { return launch_.device.kind == Kind::Nvidia; }
+
+  /// Whether merged lanes should take neighbouring work-items, rather than keep the lanes' addresses neighbours.
+  bool goesWide(const AccessPattern &lanes, uint64_t factor) const {
+    return lanes.contiguousBytes() != 0 && lanes.contiguousBytes() < 16 && lanes.staysAligned(factor) &&
+           (!layout_.isWithinGroup || lanes.loadsSaved(factor) >= WorthMerging);
+  }
+
+  void chooseLanes() {
+    double best = patterns_[0].laneCost() * WorthSwapping;
+    for (unsigned dimension : {1, 2})
+      if (sizes_[dimension] >= launch_.device.simdWidth && patterns_[dimension].laneCost() < best &&
+          (!isGpu() || sizes_[0] <= GpuMaxGroups)) {
+        best = patterns_[dimension].laneCost();
+        layout_.laneDimension = dimension;
+      }
+    if (layout_.laneDimension != 0)
+      launch_.remark("dimensions 0 and " + std::to_string(layout_.laneDimension) +
+                     " change places, so that neighbouring lanes touch neighbouring addresses");
+  }
+
+  bool isLegal(unsigned dimension, uint64_t factor) const {
+    return !patterns_[dimension].replication().obstacle() && factor <= sizes_[dimension] &&
+           (!layout_.isWithinGroup || sizes_[dimension] % factor == 0);
+  }
+
+  void force(const Size3 &wanted) {
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      if (uint64_t factor = wanted[dimension]; factor > 1) {
+        if (factor <= MaxForcedFactor && isLegal(dimension, factor) &&
+            instructions_ * volume(factors_) * factor <= MaxForcedSize)
+          factors_[dimension] = factor;
+        else
+          explainRefusal(dimension, "the factor does not suit the size of the launch or of the kernel");
+      }
+  }
+
+  /// Doubles each factor in turn, the lanes' last, for as long as that pays and fits.
+  void chooseFactors() {
+    unsigned lanes = layout_.laneDimension;
+    for (bool grew = true; std::exchange(grew, false);)
+      for (unsigned dimension : {lanes == 1 ? 0U : 1U, lanes == 2 ? 0U : 2U, lanes})
+        if (pays(dimension, factors_[dimension] * 2) && fits(dimension, factors_[dimension] * 2)) {
+          factors_[dimension] *= 2;
+          grew = true;
+        }
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      if (factors_[dimension] == 1 && sizes_[dimension] > 1 && (isGpu() || dimension != lanes))
+        explainRefusal(dimension, pays(dimension, 2) ? "too few work-items or registers would be left"
+                                                     : "its neighbours load too little of the same data");
+  }
+
+  bool pays(unsigned dimension, uint64_t factor) const {
+    const AccessPattern &pattern = patterns_[dimension];
+    bool isLanes = dimension == layout_.laneDimension;
+    if (!isLegal(dimension, factor) || factor > (isLanes ? limits_.laneFactor : limits_.otherFactor))
+      return false;
+    // A short work-item keeps too few bytes in flight, and spends much of its time being started.
+    if (isLanes && pattern.work() <= StreamingWork && pattern.contiguousBytes() != 0 &&
+        pattern.contiguousBytes() * factor <= 16 && (layout_.isWithinGroup || pattern.workInRegions() <= MaxWorkInTurn))
+      return true;
+    return pattern.workInRegions() <= MaxWorkInTurn && sharesLoads(dimension) &&
+           pattern.loadsSaved(factor) > pattern.loadsSaved(factor / 2) + 0.02;
+  }
+
+  bool fits(unsigned dimension, uint64_t factor) const {
+    uint64_t product = volume(factors_) * 2;
+    uint64_t items = volume(launch_.grid.globalSize) / product;
+    if (layout_.isWithinGroup && volume(sizes_) / product < launch_.device.simdWidth)
+      return false;
+    if (!layout_.isWithinGroup && dimension == layout_.laneDimension &&
+        sizes_[dimension] / factor < launch_.device.simdWidth)
+      return false;
+    return product <= limits_.product && product * patterns_[dimension].carriedValues() <= limits_.carriedValues &&
+           product * instructions_ <= limits_.instructions &&
+           items >= limits_.itemsPerUnit * launch_.device.computeUnits;
+  }
+
+  void explainRefusal(unsigned dimension, std::string reason) const {
+    const Replication &replication = patterns_[dimension].replication();
+    Location location;
+    if (const Instruction *obstacle = replication.obstacle()) {
+      reason = "they may take different paths around this point";
+      location = obstacle->location;
+    } else if (patterns_[dimension].workInRegions() > MaxWorkInTurn) {
+      reason = "they take different paths from here";
+      location = replication.regions().front().before->terminator()->location;
+    }
+    launch_.remark("work-items are not merged along dimension " + std::to_string(dimension) + ": " + reason, location);
+  }
+
+  const Launch &launch_;
+  const Limits &limits_;
+  Loops loops_;
+  uint64_t instructions_;
+  Size3 sizes_, factors_{1, 1, 1};
+  std::vector<AccessPattern> patterns_;
+  Layout layout_;
+};
+
+/// A copy of the kernel as it is for these ids, ready for a Planner. It stays in the module until that is pruned.
+Function &modelOf(Function &kernel, const IdRanges &ids) {
+  Function &model = *cloneFunction(kernel, kernel.module().uniqueName(kernel.name));
+  model.isKernel = false;
+  narrow(model, ids);
+  cleanUp(model);
+  removeDeadCode(model);
+  unifyExits(model);
+  return model;
+}
+
+/// Places the tiles in the interior, starting where their accesses are still aligned.
+void placeTiles(Axis &axis, Range interior, uint64_t alignment) {
+  axis.first = llvm::alignTo(interior.low, alignment);
+  uint64_t end = interior.high + 1;
+  if (axis.first + axis.factor > end) {
+    axis.first = 0;
+    end = axis.size;
+  }
+  axis.tiles = (end - axis.first) / axis.factor;
+}
+
+/// A group that is a few warps wide, and as square as that allows so that its rows share cached data.
+Size3 gpuGroupFor(const Layout &layout) {
+  Size3 group{1, 1, 1};
+  unsigned lanes = layout.laneDimension;
+  auto room = [&](unsigned dimension) { return llvm::PowerOf2Ceil(layout.axes[dimension].physicalSize()); };
+  group[lanes] = std::min<uint64_t>(32, room(lanes));
+  for (unsigned dimension : {lanes == 1 ? 0U : 1U, lanes == 2 ? 0U : 2U})
+    group[dimension] = std::min(GpuGroup / volume(group), room(dimension));
+  group[lanes] = std::min(group[lanes] * (GpuGroup / volume(group)), room(lanes));
+  return group;
+}
+
+/// Chooses the group size, and pads the grid to whole groups. The CPU's driver cuts up the grid as it likes.
+void fitGroups(const Launch &launch, Layout &layout) {
+  Axis &lanes = layout.axes[layout.laneDimension];
+  bool isChanged = layout.laneDimension != 0 || !llvm::all_of(layout.axes, std::mem_fn(&Axis::isPlain));
+  bool isAwkward = lanes.physicalSize() > GpuGroup && lanes.physicalSize() % 64 != 0;
+  if (launch.device.kind == Kind::Cpu)
+    return;
+  if (launch.grid.groupSize) {
+    layout.groupSize = launch.grid.groupSize;
+    std::swap((*layout.groupSize)[0], (*layout.groupSize)[layout.laneDimension]);
+  } else if (launch.device.kind == Kind::Nvidia && (isChanged || isAwkward)) {
+    layout.groupSize = gpuGroupFor(layout);
+  } else if (isAwkward) {
+    lanes.padding = -lanes.physicalSize() % 64;
+  }
+  for (unsigned dimension = 0; dimension < 3 && layout.groupSize; ++dimension) {
+    Axis &axis = layout.axes[dimension];
+    axis.padding = llvm::alignTo(axis.physicalSize(), (*layout.groupSize)[dimension]) - axis.physicalSize();
+  }
+}
+
+} // namespace
+
+Layout planGrid(const Launch &launch, const std::optional<Size3> &forced) {
+  IdRanges ids = launch.ids();
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    ids.global[dimension] = findInterior(launch, dimension);
+  Planner planner(launch, modelOf(launch.kernel, ids), launch.grid.globalSize, false);
+  Layout layout = planner.plan(forced);
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    Axis &axis = layout.axes[dimension];
+    auto offset = int64_t(launch.grid.offset[dimension]);
+    Range interior{ids.global[dimension].low - offset, ids.global[dimension].high - offset};
+    bool isLanes = dimension == layout.laneDimension;
+    if (axis.factor > 1)
+      placeTiles(axis, interior, isLanes ? axis.factor : 1);
+    else
+      axis.tiles = axis.size;
+  }
+  fitGroups(launch, layout);
+  return layout;
+}
+
+Layout planGroup(const Launch &launch, const std::optional<Size3> &forced) {
+  Size3 group = *launch.grid.groupSize;
+  Layout layout = Planner(launch, modelOf(launch.kernel, launch.ids()), group, true).plan(forced);
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    group[dimension] = layout.axes[dimension].tiles = group[dimension] / layout.axes[dimension].factor;
+  layout.groupSize = group;
+  return layout;
+}
+
+} // namespace krn::passes

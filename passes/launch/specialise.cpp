@@ -1,0 +1,182 @@
+// Specialisation from start to end: write the facts into a copy of the kernel, optimise it until its access pattern
+// shows, lay out its work-items anew, and optimise again.
+#include "passes/launch/specialise.h"
+
+#include "ir/builder.h"
+#include "ir/clone.h"
+#include "passes/analysis/aliases.h"
+#include "passes/analysis/call_graph.h"
+#include "passes/launch/layout.h"
+#include "passes/sequence.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+using Kind = DeviceFacts::Kind;
+
+constexpr const char *Preparation = "no-alias inline prune promote clean-up rotate number-values narrow clean-up hoist "
+                                    "unroll promote narrow clean-up number-values dead-code";
+constexpr const char *Finish = "clean-up narrow clean-up hoist unroll narrow clean-up split-offsets narrow clean-up "
+                               "number-values hoist number-values convert-ifs dead-code simplify-cfg";
+
+/// Beyond these, a kernel keeps its layout: the analyses of merging are not linear, and ids would not fit 32 bits.
+constexpr size_t MaxLaidOutSize = 4000;
+constexpr uint64_t MaxLaidOutId = INT32_MAX - 4096;
+
+std::string textOf(const Size3 &size) {
+  return std::to_string(size[0]) + "x" + std::to_string(size[1]) + "x" + std::to_string(size[2]);
+}
+
+std::optional<uint64_t> answer(const Instruction &query, const LaunchFacts &facts, const std::optional<Size3> &group) {
+  auto when = [](bool isKnown, uint64_t value) { return isKnown ? std::optional(value) : std::nullopt; };
+  if (query.is(Op::WorkDim))
+    return when(facts.dimensions != 0, facts.dimensions);
+  if (query.op() < Op::GlobalId || query.op() > Op::GlobalOffset)
+    return std::nullopt;
+  uint64_t dimension = *constantBits(query.operand(0));
+  uint64_t size = facts.globalSize ? (*facts.globalSize)[dimension] : 0, local = group ? (*group)[dimension] : 0;
+  switch (query.op()) {
+  case Op::GlobalSize: return when(size != 0, size);
+  case Op::GlobalOffset: return when(size != 0, facts.offset[dimension]);
+  case Op::LocalSize: return when(local != 0, local);
+  case Op::NumGroups: return size != 0 && local != 0 ? std::optional(size / local) : std::nullopt;
+  default: return std::nullopt;
+  }
+}
+
+void answerQueries(Module &module, const LaunchFacts &facts, const std::optional<Size3> &group) {
+  for (const auto &function : module.functions())
+    for (Block &block : *function)
+      for (Instruction &query : llvm::make_early_inc_range(block))
+        if (auto value = answer(query, facts, group))
+          query.replaceAndErase(module.constant(query.type(), *value));
+}
+
+void fixArguments(const Launch &launch, llvm::ArrayRef<ArgumentFacts> arguments) {
+  std::vector<std::string> fixed, separate;
+  for (auto [parameter, facts] : llvm::zip(launch.kernel.parameters(), arguments)) {
+    Type type = parameter->type();
+    if (facts.value && type.isNumber() && !type.isVector()) {
+      Constant *value = launch.kernel.module().constant(type, *facts.value);
+      parameter->replaceUsesWith(value);
+      bool isUnsigned = parameter->typeName.starts_with('u');
+      fixed.push_back(parameter->name + " = " +
+                      (type.isFloat() ? std::to_string(value->floatValue())
+                       : isUnsigned   ? std::to_string(value->bits())
+                                      : std::to_string(value->signedValue())));
+    } else if (type.isPointer() && parameter->structBytes == 0) {
+      parameter->align = std::max(parameter->align, facts.align);
+      parameter->noAlias |= facts.noAlias;
+      if (facts.noAlias)
+        separate.push_back(parameter->name);
+    }
+  }
+  if (!fixed.empty())
+    launch.remark("arguments fixed as constants: " + llvm::join(fixed, ", "));
+  if (!separate.empty())
+    launch.remark("buffers known not to overlap what is written: " + llvm::join(separate, ", "));
+}
+
+/// Why the instruction needs its work-item to keep its own id, or to run apart from the others; or null.
+const char *objectionOf(const Instruction &instruction) {
+  Op op = instruction.op();
+  if (op == Op::Call)
+    return "this call is not inlined";
+  if (op == Op::Fail || op == Op::Printf)
+    return "this reports on a single work-item";
+  if (op >= Op::SubGroupSize && op <= Op::SubGroupBarrier && op != Op::Barrier)
+    return "this depends on the sub-group";
+  if (op == Op::Fence || instruction.isVolatile || (isAtomic(instruction) && !instruction.uses().empty()))
+    return "work-items may wait for each other here";
+  return nullptr;
+}
+
+bool mayLayOut(const Launch &launch) {
+  if (const Instruction *obstacle = findInstruction(launch.kernel, objectionOf)) {
+    launch.remark(std::string("work-items are not merged or reordered: ") + objectionOf(*obstacle), obstacle->location);
+    return false;
+  }
+  bool isSmall = instructionCount(launch.kernel) <= MaxLaidOutSize &&
+                 llvm::all_of(launch.ids().global, [](Range ids) { return uint64_t(ids.high) <= MaxLaidOutId; });
+  if (!isSmall)
+    launch.remark("work-items are not merged or reordered: the kernel or the grid is too large");
+  return isSmall;
+}
+
+void explain(const Launch &launch, const Layout &layout) {
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    const Axis &axis = layout.axes[dimension];
+    std::string along = " along dimension " + std::to_string(dimension);
+    if (axis.factor > 1)
+      launch.remark("each work-item does the work of " + std::to_string(axis.factor) + along +
+                    (layout.isWithinGroup ? " of its group" : ""));
+    if (axis.edges() != 0)
+      launch.remark(std::to_string(axis.edges()) + " at the edges" + along + " run apart from the rest");
+    if (axis.padding != 0)
+      launch.remark("the grid is padded by " + std::to_string(axis.padding) + along + ", to fill whole groups");
+  }
+}
+
+/// Returns the factors.
+Size3 layOut(Launch &launch, bool observesGroup, const std::optional<Size3> &forced) {
+  if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
+    return {1, 1, 1};
+  if (!observesGroup)
+    trimGrid(launch);
+  Layout layout = observesGroup ? planGroup(launch, forced) : planGrid(launch, forced);
+  prune(launch.kernel.module());
+  explain(launch, layout);
+  applyLayout(launch, layout);
+  return {layout.axes[0].factor, layout.axes[1].factor, layout.axes[2].factor};
+}
+
+} // namespace
+
+std::string LaunchFacts::key() const {
+  auto optional = [](const std::optional<Size3> &size) { return size ? textOf(*size) : "-"; };
+  std::string text = "dimensions " + std::to_string(dimensions) + " global " + optional(globalSize) + " offset " +
+                     textOf(offset) + " group " + optional(groupSize) + " coarsening " + optional(coarsening) +
+                     " device " + textOf({uint64_t(device.kind), device.simdWidth, device.computeUnits});
+  for (const ArgumentFacts &argument : arguments)
+    text += " (" + (argument.value ? std::to_string(*argument.value) : "-") + " " + std::to_string(argument.align) +
+            (argument.noAlias ? " noalias)" : ")");
+  return text;
+}
+
+Specialisation specialise(const Function &kernel, const LaunchFacts &facts, const PipelineOptions &options) {
+  Specialisation result{.module = cloneModule(kernel.module(), &kernel)};
+  Module &module = *result.module;
+  for (const auto &function : module.functions())
+    function->isKernel = function->name == kernel.name;
+  Launch launch{*module.findFunction(kernel.name), facts.device,
+                Grid{facts.globalSize.value_or(Size3{}), facts.offset,
+                     kernel.requiredGroupSize ? kernel.requiredGroupSize : facts.groupSize},
+                result.remarks};
+  answerQueries(module, facts, launch.grid.groupSize);
+
+  if (options.optimise) {
+    bool isGpu = facts.device.kind != Kind::Cpu;
+    Diagnostics none; // Only `finalise` can find fault with a module.
+    Context context{options, none, InlinePolicy::Thorough, {.full = 400}, launch.ids()};
+    fixArguments(launch, facts.arguments);
+    runSequence(module, Preparation, context);
+    if (facts.globalSize && !options.check && !llvm::is_contained(options.disabled, LayoutStep))
+      runStep(module, LayoutStep, options,
+              [&] { result.coarsening = layOut(launch, summarise(kernel).observesGroup, facts.coarsening); });
+    context.ids = launch.ids();
+    context.unrolling.partial = facts.device.kind == Kind::Nvidia ? 400 : 0;
+    runSequence(module, Finish, context);
+    if (isGpu)
+      runSequence(module, "align", context);
+  }
+  launch.kernel.requiredGroupSize = launch.grid.groupSize;
+  if (facts.globalSize)
+    result.grid = launch.grid;
+  return result;
+}
+
+} // namespace krn::passes
