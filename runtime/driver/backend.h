@@ -41,6 +41,8 @@ public:
   virtual uint32_t maxGroupItems() const = 0;
   virtual uint32_t subGroupSize() const = 0;
   virtual uint64_t privateBytes() const = 0;
+  /// What the back end made of the kernel, in lines of plain words.
+  virtual std::string report() const { return {}; }
 };
 
 /// A point in a stream. Safe to use from any thread.

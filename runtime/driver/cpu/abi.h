@@ -1,0 +1,45 @@
+// What the host and a compiled kernel know of each other.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace krn::driver::cpu {
+
+/// The most work-items that run in one vector.
+inline constexpr unsigned MaxWidth = 64;
+/// Local and private memory have this much slack at both ends, so that an access of consecutive lanes may touch the
+/// places of the inactive ones as well.
+inline constexpr uint64_t ScratchSlack = 4096;
+
+/// One launch.
+struct Frame {
+  uint64_t groupSize[3], groupCount[3], globalOffset[3];
+  const void *arguments;
+  void *printfBuffer;
+};
+
+/// A rectangle of the grid, in groups, or in work-items if the kernel ignores its groups. Never empty.
+struct Tile {
+  uint64_t begin[2], end[2];
+  uint64_t z;
+};
+
+/// Runs a tile. `local` is the group's local memory; `contexts` has room for Layout::contextBytes for each vector.
+using Entry = void (*)(const Frame *frame, const Tile *tile, std::byte *local, std::byte *contexts);
+
+/// How to launch a compiled kernel. Stored in its object file.
+struct Layout {
+  uint64_t width = 1;
+  uint64_t localBytes = 0;   ///< Of the kernel's variables. The arguments' local memory follows.
+  uint64_t contextBytes = 0; ///< What a vector keeps off the stack: private arrays, and values that cross a barrier.
+  uint64_t contextAlign = 64;
+  uint64_t hasBarriers = 0;  ///< If not, one context serves all vectors in turn.
+  uint64_t ignoresGroups = 0;
+  uint64_t tileWidth = 0;    ///< The width of tile that suits the caches, in work-items; 0 for whole rows.
+  uint64_t trustsIdRange = 0; ///< Whether the code assumes that no vector's ids straddle a multiple of 2^31.
+};
+
+inline constexpr const char *EntrySymbol = "krn_entry", *LayoutSymbol = "krn_layout", *ReportSymbol = "krn_report";
+
+} // namespace krn::driver::cpu

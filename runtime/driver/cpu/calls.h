@@ -1,0 +1,86 @@
+// Calls of the `krn.*` functions: those of builtins/primitives.h, and the ones that this back end's stages leave for
+// each other. Once a kernel is widened, an id is that of the vector's first lane.
+#pragma once
+
+#include "driver/builtins/primitives.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+namespace krn::driver::primitive {
+
+// ptr (): the group's local memory, and the memory that belongs to this vector alone.
+inline constexpr std::string_view LocalMemory = "krn.local_memory", Context = "krn.context";
+// void (i1): the rest of the block is only for the work-items where the operand is true. There is always one.
+inline constexpr std::string_view Mask = "krn.mask";
+// i1 (i1): whether the operand is true in any lane, or in all.
+inline constexpr std::string_view Any = "krn.any", All = "krn.all";
+
+} // namespace krn::driver::primitive
+
+namespace krn::driver::cpu {
+
+/// The name of the `krn.*` function that `value` calls, or nothing.
+inline std::string_view primitiveOf(const llvm::Value *value) {
+  const auto *call = llvm::dyn_cast<llvm::CallInst>(value);
+  const llvm::Function *callee = call ? call->getCalledFunction() : nullptr;
+  const std::string_view name = callee && callee->isDeclaration() ? std::string_view(callee->getName()) : "";
+  return name.starts_with("krn.") ? name : "";
+}
+
+inline bool isMath(const llvm::Value *value) { return primitiveOf(value).starts_with(primitive::MathPrefix); }
+
+/// Whether `value` asks where the work-item is or what the launch is like. The answer never changes.
+inline bool isQuery(const llvm::Value *value) {
+  using namespace primitive;
+  const std::string_view name = primitiveOf(value);
+  return !name.empty() && !isMath(value) && name != Barrier && name != SubGroupBarrier && name != SubGroupShuffle &&
+         name != Mask && name != Any && name != All;
+}
+
+inline unsigned dimensionOf(const llvm::Value *query) {
+  return llvm::cast<llvm::ConstantInt>(llvm::cast<llvm::CallInst>(query)->getArgOperand(0))->getZExtValue();
+}
+
+inline llvm::CallInst *createPrimitive(llvm::IRBuilderBase &builder, std::string_view name, llvm::Type *result,
+                                       llvm::ArrayRef<llvm::Value *> arguments = {}) {
+  llvm::SmallVector<llvm::Type *> types;
+  for (const llvm::Value *argument : arguments)
+    types.push_back(argument->getType());
+  llvm::Module *module = builder.GetInsertBlock()->getModule();
+  return builder.CreateCall(module->getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
+}
+
+/// The instructions of class T, in order, in a list that stays valid while they are replaced.
+template <class T = llvm::Instruction>
+std::vector<T *> collect(llvm::Function &function) {
+  std::vector<T *> found;
+  for (llvm::Instruction &instruction : llvm::instructions(function))
+    if (auto *match = llvm::dyn_cast<T>(&instruction))
+      found.push_back(match);
+  return found;
+}
+
+inline bool usesPrimitive(llvm::Function &function, std::initializer_list<std::string_view> names) {
+  return llvm::any_of(llvm::instructions(function), [&](const llvm::Instruction &instruction) {
+    return llvm::is_contained(names, primitiveOf(&instruction));
+  });
+}
+
+inline void replace(llvm::Instruction *old, llvm::Value *replacement) {
+  old->replaceAllUsesWith(replacement);
+  old->eraseFromParent();
+}
+
+/// A stack slot at the top of the function.
+inline llvm::AllocaInst *createVariable(llvm::Function &function, llvm::Type *type, const llvm::Twine &name = "") {
+  return llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type, nullptr, name);
+}
+
+inline uint64_t bytesOf(const llvm::AllocaInst &variable) {
+  return variable.getModule()->getDataLayout().getTypeAllocSize(variable.getAllocatedType()) *
+         llvm::cast<llvm::ConstantInt>(variable.getArraySize())->getZExtValue();
+}
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,166 @@
+// The CPU back end's pipeline.
+#include "driver/cpu/compile.h"
+
+#include "driver/builtins/builtins.h"
+#include "driver/builtins/math_library.h"
+#include "driver/cpu/calls.h"
+#include "driver/cpu/entry.h"
+#include "driver/cpu/prepare.h"
+#include "driver/error.h"
+#include "driver/spirv/program.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Format.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include <bit>
+#include <cstdlib>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+constexpr uint64_t StackBytes = 16 << 10;
+/// Beyond this many instructions in one function, LLVM's optimising code generator takes too long.
+constexpr unsigned HugeFunction = 150000;
+
+/// What KRN_CPU_DUMP and KRN_VERIFY ask for.
+class Inspector {
+public:
+  explicit Inspector(const KernelInfo &kernel) : name_(kernel.name) {}
+
+  bool isDumping() const { return folder_ && *folder_; }
+
+  void dump(const char *suffix, function_ref<void(raw_ostream &)> write) const {
+    if (!isDumping())
+      return;
+    sys::fs::create_directories(folder_);
+    std::error_code error;
+    raw_fd_ostream file((Twine(folder_) + "/" + name_ + suffix).str(), error);
+    if (!error)
+      write(file);
+    file.flush();
+    file.clear_error();
+  }
+
+  void after(const char *suffix, const Module &module) const {
+    dump(suffix, [&](raw_ostream &file) { file << module; });
+    std::string problems;
+    raw_string_ostream stream(problems);
+    if (isVerifying_ && verifyModule(module, &stream))
+      throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "internal error in " + name_ + suffix + ": " + problems);
+  }
+
+private:
+  std::string name_;
+  const char *folder_ = std::getenv("KRN_CPU_DUMP");
+  bool isVerifying_ = std::getenv("KRN_VERIFY") != nullptr;
+};
+
+bool observesGroups(Function &kernel, const KernelInfo &info) {
+  using namespace primitive;
+  return usesPrimitive(kernel, {LocalId, GroupId, Barrier, LocalMemory, SubGroupBarrier, SubGroupSize, MaxSubGroupSize,
+                                NumSubGroups, SubGroupId, SubGroupLocalId, SubGroupShuffle}) ||
+         any_of(info.parameters, [](const ParameterInfo &p) { return p.kind == ParameterInfo::Kind::Local; });
+}
+
+/// Lowers what is left of the primitives, in code where only single work-items use them.
+void lowerScalarCalls(Module &module) {
+  for (Function &function : make_early_inc_range(module)) {
+    if (!function.isDeclaration() || !std::string_view(function.getName()).starts_with(primitive::MathPrefix))
+      continue;
+    const std::optional<std::string> symbol = mathSymbol(function.getName(), 1);
+    if (!symbol)
+      throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "the CPU device has no function " + function.getName().str());
+    function.replaceAllUsesWith(
+        module.getOrInsertFunction(*symbol, function.getFunctionType(), function.getAttributes()).getCallee());
+    function.eraseFromParent();
+  }
+}
+
+void lowerSubGroupsOfOne(Function &kernel) {
+  for (CallInst *call : collect<CallInst>(kernel)) {
+    if (primitiveOf(call) == primitive::SubGroupShuffle)
+      replace(call, call->getArgOperand(0));
+    else if (primitiveOf(call) == primitive::SubGroupBarrier)
+      call->eraseFromParent();
+  }
+}
+
+/// One thread runs a whole group, so nothing races for its local memory.
+void dropLocalSynchronisation(Function &function) {
+  const SyncScope::ID groupScope = function.getContext().getOrInsertSyncScopeID("workgroup");
+  for (Instruction *instruction : collect(function)) {
+    if (auto *update = dyn_cast<AtomicRMWInst>(instruction); update && update->getPointerAddressSpace() == LocalSpace)
+      lowerAtomicRMWInst(update);
+    else if (auto *swap = dyn_cast<AtomicCmpXchgInst>(instruction); swap && swap->getPointerAddressSpace() == LocalSpace)
+      lowerAtomicCmpXchgInst(swap);
+    else if (auto *fence = dyn_cast<FenceInst>(instruction); fence && fence->getSyncScopeID() == groupScope)
+      fence->eraseFromParent();
+  }
+}
+
+void defineConstant(Module &module, const char *name, Constant *value) {
+  auto *variable = cast<GlobalVariable>(module.getOrInsertGlobal(name, value->getType()));
+  variable->setInitializer(value);
+  variable->setConstant(true);
+}
+
+void embedPlan(Module &module, const Plan &plan, const std::string &report) {
+  const auto words = std::bit_cast<std::array<uint64_t, sizeof(Layout) / 8>>(plan.layout);
+  defineConstant(module, LayoutSymbol, ConstantDataArray::get(module.getContext(), words));
+  defineConstant(module, ReportSymbol, ConstantDataArray::getString(module.getContext(), report));
+}
+
+} // namespace
+
+std::string compileKernel(const Program &program, const KernelInfo &info, const Machine &machine, Output output) {
+  const Inspector inspector(info);
+  LLVMContext context;
+  const std::unique_ptr<Module> module = program.extract(info, context);
+  context.setDiscardValueNames(!inspector.isDumping());
+  Function &kernel = *lowerBuiltins(*module->getFunction(info.name), Target::Cpu);
+  Toolchain toolchain(machine);
+  toolchain.adopt(*module);
+  prepare(kernel, info, toolchain);
+  forgetAliasing(kernel);
+
+  Plan plan{.groupSize = info.requiredGroupSize};
+  Layout &layout = plan.layout;
+  placeLocalVariables(kernel, layout);
+  layout.ignoresGroups = !observesGroups(kernel, info);
+  layout.hasBarriers = usesPrimitive(kernel, {primitive::Barrier});
+  inspector.after(".scalar.ll", *module);
+
+  //VECTORISE
+  if (layout.width == 1) {
+    lowerSubGroupsOfOne(kernel);
+    placePrivateVariables(kernel, layout, layout.hasBarriers ? 0 : StackBytes);
+  }
+
+  const Sweeps sweeps = splitAtBarriers(kernel, layout);
+  layout.contextBytes = alignTo(layout.contextBytes, layout.contextAlign);
+  if (!sweeps.isConvergent)
+    plan.remarks.emplace_back("barriers cost more: the work-items of a group may not all reach the same ones");
+  Function &entry = buildEntry(kernel, sweeps, info, plan);
+  removeUnreachableBlocks(entry);
+  dropLocalSynchronisation(entry);
+  lowerScalarCalls(*module);
+  inspector.after(".entry.ll", *module);
+
+  toolchain.run(entry, "mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce");
+  const std::string report = join(plan.remarks, "\n") + "\n";
+  embedPlan(*module, plan, report);
+  inspector.after(".ll", *module);
+  inspector.dump(".txt", [&](raw_ostream &file) { file << report; });
+  const bool isHuge = entry.getInstructionCount() > HugeFunction;
+  inspector.dump(".s", [&](raw_ostream &file) { file << toolchain.emit(*CloneModule(*module), Output::Assembly, isHuge); });
+  return toolchain.emit(*module, output, isHuge);
+}
+
+} // namespace krn::driver::cpu

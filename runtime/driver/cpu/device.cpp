@@ -1,0 +1,162 @@
+// The CPU as a device: its description, its memory and its streams.
+#include "driver/backend.h"
+#include "driver/cpu/compile.h"
+#include "driver/cpu/kernel.h"
+
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/MathExtras.h>
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+namespace krn::driver::cpu {
+namespace {
+
+constexpr uint64_t HugePage = 2 << 20;
+/// The least that is worth another thread's while to copy or fill.
+constexpr uint64_t CopyUnit = 256 << 10;
+
+uint64_t nanosecondsNow() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+/// All work is done by the time that it is marked.
+class ReachedMarker final : public Marker {
+public:
+  explicit ReachedMarker(uint64_t time) : time_(time) {}
+  bool wait(std::chrono::nanoseconds) override { return true; }
+  uint64_t nanoseconds() override { return time_; }
+
+private:
+  uint64_t time_;
+};
+
+class CpuStream final : public Stream {
+public:
+  explicit CpuStream(ThreadPool &pool) : pool_(pool) {}
+
+  void launch(const NativeKernel &kernel, const Launch &launch) override {
+    static_cast<const Kernel &>(kernel).run(launch, pool_, scratch_);
+  }
+
+  void copy(void *to, const void *from, const CopyRegion &region) override {
+    for (uint64_t z = 0; z < region.depth; ++z)
+      for (uint64_t y = 0; y < region.height; ++y)
+        copyRow(static_cast<std::byte *>(to) + z * region.toSlicePitch + y * region.toRowPitch,
+                static_cast<const std::byte *>(from) + z * region.fromSlicePitch + y * region.fromRowPitch,
+                region.width);
+  }
+
+  void fill(void *to, std::span<const std::byte> pattern, uint64_t bytes) override {
+    const uint64_t block = llvm::alignTo(4096, pattern.size());
+    inParallel(bytes, llvm::alignTo(CopyUnit, block), [&](uint64_t offset, uint64_t size) {
+      std::byte *start = static_cast<std::byte *>(to) + offset;
+      uint64_t done = std::min<uint64_t>(size, pattern.size());
+      std::memcpy(start, pattern.data(), done);
+      for (uint64_t step = 0; done < size; done += step)
+        std::memcpy(start + done, start, step = std::min({done, block, size - done}));
+    });
+  }
+
+  std::shared_ptr<Marker> mark(bool timed) override {
+    return timed ? std::make_shared<ReachedMarker>(nanosecondsNow()) : untimed_;
+  }
+
+private:
+  void inParallel(uint64_t bytes, uint64_t unit, llvm::function_ref<void(uint64_t offset, uint64_t size)> work) {
+    if (bytes != 0)
+      pool_.run(llvm::divideCeil(bytes, unit), [&](unsigned, uint64_t begin, uint64_t end) {
+        work(begin * unit, std::min(end * unit, bytes) - begin * unit);
+      });
+  }
+
+  void copyRow(std::byte *to, const std::byte *from, uint64_t bytes) {
+    if (std::less()(to, from + bytes) && std::less()(from, to + bytes))
+      std::memmove(to, from, bytes);
+    else
+      inParallel(bytes, CopyUnit, [&](uint64_t offset, uint64_t size) { std::memcpy(to + offset, from + offset, size); });
+  }
+
+  ThreadPool &pool_;
+  Pages scratch_;
+  std::shared_ptr<Marker> untimed_ = std::make_shared<ReachedMarker>(0);
+};
+
+/// As many as the cores that this process may run on.
+unsigned threadCount() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
+    return CPU_COUNT(&cores);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+DeviceInfo describeHost(const Machine &machine, unsigned threads) {
+  DeviceInfo info{.name = machine.cpu, .target = machine.key()};
+  std::ifstream cpuInfo("/proc/cpuinfo");
+  for (std::string line; std::getline(cpuInfo, line) && !line.empty();) {
+    const llvm::StringRef key = llvm::StringRef(line).split(':').first.trim();
+    const llvm::StringRef value = llvm::StringRef(line).split(':').second.trim();
+    if (key == "model name")
+      info.name = value.str();
+    else if (key == "vendor_id")
+      info.vendorId = value == "GenuineIntel" ? 0x8086 : value == "AuthenticAMD" ? 0x1022 : 0;
+    else if (key == "cpu MHz")
+      value.split('.').first.getAsInteger(10, info.clockMegahertz);
+  }
+  std::ranges::copy(llvm::StringRef("krn host cpu"), info.uuid.begin());
+  info.computeUnits = threads;
+  info.simdWidth = machine.forcedWidth.value_or(machine.lanes);
+  info.maxGroupItems = MaxGroupItems;
+  info.maxGroupSize = {MaxGroupItems, MaxGroupItems, MaxGroupItems};
+  info.maxGroupCount = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+  info.maxLocalBytes = 256 << 10;
+  info.memoryBytes = uint64_t{1} * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  info.cacheBytes = std::max({0L, sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE)});
+  return info;
+}
+
+class CpuDevice final : public Device {
+public:
+  const DeviceInfo &info() const override { return info_; }
+  uint64_t now() override { return nanosecondsNow(); }
+
+  void *allocate(MemoryKind, uint64_t bytes, uint64_t align) override {
+    void *memory = nullptr;
+    const bool isHuge = bytes >= HugePage;
+    if (bytes > info_.memoryBytes || posix_memalign(&memory, std::max(align, isHuge ? HugePage : 128), bytes) != 0)
+      throw Error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "cannot allocate " + std::to_string(bytes) + " bytes");
+    if (isHuge) // A walk down a column would otherwise miss the TLB at every step.
+      madvise(memory, bytes / HugePage * HugePage, MADV_HUGEPAGE);
+    return memory;
+  }
+  void free(MemoryKind, void *memory) override { std::free(memory); }
+
+  std::string compile(const Program &program, const KernelInfo &kernel) override {
+    return compileKernel(program, kernel, machine_, Output::Object);
+  }
+  std::unique_ptr<NativeKernel> load(const KernelInfo &kernel, const std::string &code) override {
+    return std::make_unique<Kernel>(kernel, code, pool_.size());
+  }
+  std::unique_ptr<Stream> createStream() override { return std::make_unique<CpuStream>(pool_); }
+
+private:
+  ThreadPool pool_{threadCount()};
+  Machine machine_ = Machine::host();
+  DeviceInfo info_ = describeHost(machine_, pool_.size());
+};
+
+} // namespace
+} // namespace krn::driver::cpu
+
+namespace krn::driver {
+
+std::unique_ptr<Device> createCpuDevice() { return std::make_unique<cpu::CpuDevice>(); }
+
+std::string cpuAssembly(const Program &program, const KernelInfo &kernel) {
+  return cpu::compileKernel(program, kernel, cpu::Machine::host(), cpu::Output::Assembly);
+}
+
+} // namespace krn::driver

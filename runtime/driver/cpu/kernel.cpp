@@ -1,0 +1,156 @@
+// Cuts a launch into tiles and runs them on the pool.
+#include "driver/cpu/kernel.h"
+
+#include "driver/builtins/printf_buffer.h"
+
+#include <llvm/Support/MathExtras.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace krn::driver::cpu {
+namespace {
+
+/// Rounds to nearest, keeps subnormal numbers and traps on nothing, whatever the host program has asked of its thread.
+class DefaultFloatMode {
+public:
+  DefaultFloatMode() {
+    if (!isDefault(saved_))
+      write(Default);
+  }
+  ~DefaultFloatMode() {
+    if (!isDefault(saved_))
+      write(saved_);
+  }
+
+private:
+#if defined(__x86_64__)
+  static constexpr uint64_t Default = 0x1f80, StatusFlags = 0x3f;
+  static uint64_t read() { return __builtin_ia32_stmxcsr(); }
+  static void write(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
+#else
+  static constexpr uint64_t Default = 0, StatusFlags = 0;
+  static uint64_t read() {
+    uint64_t mode;
+    asm volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+  }
+  static void write(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#endif
+  static bool isDefault(uint64_t mode) { return (mode & ~StatusFlags) == Default; }
+
+  uint64_t saved_ = read();
+};
+
+/// Numbers the grid in units, the least work that a thread takes: a group, or one vector if the kernel ignores its
+/// groups. Units run along the rows of a strip, and strips lie side by side.
+class Grid {
+public:
+  Grid(const Launch &launch, const Layout &layout) : unit_(layout.ignoresGroups ? layout.width : 1) {
+    for (int d = 0; d < 3; ++d)
+      size_[d] = uint64_t{launch.groupCount[d]} * (layout.ignoresGroups ? launch.groupSize[d] : 1);
+    stripUnits_ = llvm::divideCeil(size_[0], unit_);
+    if (layout.ignoresGroups && layout.tileWidth && layout.tileWidth < size_[0] && size_[1] > 1) {
+      stripUnits_ = layout.tileWidth / unit_;
+      strips_ = llvm::divideCeil(size_[0], layout.tileWidth);
+    }
+    units_ = stripUnits_ * strips_;
+    if (__builtin_mul_overflow(units_, size_[1], &units_) || __builtin_mul_overflow(units_, size_[2], &units_))
+      throw Error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "the launch has more than 2^64 work-items");
+  }
+
+  uint64_t units() const { return units_; }
+
+  template <class Visit>
+  void forEachTile(uint64_t begin, uint64_t end, Visit visit) const {
+    while (begin < end) {
+      const uint64_t column = begin % stripUnits_, row = begin / stripUnits_;
+      const uint64_t y = row % size_[1], strip = row / size_[1];
+      const uint64_t columns = std::min(stripUnits_ - column, end - begin);
+      const uint64_t rows = columns < stripUnits_ ? 1 : std::min((end - begin) / stripUnits_, size_[1] - y);
+      const uint64_t x = (strip % strips_ * stripUnits_ + column) * unit_;
+      if (x < size_[0]) // The last strip may be narrower than the others.
+        visit(Tile{{x, y}, {std::min(x + columns * unit_, size_[0]), y + rows}, strip / strips_});
+      begin += columns * rows;
+    }
+  }
+
+private:
+  uint64_t size_[3], unit_, stripUnits_, strips_ = 1, units_;
+};
+
+/// The largest divisor of `number` up to `limit`, preferring a multiple of `factor`.
+uint32_t largestDivisor(uint32_t number, uint32_t limit, uint32_t factor = 1) {
+  if (number % factor != 0 || limit < factor)
+    factor = 1;
+  uint32_t divisor = std::max(1U, std::min(number, limit) / factor) * factor;
+  while (number % divisor != 0)
+    divisor -= factor;
+  return divisor;
+}
+
+} // namespace
+
+Kernel::Kernel(const KernelInfo &info, const std::string &code, unsigned threads)
+    : code_(code), requiredGroupSize_(info.requiredGroupSize), usesPrintf_(info.usesPrintf), threads_(threads) {}
+
+Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
+  if (requiredGroupSize_)
+    return *requiredGroupSize_;
+  // Whole vectors along x first, then enough groups to balance the threads, then groups of a fair size.
+  const uint32_t width = code_.layout().width;
+  const double items = 1.0 * globalSize[0] * globalSize[1] * globalSize[2];
+  auto room = static_cast<uint32_t>(std::clamp(items / (8 * threads_), 1.0 * width, 256.0));
+  Size3 size;
+  for (int d = 0; d < 3; ++d) {
+    size[d] = largestDivisor(globalSize[d], room, d == 0 ? width : 1);
+    room /= size[d];
+  }
+  return size;
+}
+
+void Kernel::checkIdRange(const Launch &launch) const {
+  const Layout &layout = code_.layout();
+  const uint64_t first = launch.globalOffset[0];
+  const uint64_t last = first + uint64_t{launch.groupCount[0]} * launch.groupSize[0] - 1;
+  if (!layout.trustsIdRange || first >> 31 == last >> 31)
+    return;
+  if (first % layout.width != 0 || (!layout.ignoresGroups && launch.groupSize[0] % layout.width != 0))
+    throw Error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
+                "the kernel keeps its global id in 32 bits and the ids pass a multiple of 2^31: the global offset and "
+                "the group size must then be multiples of " + std::to_string(layout.width));
+}
+
+void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
+  checkIdRange(launch);
+  const Layout &layout = code_.layout();
+  const Grid grid(launch, layout);
+
+  // Each thread's scratch memory is: slack, local memory, contexts, slack.
+  const Size3 &group = launch.groupSize;
+  const uint64_t vectors = layout.hasBarriers ? llvm::divideCeil(group[0], layout.width) * group[1] * group[2] : 1;
+  const uint64_t localBytes = llvm::alignTo(layout.localBytes + launch.argumentLocalBytes, ScratchSlack);
+  const uint64_t threadBytes = llvm::alignTo(localBytes + vectors * layout.contextBytes, ScratchSlack) + 2 * ScratchSlack;
+  if (scratch.size() < threadBytes * pool.size())
+    scratch = Pages(threadBytes * pool.size());
+  const Pages printed = usesPrintf_ ? Pages(sizeof(PrintfBuffer)) : Pages();
+
+  Frame frame{.arguments = launch.arguments.data(), .printfBuffer = printed.data()};
+  std::ranges::copy(launch.groupSize, frame.groupSize);
+  std::ranges::copy(launch.groupCount, frame.groupCount);
+  std::ranges::copy(launch.globalOffset, frame.globalOffset);
+
+  pool.run(grid.units(), [&](unsigned thread, uint64_t begin, uint64_t end) {
+    const DefaultFloatMode mode;
+    std::byte *local = scratch.data() + thread * threadBytes + ScratchSlack;
+    grid.forEachTile(begin, end, [&](const Tile &tile) { code_.entry()(&frame, &tile, local, local + localBytes); });
+  });
+
+  if (usesPrintf_) {
+    const std::string text = formatPrintfBuffer(*static_cast<const PrintfBuffer *>(frame.printfBuffer));
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+  }
+}
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,34 @@
+// A kernel that is ready to run on the CPU.
+#pragma once
+
+#include "driver/backend.h"
+#include "driver/cpu/loaded_code.h"
+#include "driver/cpu/thread_pool.h"
+
+namespace krn::driver::cpu {
+
+inline constexpr uint32_t MaxGroupItems = 4096;
+
+class Kernel final : public NativeKernel {
+public:
+  Kernel(const KernelInfo &info, const std::string &code, unsigned threads);
+
+  Size3 suggestGroupSize(Size3 globalSize) const override;
+  uint32_t maxGroupItems() const override { return MaxGroupItems; }
+  uint32_t subGroupSize() const override { return code_.layout().width; }
+  uint64_t privateBytes() const override { return code_.layout().contextBytes / code_.layout().width; }
+  std::string report() const override { return code_.report(); }
+
+  /// Returns when the launch is over. `scratch` grows to hold every thread's local and private memory.
+  void run(const Launch &launch, ThreadPool &pool, Pages &scratch) const;
+
+private:
+  void checkIdRange(const Launch &launch) const;
+
+  LoadedCode code_;
+  std::optional<Size3> requiredGroupSize_;
+  bool usesPrintf_;
+  unsigned threads_;
+};
+
+} // namespace krn::driver::cpu

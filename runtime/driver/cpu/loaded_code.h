@@ -1,0 +1,27 @@
+// An object file, linked into this process.
+#pragma once
+
+#include "driver/cpu/abi.h"
+#include "driver/cpu/pages.h"
+
+#include <string>
+
+namespace krn::driver::cpu {
+
+/// Owns the memory of a kernel's code, and nothing else: the linker is gone once the constructor returns.
+class LoadedCode {
+public:
+  explicit LoadedCode(const std::string &object);
+
+  Entry entry() const { return entry_; }
+  const Layout &layout() const { return layout_; }
+  const char *report() const { return report_; }
+
+private:
+  Pages pages_;
+  Entry entry_;
+  Layout layout_;
+  const char *report_;
+};
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,85 @@
+// Finds out what the host's processor can do.
+#include "driver/cpu/machine.h"
+
+#include "driver/cpu/abi.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Support/MathExtras.h>
+#include <llvm/Support/xxhash.h>
+#if LLVM_VERSION_MAJOR < 17
+#include <llvm/Support/Host.h>
+#else
+#include <llvm/TargetParser/Host.h>
+#endif
+
+#include <cstdlib>
+#include <vector>
+
+namespace krn::driver::cpu {
+namespace {
+
+constexpr const char *X86Triple = "x86_64-unknown-linux-gnu", *ArmTriple = "aarch64-unknown-linux-gnu";
+
+/// What KRN_CPU_TARGET can name, in order to test one machine's code on another.
+struct NamedTarget {
+  const char *name, *triple, *cpu, *features;
+};
+constexpr NamedTarget NamedTargets[] = {
+    {"sse2", X86Triple, "x86-64", ""},
+    {"sse4", X86Triple, "x86-64-v2", ""},
+    {"avx2", X86Triple, "x86-64-v3", "+avx2"},
+    {"avx512", X86Triple, "x86-64-v4", "+avx2,+avx512bw"},
+    {"neon", ArmTriple, "generic", "+neon"},
+};
+
+std::string hostFeatures() {
+#if LLVM_VERSION_MAJOR < 19
+  llvm::StringMap<bool> features;
+  llvm::sys::getHostCPUFeatures(features);
+#else
+  const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+#endif
+  std::vector<std::string> list;
+  for (const auto &feature : features)
+    list.push_back((feature.second ? "+" : "-") + feature.first().str());
+  llvm::sort(list);
+  return llvm::join(list, ",");
+}
+
+llvm::StringRef variable(const char *name) {
+  const char *value = std::getenv(name);
+  return value ? value : "";
+}
+
+} // namespace
+
+Machine Machine::host() {
+  Machine machine{llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(), hostFeatures()};
+  for (const NamedTarget &target : NamedTargets)
+    if (variable("KRN_CPU_TARGET") == target.name)
+      machine = {target.triple, target.cpu, target.features};
+  auto has = [&](llvm::StringRef feature) { return llvm::is_contained(llvm::split(machine.features, ','), feature); };
+
+  machine.isX86 = machine.triple.starts_with("x86_64");
+  machine.hasMaskRegisters = machine.hasFastGather = has("+avx512bw");
+  machine.hasMaskedAccess = has("+avx2");
+  machine.lanes = has("+avx512bw") ? 16 : has("+avx2") ? 8 : 4;
+  machine.registers = machine.isX86 && !has("+avx512bw") ? 16 : 32;
+  // LLVM 15 calls a processor that is newer than itself "generic", and tunes for no model of x86-64 at all.
+  if (machine.isX86 && machine.cpu == "generic")
+    machine.cpu = "x86-64";
+
+  unsigned width = 0;
+  if (!variable("KRN_CPU_WIDTH").getAsInteger(10, width) && llvm::isPowerOf2_32(width) && width <= MaxWidth)
+    machine.forcedWidth = width;
+  return machine;
+}
+
+std::string Machine::key() const {
+  std::string key = triple + "/" + cpu + "/" + llvm::utohexstr(llvm::xxHash64(features));
+  return forcedWidth ? key + "/width" + std::to_string(*forcedWidth) : key;
+}
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,26 @@
+// The processor that code is made for.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace krn::driver::cpu {
+
+struct Machine {
+  std::string triple, cpu, features;
+  bool isX86 = false;
+  unsigned lanes = 4;             ///< The 32-bit values in a vector register.
+  unsigned registers = 16;        ///< Vector registers.
+  bool hasMaskRegisters = false;  ///< If so, any access can be masked, at no cost.
+  bool hasMaskedAccess = false;   ///< Of 32- and 64-bit elements at least.
+  bool hasFastGather = false;
+  std::optional<unsigned> forcedWidth;
+
+  /// This processor, as far as KRN_CPU_TARGET and KRN_CPU_WIDTH do not say otherwise.
+  static Machine host();
+
+  /// Equal for machines that get the same code.
+  std::string key() const;
+};
+
+} // namespace krn::driver::cpu

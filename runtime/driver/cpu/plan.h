@@ -1,0 +1,19 @@
+// How a kernel's work-items are dealt out to vectors.
+#pragma once
+
+#include "driver/cpu/abi.h"
+#include "driver/kernel_info.h"
+
+namespace krn::driver::cpu {
+
+struct Plan {
+  Layout layout;
+  std::optional<Size3> groupSize;
+  /// Whether a group counts as one long row, with LocalId 0 as the place in it. If not, no vector leaves its row.
+  bool flattensGroups = false;
+  /// Whether a row may end in a vector that is not full.
+  bool hasPartialVectors = false;
+  std::vector<std::string> remarks;
+};
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,179 @@
+// Makes a kernel safe to run in the host's process, flat and simple.
+#include "driver/cpu/prepare.h"
+
+#include "driver/cpu/calls.h"
+#include "driver/cpu/inlining.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+/// Divides by 1 in place of 0, and negates in place of dividing by -1. A uniform divisor stays uniform.
+void guardDivision(BinaryOperator &division) {
+  const bool isSigned = division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
+  const APInt *constant = nullptr;
+  if (PatternMatch::match(division.getOperand(1), PatternMatch::m_APInt(constant)) && !constant->isZero() &&
+      !(isSigned && constant->isAllOnes()))
+    return;
+  IRBuilder<> builder(&division);
+  Type *type = division.getType();
+  Value *divisor = builder.CreateFreeze(division.getOperand(1)), *one = ConstantInt::get(type, 1);
+  Value *mayTrap = isSigned ? builder.CreateICmpULE(builder.CreateAdd(divisor, one), one) : builder.CreateIsNull(divisor);
+  Value *result =
+      builder.CreateBinOp(division.getOpcode(), division.getOperand(0), builder.CreateSelect(mayTrap, one, divisor));
+  if (division.getOpcode() == Instruction::SDiv)
+    result = builder.CreateSelect(mayTrap, builder.CreateNeg(result), result);
+  replace(&division, result);
+}
+
+bool isOnlyRead(const Value *pointer) {
+  return all_of(pointer->uses(), [](const Use &use) {
+    if (isa<GetElementPtrInst, BitCastInst, AddrSpaceCastInst>(use.getUser()))
+      return isOnlyRead(use.getUser());
+    if (const auto *call = dyn_cast<CallInst>(use.getUser()))
+      return call->isByValArgument(use.getOperandNo()) || (isa<MemTransferInst>(call) && use.getOperandNo() == 1);
+    return isa<LoadInst>(use.getUser());
+  });
+}
+
+/// All work-items share the launch's arguments, so one that writes to a struct needs its own copy.
+void copyWrittenStructs(Function &kernel) {
+  const DataLayout &layout = kernel.getParent()->getDataLayout();
+  for (Argument &parameter : kernel.args()) {
+    if (!parameter.hasByValAttr() || isOnlyRead(&parameter))
+      continue;
+    AllocaInst *copy = createVariable(kernel, parameter.getParamByValType());
+    copy->setAlignment(std::max(copy->getAlign(), parameter.getParamAlign().valueOrOne()));
+    parameter.replaceAllUsesWith(copy);
+    IRBuilder<>(copy->getNextNode())
+        .CreateMemCpy(copy, copy->getAlign(), &parameter, parameter.getParamAlign(),
+                      layout.getTypeAllocSize(parameter.getParamByValType()));
+  }
+}
+
+/// Other work-items write through the same pointer during a barrier, which `noalias` would let LLVM ignore.
+void dropNoAlias(Module &module) {
+  for (Function &function : module) {
+    for (Argument &parameter : function.args())
+      parameter.removeAttr(Attribute::NoAlias);
+    for (CallInst *call : collect<CallInst>(function))
+      for (unsigned index = 0; index < call->arg_size(); ++index)
+        call->removeParamAttr(index, Attribute::NoAlias);
+  }
+}
+
+void fixGroupSize(Function &function, const Size3 &size) {
+  for (CallInst *call : collect<CallInst>(function)) {
+    const std::string_view name = primitiveOf(call);
+    if (name == primitive::LocalSize)
+      replace(call, ConstantInt::get(call->getType(), size[dimensionOf(call)]));
+    else if (name == primitive::LocalId && size[dimensionOf(call)] == 1)
+      replace(call, ConstantInt::get(call->getType(), 0));
+  }
+}
+
+/// Turns the constant expressions that use `constant` into instructions.
+void expandUsers(Constant *constant) {
+  constant->removeDeadConstantUsers();
+  for (User *user : SmallVector<User *>(constant->users())) {
+    auto *expression = dyn_cast<ConstantExpr>(user);
+    if (!expression || expression->use_empty())
+      continue;
+    expandUsers(expression);
+    for (Use &use : make_early_inc_range(expression->uses())) {
+      auto *instruction = dyn_cast<Instruction>(use.getUser());
+      if (!instruction)
+        continue;
+      Instruction *expanded = expression->getAsInstruction();
+      expanded->insertBefore(&instruction->getFunction()->getEntryBlock().front());
+      use.set(expanded);
+    }
+  }
+}
+
+/// Takes `bytes` at the end of an area of `used` bytes, and returns their offset.
+uint64_t take(uint64_t &used, uint64_t bytes, Align align) {
+  const uint64_t offset = alignTo(used, align);
+  used = offset + bytes;
+  return offset;
+}
+
+} // namespace
+
+void prepare(Function &kernel, const KernelInfo &info, Toolchain &toolchain) {
+  Module &module = *kernel.getParent();
+  if (module.getFunction(primitive::Barrier) || module.getFunction(primitive::SubGroupBarrier))
+    dropNoAlias(module);
+  for (Function &function : module) {
+    for (BinaryOperator *operation : collect<BinaryOperator>(function))
+      if (operation->isIntDivRem())
+        guardDivision(*operation);
+    if (info.requiredGroupSize)
+      fixGroupSize(function, *info.requiredGroupSize);
+  }
+  copyWrittenStructs(kernel);
+  inlineCalls(kernel, toolchain);
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      toolchain.run(function, "sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),instsimplify");
+  unifyExits(kernel);
+}
+
+void placeLocalVariables(Function &kernel, Layout &layout) {
+  Module &module = *kernel.getParent();
+  for (GlobalVariable &variable : make_early_inc_range(module.globals())) {
+    if (variable.getAddressSpace() != LocalSpace)
+      continue;
+    expandUsers(&variable);
+    IRBuilder<> builder(&kernel.getEntryBlock().front());
+    const uint64_t offset = take(layout.localBytes, module.getDataLayout().getTypeAllocSize(variable.getValueType()),
+                                 std::max(Align(64), module.getDataLayout().getPreferredAlign(&variable)));
+    Value *memory = createPrimitive(builder, primitive::LocalMemory, variable.getType());
+    variable.removeDeadConstantUsers();
+    variable.replaceAllUsesWith(builder.CreateConstGEP1_64(builder.getInt8Ty(), memory, offset));
+    variable.eraseFromParent();
+  }
+  layout.localBytes = alignTo(layout.localBytes, 128);
+}
+
+void placePrivateVariables(Function &kernel, Layout &layout, uint64_t stackBytes) {
+  for (AllocaInst *variable : collect<AllocaInst>(kernel)) {
+    const uint64_t bytes = bytesOf(*variable);
+    if (bytes <= stackBytes) {
+      stackBytes -= bytes;
+      variable->moveBefore(&kernel.getEntryBlock().front());
+      continue;
+    }
+    IRBuilder<> builder(variable);
+    const uint64_t offset = take(layout.contextBytes, bytes, std::max(variable->getAlign(), Align(bytes < 64 ? 1 : 64)));
+    layout.contextAlign = std::max(layout.contextAlign, variable->getAlign().value());
+    Value *context = createPrimitive(builder, primitive::Context, variable->getType());
+    replace(variable, builder.CreateConstGEP1_64(builder.getInt8Ty(), context, offset));
+  }
+}
+
+void forgetAliasing(Function &kernel) {
+  for (Instruction *instruction : collect(kernel)) {
+    if (instruction->isLifetimeStartOrEnd() || isa<NoAliasScopeDeclInst, AssumeInst, DbgInfoIntrinsic>(instruction))
+      instruction->eraseFromParent();
+    else
+      instruction->setAAMetadata(AAMDNodes());
+  }
+}
+
+void unifyExits(Function &kernel) {
+  BasicBlock *exit = BasicBlock::Create(kernel.getContext(), "exit", &kernel);
+  for (BasicBlock &block : kernel) {
+    if (&block == exit || !isa<ReturnInst, UnreachableInst>(block.getTerminator()))
+      continue;
+    block.getTerminator()->eraseFromParent();
+    IRBuilder<>(&block).CreateBr(exit);
+  }
+  IRBuilder<>(exit).CreateRetVoid();
+}
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,25 @@
+// The steps that every kernel takes, whether it will be vectorised or not.
+#pragma once
+
+#include "driver/cpu/abi.h"
+#include "driver/cpu/toolchain.h"
+
+namespace krn::driver::cpu {
+
+/// Inlines and simplifies. Afterwards no division can trap, no by-value parameter is written to, a required group size
+/// is a constant, and the kernel has one `ret` and no `unreachable`.
+void prepare(llvm::Function &kernel, const KernelInfo &info, Toolchain &toolchain);
+
+/// Gives each local variable its place in the group's local memory.
+void placeLocalVariables(llvm::Function &kernel, Layout &layout);
+
+/// Leaves at most `stackBytes` of private variables on the stack, and gives the others places in the context.
+void placePrivateVariables(llvm::Function &kernel, Layout &layout, uint64_t stackBytes);
+
+/// Drops what LLVM knows of one work-item's memory, which is not true of many.
+void forgetAliasing(llvm::Function &kernel);
+
+/// Makes the kernel end in one `ret`. What is unreachable returns too.
+void unifyExits(llvm::Function &kernel);
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,99 @@
+// Sets up LLVM's pass managers and code generator. The only file of the CPU back end that sees their headers.
+#include "driver/cpu/toolchain.h"
+
+#include "driver/error.h"
+
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <mutex>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+#if LLVM_VERSION_MAJOR < 18
+using Effort = CodeGenOpt::Level;
+constexpr CodeGenFileType ObjectFile = CGFT_ObjectFile, AssemblyFile = CGFT_AssemblyFile;
+#else
+using Effort = CodeGenOptLevel;
+constexpr CodeGenFileType ObjectFile = CodeGenFileType::ObjectFile, AssemblyFile = CodeGenFileType::AssemblyFile;
+#endif
+
+std::unique_ptr<TargetMachine> createTargetMachine(const Machine &machine) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeX86TargetInfo(), LLVMInitializeX86Target(), LLVMInitializeX86TargetMC(), LLVMInitializeX86AsmPrinter();
+    LLVMInitializeAArch64TargetInfo(), LLVMInitializeAArch64Target(), LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+  });
+  std::string problem;
+  const llvm::Target *target = TargetRegistry::lookupTarget(machine.triple, problem);
+  if (!target)
+    throw Error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "cannot compile for this processor: " + problem);
+  // The default options fuse and reassociate floating point only where an instruction's own flags allow it.
+  return std::unique_ptr<TargetMachine>(target->createTargetMachine(machine.triple, machine.cpu, machine.features,
+                                                                    TargetOptions(), Reloc::PIC_, CodeModel::Small));
+}
+
+} // namespace
+
+struct Toolchain::State {
+  explicit State(const Machine &machine) : target(createTargetMachine(machine)), builder(target.get()) {
+    builder.registerModuleAnalyses(modules);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, callGraphs, modules);
+  }
+
+  std::unique_ptr<TargetMachine> target;
+  PassBuilder builder;
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager callGraphs;
+  ModuleAnalysisManager modules;
+};
+
+Toolchain::Toolchain(const Machine &machine) : state_(std::make_unique<State>(machine)) {}
+Toolchain::~Toolchain() = default;
+
+void Toolchain::adopt(Module &module) const {
+  module.setTargetTriple(state_->target->getTargetTriple().str());
+  module.setDataLayout(state_->target->createDataLayout());
+  for (Function &function : module) {
+    if (function.isIntrinsic())
+      continue;
+    function.setDoesNotThrow();
+    function.removeFnAttr(Attribute::OptimizeNone);
+    function.addFnAttr("prefer-vector-width", "512");
+    function.addFnAttr("no-builtins"); // A kernel's function may have the name of one in the C library.
+  }
+}
+
+void Toolchain::run(Function &function, StringRef passes) {
+  FunctionPassManager manager;
+  cantFail(state_->builder.parsePassPipeline(manager, passes));
+  manager.run(function, state_->functions);
+  // Our own passes tell LLVM nothing of what they change.
+  state_->loops.clear();
+  state_->functions.clear();
+}
+
+std::string Toolchain::emit(Module &module, Output output, bool quickly) {
+  state_->target->setOptLevel(quickly ? Effort::None : Effort::Default);
+  SmallString<0> bytes;
+  raw_svector_ostream stream(bytes);
+  legacy::PassManager manager;
+  if (state_->target->addPassesToEmitFile(manager, stream, nullptr, output == Output::Object ? ObjectFile : AssemblyFile))
+    throw Error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "cannot emit code for this processor");
+  manager.run(module);
+  return std::string(bytes);
+}
+
+} // namespace krn::driver::cpu
