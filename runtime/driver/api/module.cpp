@@ -48,7 +48,7 @@ void create(ze_context_handle_t context, ze_device_handle_t device, const ze_mod
     std::unique_ptr<Module> module = build(Context::of(context).device(device), *nonNull(description));
     if (hasFlag(description->pBuildFlags, "-explain"))
       for (size_t i = 0; i < module->kernelCount(); ++i)
-        module->load(module->kernelName(i));
+        log += module->load(module->kernelName(i))->native->report();
     *out = module.release()->handle();
   } catch (const Error &error) {
     log = error.what();

@@ -34,9 +34,9 @@ struct Layout {
   uint64_t localBytes = 0;   ///< Of the kernel's variables. The arguments' local memory follows.
   uint64_t contextBytes = 0; ///< What a vector keeps off the stack: private arrays, and values that cross a barrier.
   uint64_t contextAlign = 64;
-  uint64_t hasBarriers = 0;  ///< If not, one context serves all vectors in turn.
+  uint64_t hasBarriers = 0; ///< If not, one context serves all vectors in turn.
   uint64_t ignoresGroups = 0;
-  uint64_t tileWidth = 0;    ///< The width of tile that suits the caches, in work-items; 0 for whole rows.
+  uint64_t tileWidth = 0;     ///< The width of tile that suits the caches, in work-items; 0 for whole rows.
   uint64_t trustsIdRange = 0; ///< Whether the code assumes that no vector's ids straddle a multiple of 2^31.
 };
 

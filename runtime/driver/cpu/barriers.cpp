@@ -13,7 +13,7 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/prepare.h"
-//SHAPES
+// SHAPES
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -83,7 +83,7 @@ private:
   void findGroupUniformValues() {
     if (!usesPrimitive(kernel_, {primitive::Barrier}))
       return;
-    sweeps_.isConvergent = false; //ANALYSE
+    sweeps_.isConvergent = false; // ANALYSE
   }
 
   /// Ends a block at each barrier, and leaves only the stack's variables in the entry block.
@@ -244,7 +244,8 @@ private:
       const Span span = sweeps_.vectors.back();
       builder_.SetInsertPoint(starts[number]);
       for (const Shared &shared : shared_)
-        builder_.CreateStore(builder_.CreateLoad(shared.latest->getAllocatedType(), shared.latest), shared.atSweepStart);
+        builder_.CreateStore(builder_.CreateLoad(shared.latest->getAllocatedType(), shared.latest),
+                             shared.atSweepStart);
       builder_.CreateBr(span.first);
       IRBuilder<>(span.first).CreateBr(body);
 
@@ -280,7 +281,8 @@ private:
 
     builder_.SetInsertPoint(span.first);
     Value *saved = builder_.CreateLoad(builder_.getInt32Ty(), addressOf(state));
-    Value *point = builder_.CreateSelect(builder_.CreateLoad(builder_.getInt1Ty(), hasBegun), saved, builder_.getInt32(0));
+    Value *point =
+        builder_.CreateSelect(builder_.CreateLoad(builder_.getInt1Ty(), hasBegun), saved, builder_.getInt32(0));
     SwitchInst *choice = builder_.CreateSwitch(point, span.last);
     for (size_t number = 0; number < bodies.size(); ++number)
       choice->addCase(builder_.getInt32(number), bodies[number]);

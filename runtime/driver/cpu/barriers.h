@@ -19,9 +19,9 @@ struct Span {
 };
 
 struct Sweeps {
-  Span group;                 ///< All the code of one group.
-  std::vector<Span> vectors;  ///< The parts of that which are to be repeated for each of its vectors.
-  bool isConvergent = true;   ///< Whether all vectors are known to meet at the same barriers.
+  Span group;                ///< All the code of one group.
+  std::vector<Span> vectors; ///< The parts of that which are to be repeated for each of its vectors.
+  bool isConvergent = true;  ///< Whether all vectors are known to meet at the same barriers.
 };
 
 /// Removes the barriers of a kernel that has one `ret`, and adds what crosses them to the layout's context.

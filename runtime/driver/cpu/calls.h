@@ -49,7 +49,8 @@ inline llvm::CallInst *createPrimitive(llvm::IRBuilderBase &builder, std::string
   for (const llvm::Value *argument : arguments)
     types.push_back(argument->getType());
   llvm::Module *module = builder.GetInsertBlock()->getModule();
-  return builder.CreateCall(module->getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
+  return builder.CreateCall(module->getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)),
+                            arguments);
 }
 
 /// The instructions of class T, in order, in a list that stays valid while they are replaced.
@@ -75,7 +76,8 @@ inline void replace(llvm::Instruction *old, llvm::Value *replacement) {
 
 /// A stack slot at the top of the function.
 inline llvm::AllocaInst *createVariable(llvm::Function &function, llvm::Type *type, const llvm::Twine &name = "") {
-  return llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type, nullptr, name);
+  return llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin())
+      .CreateAlloca(type, nullptr, name);
 }
 
 inline uint64_t bytesOf(const llvm::AllocaInst &variable) {

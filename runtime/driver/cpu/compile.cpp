@@ -98,7 +98,8 @@ void dropLocalSynchronisation(Function &function) {
   for (Instruction *instruction : collect(function)) {
     if (auto *update = dyn_cast<AtomicRMWInst>(instruction); update && update->getPointerAddressSpace() == LocalSpace)
       lowerAtomicRMWInst(update);
-    else if (auto *swap = dyn_cast<AtomicCmpXchgInst>(instruction); swap && swap->getPointerAddressSpace() == LocalSpace)
+    else if (auto *swap = dyn_cast<AtomicCmpXchgInst>(instruction);
+             swap && swap->getPointerAddressSpace() == LocalSpace)
       lowerAtomicCmpXchgInst(swap);
     else if (auto *fence = dyn_cast<FenceInst>(instruction); fence && fence->getSyncScopeID() == groupScope)
       fence->eraseFromParent();
@@ -137,7 +138,7 @@ std::string compileKernel(const Program &program, const KernelInfo &info, const 
   layout.hasBarriers = usesPrimitive(kernel, {primitive::Barrier});
   inspector.after(".scalar.ll", *module);
 
-  //VECTORISE
+  // VECTORISE
   if (layout.width == 1) {
     lowerSubGroupsOfOne(kernel);
     placePrivateVariables(kernel, layout, layout.hasBarriers ? 0 : StackBytes);
@@ -159,7 +160,8 @@ std::string compileKernel(const Program &program, const KernelInfo &info, const 
   inspector.after(".ll", *module);
   inspector.dump(".txt", [&](raw_ostream &file) { file << report; });
   const bool isHuge = entry.getInstructionCount() > HugeFunction;
-  inspector.dump(".s", [&](raw_ostream &file) { file << toolchain.emit(*CloneModule(*module), Output::Assembly, isHuge); });
+  inspector.dump(".s",
+                 [&](raw_ostream &file) { file << toolchain.emit(*CloneModule(*module), Output::Assembly, isHuge); });
   return toolchain.emit(*module, output, isHuge);
 }
 

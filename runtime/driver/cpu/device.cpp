@@ -21,7 +21,9 @@ constexpr uint64_t HugePage = 2 << 20;
 /// The least that is worth another thread's while to copy or fill.
 constexpr uint64_t CopyUnit = 256 << 10;
 
-uint64_t nanosecondsNow() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+uint64_t nanosecondsNow() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 /// All work is done by the time that it is marked.
 class ReachedMarker final : public Marker {
@@ -77,7 +79,8 @@ private:
     if (std::less()(to, from + bytes) && std::less()(from, to + bytes))
       std::memmove(to, from, bytes);
     else
-      inParallel(bytes, CopyUnit, [&](uint64_t offset, uint64_t size) { std::memcpy(to + offset, from + offset, size); });
+      inParallel(bytes, CopyUnit,
+                 [&](uint64_t offset, uint64_t size) { std::memcpy(to + offset, from + offset, size); });
   }
 
   ThreadPool &pool_;

@@ -13,7 +13,8 @@ class EntryBuilder {
 public:
   EntryBuilder(Function &kernel, const Plan &plan) : plan_(plan), layout_(plan.layout), builder_(kernel.getContext()) {
     Type *pointer = builder_.getPtrTy();
-    auto *type = FunctionType::get(builder_.getVoidTy(), {pointer, pointer, builder_.getPtrTy(LocalSpace), pointer}, false);
+    auto *type =
+        FunctionType::get(builder_.getVoidTy(), {pointer, pointer, builder_.getPtrTy(LocalSpace), pointer}, false);
     kernel.setName("");
     entry_ = Function::Create(type, GlobalValue::ExternalLinkage, EntrySymbol, kernel.getParent());
     entry_->addFnAttrs(AttrBuilder(kernel.getContext()).addAttribute(Attribute::NoUnwind));
@@ -45,8 +46,9 @@ public:
         continue;
       builder_.SetInsertPoint(call);
       Value *value = answer(call);
-      replace(call, value->getType()->isPointerTy() ? builder_.CreatePointerBitCastOrAddrSpaceCast(value, call->getType())
-                                                    : builder_.CreateTrunc(value, call->getType()));
+      replace(call, value->getType()->isPointerTy()
+                        ? builder_.CreatePointerBitCastOrAddrSpaceCast(value, call->getType())
+                        : builder_.CreateTrunc(value, call->getType()));
     }
     return *entry_;
   }
@@ -67,8 +69,8 @@ private:
     arguments_ = readField(builder_.getPtrTy(), frame, offsetof(Frame, arguments));
     printfBuffer_ = readField(builder_.getPtrTy(), frame, offsetof(Frame, printfBuffer));
     for (unsigned d = 0; d < 3; ++d) {
-      groupSize_[d] = plan_.groupSize ? constant((*plan_.groupSize)[d])
-                                      : readField(number, frame, offsetof(Frame, groupSize), d);
+      groupSize_[d] =
+          plan_.groupSize ? constant((*plan_.groupSize)[d]) : readField(number, frame, offsetof(Frame, groupSize), d);
       groupCount_[d] = readField(number, frame, offsetof(Frame, groupCount), d);
       globalOffset_[d] = readField(number, frame, offsetof(Frame, globalOffset), d);
       extent_[d] = groupSize_[d];
@@ -165,7 +167,8 @@ private:
     if (name != Context)
       throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "the CPU device has no function " + std::string(name));
     Value *contexts = entry_->getArg(3);
-    return layout_.hasBarriers ? offsetBy(contexts, multiply(vectorNumber(), constant(layout_.contextBytes))) : contexts;
+    return layout_.hasBarriers ? offsetBy(contexts, multiply(vectorNumber(), constant(layout_.contextBytes)))
+                               : contexts;
   }
 
   const Plan &plan_;

@@ -118,7 +118,8 @@ void Kernel::checkIdRange(const Launch &launch) const {
   if (first % layout.width != 0 || (!layout.ignoresGroups && launch.groupSize[0] % layout.width != 0))
     throw Error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
                 "the kernel keeps its global id in 32 bits and the ids pass a multiple of 2^31: the global offset and "
-                "the group size must then be multiples of " + std::to_string(layout.width));
+                "the group size must then be multiples of " +
+                    std::to_string(layout.width));
 }
 
 void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
@@ -130,7 +131,8 @@ void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
   const Size3 &group = launch.groupSize;
   const uint64_t vectors = layout.hasBarriers ? llvm::divideCeil(group[0], layout.width) * group[1] * group[2] : 1;
   const uint64_t localBytes = llvm::alignTo(layout.localBytes + launch.argumentLocalBytes, ScratchSlack);
-  const uint64_t threadBytes = llvm::alignTo(localBytes + vectors * layout.contextBytes, ScratchSlack) + 2 * ScratchSlack;
+  const uint64_t threadBytes =
+      llvm::alignTo(localBytes + vectors * layout.contextBytes, ScratchSlack) + 2 * ScratchSlack;
   if (scratch.size() < threadBytes * pool.size())
     scratch = Pages(threadBytes * pool.size());
   const Pages printed = usesPrintf_ ? Pages(sizeof(PrintfBuffer)) : Pages();

@@ -27,10 +27,8 @@ struct NamedTarget {
   const char *name, *triple, *cpu, *features;
 };
 constexpr NamedTarget NamedTargets[] = {
-    {"sse2", X86Triple, "x86-64", ""},
-    {"sse4", X86Triple, "x86-64-v2", ""},
-    {"avx2", X86Triple, "x86-64-v3", "+avx2"},
-    {"avx512", X86Triple, "x86-64-v4", "+avx2,+avx512bw"},
+    {"sse2", X86Triple, "x86-64", ""},         {"sse4", X86Triple, "x86-64-v2", ""},
+    {"avx2", X86Triple, "x86-64-v3", "+avx2"}, {"avx512", X86Triple, "x86-64-v4", "+avx2,+avx512bw"},
     {"neon", ArmTriple, "generic", "+neon"},
 };
 

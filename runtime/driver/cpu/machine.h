@@ -9,10 +9,10 @@ namespace krn::driver::cpu {
 struct Machine {
   std::string triple, cpu, features;
   bool isX86 = false;
-  unsigned lanes = 4;             ///< The 32-bit values in a vector register.
-  unsigned registers = 16;        ///< Vector registers.
-  bool hasMaskRegisters = false;  ///< If so, any access can be masked, at no cost.
-  bool hasMaskedAccess = false;   ///< Of 32- and 64-bit elements at least.
+  unsigned lanes = 4;            ///< The 32-bit values in a vector register.
+  unsigned registers = 16;       ///< Vector registers.
+  bool hasMaskRegisters = false; ///< If so, any access can be masked, at no cost.
+  bool hasMaskedAccess = false;  ///< Of 32- and 64-bit elements at least.
   bool hasFastGather = false;
   std::optional<unsigned> forcedWidth;
 

@@ -22,7 +22,8 @@ void guardDivision(BinaryOperator &division) {
   IRBuilder<> builder(&division);
   Type *type = division.getType();
   Value *divisor = builder.CreateFreeze(division.getOperand(1)), *one = ConstantInt::get(type, 1);
-  Value *mayTrap = isSigned ? builder.CreateICmpULE(builder.CreateAdd(divisor, one), one) : builder.CreateIsNull(divisor);
+  Value *mayTrap =
+      isSigned ? builder.CreateICmpULE(builder.CreateAdd(divisor, one), one) : builder.CreateIsNull(divisor);
   Value *result =
       builder.CreateBinOp(division.getOpcode(), division.getOperand(0), builder.CreateSelect(mayTrap, one, divisor));
   if (division.getOpcode() == Instruction::SDiv)
@@ -149,7 +150,8 @@ void placePrivateVariables(Function &kernel, Layout &layout, uint64_t stackBytes
       continue;
     }
     IRBuilder<> builder(variable);
-    const uint64_t offset = take(layout.contextBytes, bytes, std::max(variable->getAlign(), Align(bytes < 64 ? 1 : 64)));
+    const uint64_t offset =
+        take(layout.contextBytes, bytes, std::max(variable->getAlign(), Align(bytes < 64 ? 1 : 64)));
     layout.contextAlign = std::max(layout.contextAlign, variable->getAlign().value());
     Value *context = createPrimitive(builder, primitive::Context, variable->getType());
     replace(variable, builder.CreateConstGEP1_64(builder.getInt8Ty(), context, offset));

@@ -29,7 +29,8 @@ constexpr CodeGenFileType ObjectFile = CodeGenFileType::ObjectFile, AssemblyFile
 std::unique_ptr<TargetMachine> createTargetMachine(const Machine &machine) {
   static std::once_flag once;
   std::call_once(once, [] {
-    LLVMInitializeX86TargetInfo(), LLVMInitializeX86Target(), LLVMInitializeX86TargetMC(), LLVMInitializeX86AsmPrinter();
+    LLVMInitializeX86TargetInfo(), LLVMInitializeX86Target(), LLVMInitializeX86TargetMC(),
+        LLVMInitializeX86AsmPrinter();
     LLVMInitializeAArch64TargetInfo(), LLVMInitializeAArch64Target(), LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
   });
@@ -90,7 +91,8 @@ std::string Toolchain::emit(Module &module, Output output, bool quickly) {
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
   legacy::PassManager manager;
-  if (state_->target->addPassesToEmitFile(manager, stream, nullptr, output == Output::Object ? ObjectFile : AssemblyFile))
+  if (state_->target->addPassesToEmitFile(manager, stream, nullptr,
+                                          output == Output::Object ? ObjectFile : AssemblyFile))
     throw Error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "cannot emit code for this processor");
   manager.run(module);
   return std::string(bytes);
