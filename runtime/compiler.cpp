@@ -18,14 +18,6 @@ namespace {
 
 using Units = std::vector<std::unique_ptr<ir::Module>>;
 
-passes::PipelineOptions pipelineOptions(const CompilerOptions &options) {
-  passes::PipelineOptions pipeline = options.pipeline;
-  pipeline.optimise = options.language.optimise;
-  if (const char *verify = std::getenv("KRN_VERIFY"); verify && *verify)
-    pipeline.verifyEach = llvm::StringRef(verify) != "0";
-  return pipeline;
-}
-
 codegen::Options targetOptions(const CompilerOptions &options) {
   codegen::Options target = options.target;
   target.debugLines |= options.language.debugInfo;
@@ -80,6 +72,14 @@ bool finalise(ir::Module &module, const CompilerOptions &options, Diagnostics &d
 }
 
 } // namespace
+
+passes::PipelineOptions pipelineOptions(const CompilerOptions &options) {
+  passes::PipelineOptions pipeline = options.pipeline;
+  pipeline.optimise = options.language.optimise;
+  if (const char *verify = std::getenv("KRN_VERIFY"); verify && *verify)
+    pipeline.verifyEach = llvm::StringRef(verify) != "0";
+  return pipeline;
+}
 
 std::unique_ptr<ir::Module> compileToUnit(llvm::ArrayRef<frontend::Source> sources, const CompilerOptions &options,
                                           Diagnostics &diagnostics, std::vector<frontend::Dependency> *dependencies) {

@@ -13,6 +13,9 @@ struct CompilerOptions {
   codegen::Options target;
 };
 
+/// `options.pipeline` with its overrides applied.
+passes::PipelineOptions pipelineOptions(const CompilerOptions &options);
+
 /// Compiles the sources and joins them into one unoptimised module, in which symbols may still be undefined. A source
 /// may also be IR text, a container, or an object file or library that holds containers. Null after an error.
 std::unique_ptr<ir::Module> compileToUnit(llvm::ArrayRef<frontend::Source> sources, const CompilerOptions &options,

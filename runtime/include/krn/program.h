@@ -67,7 +67,7 @@ class KRN_API Program {
 public:
   /// These look in the cache first, and throw CompileError.
   static Program compile(std::string_view source, const CompileOptions &options = {});
-  /// The file holds source text or SPIR-V.
+  /// The file holds source text, SPIR-V or anything else that krnc writes; `-` is standard input.
   static Program compileFile(const std::string &path, const CompileOptions &options = {});
   /// OpenCL-flavour SPIR-V from any producer. It runs as it is, without specialisation.
   static Program fromSpirv(std::span<const uint32_t> words);

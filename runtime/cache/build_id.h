@@ -1,0 +1,15 @@
+// Telling one build of the compiler or of a driver from another, by the ids that the linker gave them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace krn::runtime {
+
+/// Of this code, LLVM and the translator together.
+const std::string &compilerBuildId();
+
+/// Of the first loaded library whose file name starts with `prefix`; empty if there is none.
+std::string libraryBuildId(std::string_view prefix);
+
+} // namespace krn::runtime

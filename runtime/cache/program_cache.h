@@ -1,0 +1,13 @@
+// From source text to a program, by way of the programs used lately and of the disk cache.
+#pragma once
+
+#include "runtime/program.h"
+
+namespace krn::runtime {
+
+std::shared_ptr<ProgramState> findOrCompile(const frontend::Source &source, const CompileOptions &options);
+
+/// Stops keeping `program` in memory for later compilations of the same source.
+void forgetProgram(const ProgramState &program);
+
+} // namespace krn::runtime

@@ -1,0 +1,92 @@
+// Nothing is compiled before a launch needs it, so a kernel whose first launch is long never has a generic variant.
+
+#include "runtime/launch/dispatcher.h"
+
+#include "runtime/launch/checks.h"
+
+namespace krn::runtime {
+
+static bool fits(const ir::Size3 &group, const ir::Size3 &global) {
+  return global[0] % group[0] == 0 && global[1] % group[1] == 0 && global[2] % group[2] == 0;
+}
+
+Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device)
+    : device(device), kernel_(kernel), builder_(kernel, device) {
+  policy_.emplace(kernel.info, kernel.summary(), kernel.program.parts.specialise);
+}
+
+Event Dispatcher::launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,
+                         std::span<const Operand> arguments) {
+  std::lock_guard lock(mutex_);
+  Variant &variant = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Recording);
+  return queue.submit(after, [&](Slot &slot) {
+    slot.resources.kept.push_back(owner);
+    variant.append(slot, range, arguments);
+  });
+}
+
+Geometry Dispatcher::prepare(const Range &range, std::span<const Operand> arguments) {
+  std::lock_guard lock(mutex_);
+  return choose(range, arguments, Occasion::Rehearsal).geometry(range);
+}
+
+void Dispatcher::impose(const Tuning &tuning) {
+  std::lock_guard lock(mutex_);
+  imposed_ = tuning;
+  policy_.emplace(kernel_.info, kernel_.summary(), Specialise::EveryLaunch);
+}
+
+std::optional<passes::Grid> Dispatcher::latestGrid() {
+  std::lock_guard lock(mutex_);
+  return variants_.empty() ? std::nullopt : variants_.back()->grid;
+}
+
+Variant &Dispatcher::choose(const Range &range, std::span<const Operand> arguments, Occasion occasion) {
+  if (Policy::Case *chosen = policy_->decide(range, arguments, occasion)) {
+    if (!chosen->variant)
+      chosen->variant = &addSpecialised(chosen->facts);
+    return *chosen->variant;
+  }
+  unsigned dimensions = kernel_.summary().usesWorkDim ? range.global.rank() : 0;
+  if (!generic_[dimensions])
+    generic_[dimensions] = &addGeneric(dimensions);
+  return *generic_[dimensions];
+}
+
+Variant &Dispatcher::addGeneric(unsigned dimensions) {
+  Variant &variant = *variants_.emplace_back(builder_.generic(dimensions));
+  const char *reason = !kernel_.function                                    ? "the program is SPIR-V"
+                       : kernel_.program.parts.specialise == Specialise::Off ? "specialisation is off"
+                       : policy_->isFull()                                   ? "the kernel has too many variants"
+                                                                             : "the launch is short, and has not recurred";
+  variant.explanation.insert(0, std::string("not specialised, because ") + reason + "\n");
+  return variant;
+}
+
+Variant &Dispatcher::addSpecialised(passes::LaunchFacts facts) {
+  Tuning tuning;
+  if (facts.globalSize)
+    tuning = imposed_ ? *imposed_ : loadTuning(kernel_, *device, *facts.globalSize);
+  facts.coarsening = tuning.coarsening;
+  Variant &variant = *variants_.emplace_back(builder_.specialised(facts));
+
+  if (tuning.groupSize && !variant.grid->groupSize && fits(*tuning.groupSize, variant.grid->globalSize)) {
+    variant.grid->groupSize = tuning.groupSize;
+    variant.explanation += "  groups of " + describeSize(*tuning.groupSize) + ", from krn tune\n";
+  }
+  if (tuning.coarsening)
+    variant.explanation += "  coarsening by " + describeSize(*tuning.coarsening) + ", from krn tune\n";
+  std::string size = facts.globalSize ? describeSize(*facts.globalSize, facts.dimensions) : "any number of";
+  variant.explanation.insert(0, "specialised for " + size + " work-items\n");
+  return variant;
+}
+
+std::string Dispatcher::explain() {
+  std::lock_guard lock(mutex_);
+  std::string text;
+  for (const auto &variant : variants_)
+    text += "kernel '" + kernel_.info.name + "' on " + device->info.name + ": " + variant->explanation;
+  return text;
+}
+
+} // namespace krn::runtime

@@ -1,0 +1,41 @@
+// One kernel on one device: its variants, and the choice among them for each launch.
+#pragma once
+
+#include "runtime/launch/policy.h"
+#include "runtime/launch/tuning.h"
+#include "runtime/launch/variant_builder.h"
+
+namespace krn::runtime {
+
+class Dispatcher {
+public:
+  Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device);
+
+  /// The launch has been checked, and is not empty. `owner` keeps the kernel alive.
+  Event launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,
+               std::span<const Operand> arguments);
+  /// Compiles what `launch` would, and says how that would run.
+  Geometry prepare(const Range &range, std::span<const Operand> arguments);
+  /// From now on every launch is specialised, with `tuning` in place of any stored one.
+  void impose(const Tuning &tuning);
+  /// What the variant that was compiled last launches, if it is for one grid.
+  std::optional<passes::Grid> latestGrid();
+  std::string explain();
+
+  const std::shared_ptr<DeviceState> device;
+
+private:
+  Variant &choose(const Range &range, std::span<const Operand> arguments, Occasion occasion);
+  Variant &addGeneric(unsigned dimensions);
+  Variant &addSpecialised(passes::LaunchFacts facts);
+
+  KernelState &kernel_;
+  std::mutex mutex_; // also guards the arguments that Level Zero keeps in a kernel
+  std::optional<Policy> policy_;
+  VariantBuilder builder_;
+  std::optional<Tuning> imposed_;
+  std::array<Variant *, 4> generic_{}; // by what get_work_dim gives; the first if the kernel does not ask
+  std::vector<std::unique_ptr<Variant>> variants_;
+};
+
+} // namespace krn::runtime

@@ -1,0 +1,58 @@
+// When to specialise a kernel, and on what. This compiles nothing: it watches launches and names a variant for each.
+#pragma once
+
+#include "passes/launch/specialise.h"
+#include "runtime/access.h"
+
+namespace krn::runtime {
+
+class Variant;
+
+enum class Occasion : uint8_t {
+  Launch,
+  Rehearsal, ///< Decided as the next launch would be, but not counted.
+  Recording, ///< Sure to recur.
+};
+
+class Policy {
+public:
+  /// The launches that have the same facts.
+  struct Case {
+    passes::LaunchFacts facts; ///< The device is left for the caller to add.
+    unsigned launches = 0;
+    double work = 0;
+    Variant *variant = nullptr; ///< For the caller to fill in.
+  };
+
+  Policy(const KernelInfo &kernel, const passes::KernelSummary &summary, Specialise mode);
+
+  /// Null if the launch should run the generic kernel. Allocates nothing for a launch like an earlier one.
+  Case *decide(const Range &range, std::span<const Operand> arguments, Occasion occasion);
+  /// Whether the kernel has all the variants that it may.
+  bool isFull() const;
+
+private:
+  /// Admits the first few distinct values, and from then on only those.
+  template <typename Value>
+  struct Admissions {
+    std::vector<Value> values;
+    bool admit(const Value &value, size_t limit);
+  };
+
+  void gatherFacts(const Range &range, std::span<const Operand> arguments);
+  bool isUnaliased(size_t index, std::span<const Operand> arguments) const;
+  Case *findCase();
+  double estimateWork(const Range &range, std::span<const Operand> arguments) const;
+
+  const KernelInfo &kernel_;
+  const passes::KernelSummary &summary_;
+  const Specialise mode_;
+  std::vector<Admissions<uint64_t>> values_; // by parameter
+  Admissions<std::array<ir::Size3, 3>> grids_;
+  std::vector<Case> cases_;
+  unsigned variantCount_ = 0;
+  bool hasDecided_ = false;
+  passes::LaunchFacts facts_; // of the latest launch
+};
+
+} // namespace krn::runtime

@@ -1,0 +1,168 @@
+// A variant is cached as the driver's native binary. Its key covers the kernel's own IR, not the whole program's, with
+// the launch's facts, the compiler's build, the device and the driver.
+
+#include "runtime/launch/variant_builder.h"
+
+#include "codegen/reflection.h"
+#include "codegen/spirv_tools.h"
+#include "ir/clone.h"
+#include "ir/text.h"
+#include "runtime/cache/build_id.h"
+#include "runtime/cache/fields.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace krn::runtime {
+namespace {
+
+constexpr const char *Kind = "kernel";
+constexpr unsigned NewestSpirvMinorVersion = 4;
+
+passes::DeviceFacts factsOf(const DeviceInfo &device) {
+  using enum passes::DeviceFacts::Kind;
+  auto kind = device.type == DeviceType::Cpu ? Cpu : device.vendorId == NvidiaVendorId ? Nvidia : Other;
+  return {kind, std::max(1U, device.simdWidth), device.computeUnits};
+}
+
+std::string textOf(ze_module_build_log_handle_t log) {
+  size_t size = 0;
+  if (!log || zeModuleBuildLogGetString(log, &size, nullptr) != ZE_RESULT_SUCCESS)
+    return {};
+  std::string text(size + 1, 0);
+  zeModuleBuildLogGetString(log, &size, text.data());
+  return llvm::StringRef(text.data()).rtrim().str();
+}
+
+std::string linesOf(const std::vector<passes::Remark> &remarks) {
+  std::string text;
+  for (const auto &[file, line, remark] : remarks)
+    text += "  " + (file.empty() ? "" : file + ":" + std::to_string(line) + ": ") + remark + "\n";
+  return text;
+}
+
+std::string encode(const Variant &variant, const std::string &binary) {
+  FieldWriter fields;
+  fields << binary << variant.explanation << variant.grid.has_value();
+  if (const auto &grid = variant.grid)
+    fields << grid->globalSize << grid->offset << grid->groupSize.value_or(ir::Size3{});
+  return fields.bytes();
+}
+
+void decode(FieldReader &fields, Variant &variant) {
+  variant.explanation = fields.text();
+  if (!fields.number())
+    return;
+  variant.grid = {fields.triple(), fields.triple(), fields.triple()};
+  if (variant.grid->groupSize == ir::Size3{})
+    variant.grid->groupSize.reset();
+}
+
+} // namespace
+
+std::unique_ptr<Variant> VariantBuilder::generic(unsigned dimensions) {
+  const ProgramParts &parts = kernel_.program.parts;
+  for (const NativeBinary &native : parts.natives)
+    if (dimensions == 0 && (native.vendorId == 0 || native.vendorId == device_->info.vendorId))
+      if (auto variant = tryNative(native.bytes)) {
+        variant->explanation = "  native code compiled ahead of time\n";
+        return variant;
+      }
+
+  return cached("generic " + std::to_string(dimensions), [&] {
+    codegen::Words words = parts.ir ? emit(*ir::cloneModule(*parts.ir, kernel_.function)) : parts.spirv;
+    if (dimensions)
+      words = codegen::withWorkDim(words, dimensions);
+    return load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(words));
+  });
+}
+
+std::unique_ptr<Variant> VariantBuilder::specialised(passes::LaunchFacts facts) {
+  facts.device = factsOf(device_->info);
+  return cached(facts.key(), [&] {
+    const ProgramParts &parts = kernel_.program.parts;
+    passes::PipelineOptions options = pipelineOptions(parts.timings->watching(parts.options));
+    passes::Specialisation result;
+    parts.timings->measure("specialise", [&] { result = passes::specialise(*kernel_.function, facts, options); });
+    auto variant = load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(emit(*result.module)));
+    variant->grid = result.grid;
+    variant->explanation.insert(0, linesOf(result.remarks));
+    return variant;
+  });
+}
+
+std::unique_ptr<Variant> VariantBuilder::cached(const std::string &facts, Compile compile) {
+  auto disk = DiskCache::fromEnvironment();
+  if (!disk)
+    return compile();
+  Timings &timings = *kernel_.program.parts.timings;
+  std::string key;
+  std::unique_ptr<Variant> variant;
+  timings.measure("cache", [&] {
+    key = cacheKey(facts);
+    std::string bytes = disk->load(Kind, key).value_or("");
+    FieldReader fields(bytes);
+    if ((variant = tryNative(fields.text())))
+      decode(fields, *variant);
+    if (!fields.isIntact())
+      variant.reset();
+  });
+  if (variant)
+    return variant;
+
+  variant = compile();
+  timings.measure("cache", [&] {
+    if (std::string binary = variant->nativeBinary(); !binary.empty())
+      disk->store(Kind, key, encode(*variant, binary));
+  });
+  return variant;
+}
+
+std::string VariantBuilder::cacheKey(const std::string &facts) {
+  if (fingerprint_.empty()) {
+    const ProgramParts &parts = kernel_.program.parts;
+    FieldWriter fields;
+    fields << compilerBuildId() << device_->identity() << kernel_.info.name << parts.options.pipeline.check
+           << parts.options.language.optimise << parts.options.language.debugInfo;
+    if (parts.ir)
+      fields << ir::print(*ir::cloneModule(*parts.ir, kernel_.function), /*locations=*/true);
+    else
+      fields << codegen::bytesOf(parts.spirv);
+    fingerprint_ = digest(fields.bytes());
+  }
+  return digest(fingerprint_ + facts);
+}
+
+std::unique_ptr<Variant> VariantBuilder::load(ze_module_format_t format, llvm::StringRef bytes) {
+  std::unique_ptr<Variant> variant;
+  kernel_.program.parts.timings->measure(format == ZE_MODULE_FORMAT_NATIVE ? "driver: load" : "driver: compile", [&] {
+    // With -explain our driver compiles every kernel at once, which is no loss when there is only this one.
+    bool explains = device_->isOurs() && format != ZE_MODULE_FORMAT_NATIVE &&
+                    (kernel_.function || kernel_.program.kernels.size() == 1);
+    ze_module_desc_t description{ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr, format, bytes.size(), bytes.bytes_begin(),
+                                 explains ? "-explain" : ""};
+    OwnedModule module;
+    Owned<ze_module_build_log_handle_t, zeModuleBuildLogDestroy> log;
+    ze_result_t result = zeModuleCreate(device_->context(), device_->handle, &description, Into(module), Into(log));
+    if (result != ZE_RESULT_SUCCESS)
+      throw DriverError("zeModuleCreate", result, textOf(log.get()));
+    variant = std::make_unique<Variant>(kernel_.info, device_, std::move(module));
+    std::string report = explains ? textOf(log.get()) : "";
+    for (llvm::StringRef line : llvm::split(report, '\n'))
+      variant->explanation += line.empty() ? "" : "  " + line.str() + "\n";
+  });
+  return variant;
+}
+
+std::unique_ptr<Variant> VariantBuilder::tryNative(llvm::StringRef bytes) {
+  try {
+    return bytes.empty() ? nullptr : load(ZE_MODULE_FORMAT_NATIVE, bytes);
+  } catch (const DriverError &) {
+    return nullptr; // it was made for another device or driver
+  }
+}
+
+codegen::Words VariantBuilder::emit(ir::Module &module) const {
+  return kernel_.program.emit(module, std::min(device_->info.spirvMinorVersion, NewestSpirvMinorVersion));
+}
+
+} // namespace krn::runtime

@@ -1,0 +1,32 @@
+// Makes the variants of one kernel on one device: from the disk cache if it can, and otherwise by compiling.
+#pragma once
+
+#include "runtime/cache/disk_cache.h"
+#include "runtime/launch/kernel.h"
+#include "runtime/launch/variant.h"
+
+namespace krn::runtime {
+
+class VariantBuilder {
+public:
+  VariantBuilder(KernelState &kernel, std::shared_ptr<DeviceState> device)
+      : kernel_(kernel), device_(std::move(device)) {}
+
+  /// Right for any launch of that many dimensions; 0 will do if the kernel does not ask.
+  std::unique_ptr<Variant> generic(unsigned dimensions);
+  std::unique_ptr<Variant> specialised(passes::LaunchFacts facts);
+
+private:
+  using Compile = llvm::function_ref<std::unique_ptr<Variant>()>;
+  std::unique_ptr<Variant> cached(const std::string &facts, Compile compile);
+  std::string cacheKey(const std::string &facts);
+  std::unique_ptr<Variant> load(ze_module_format_t format, llvm::StringRef bytes);
+  std::unique_ptr<Variant> tryNative(llvm::StringRef bytes);
+  codegen::Words emit(ir::Module &module) const;
+
+  KernelState &kernel_;
+  std::shared_ptr<DeviceState> device_;
+  std::string fingerprint_; // of all but the facts that a variant depends on; made at first need
+};
+
+} // namespace krn::runtime

@@ -1,0 +1,55 @@
+// Allocating memory, and taking parts of it.
+
+#include "runtime/memory.h"
+
+#include "runtime/access.h"
+
+namespace krn::runtime {
+
+Allocation::~Allocation() {
+  if (owned)
+    zeMemFree(device->context(), owned);
+}
+
+Memory allocate(const std::shared_ptr<DeviceState> &device, MemoryKind kind, size_t bytes) {
+  if (bytes == 0)
+    return {};
+  constexpr size_t Align = 128; // of double16
+  ze_device_mem_alloc_desc_t onDevice{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+  ze_host_mem_alloc_desc_t onHost{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  auto allocation = std::make_shared<Allocation>(device, kind);
+  ze_context_handle_t context = device->context();
+  void *address = nullptr;
+  auto require = [&](const char *call, ze_result_t result) {
+    if (result != ZE_RESULT_SUCCESS)
+      throw device->error(call, result, "cannot allocate " + std::to_string(bytes) + " bytes on " + device->info.name);
+  };
+  if (kind == MemoryKind::Device)
+    require("zeMemAllocDevice", zeMemAllocDevice(context, &onDevice, bytes, Align, device->handle, &address));
+  else if (kind == MemoryKind::Host)
+    require("zeMemAllocHost", zeMemAllocHost(context, &onHost, bytes, Align, &address));
+  else
+    require("zeMemAllocShared", zeMemAllocShared(context, &onDevice, &onHost, bytes, Align, device->handle, &address));
+  allocation->owned = address;
+  return Access::makeMemory(std::move(allocation), address, bytes);
+}
+
+} // namespace krn::runtime
+
+namespace krn {
+
+void *Memory::hostAddress() const {
+  if (allocation_ && allocation_->kind == MemoryKind::Device)
+    throw Error("the host cannot reach device memory directly: use Queue::copy or Queue::map, or a shared buffer");
+  return address_;
+}
+
+Memory Memory::part(size_t first, size_t count, size_t elementBytes) const {
+  size_t size = bytes_ / elementBytes;
+  if (first > size || count > size - first)
+    throw Error("a slice of " + std::to_string(count) + " elements from index " + std::to_string(first) +
+                " does not fit in a buffer of " + std::to_string(size));
+  return runtime::Access::makeMemory(allocation_, address_ + first * elementBytes, count * elementBytes);
+}
+
+} // namespace krn

@@ -1,0 +1,152 @@
+// Making programs, and finding their kernels.
+
+#include "runtime/program.h"
+
+#include "codegen/reflection.h"
+#include "codegen/spirv_tools.h"
+#include "ir/clone.h"
+#include "runtime/access.h"
+#include "runtime/aot/container.h"
+#include "runtime/aot/files.h"
+#include "runtime/aot/object_file.h"
+#include "runtime/cache/program_cache.h"
+#include "runtime/launch/kernel.h"
+
+#include <krn/error.h>
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <cstdlib>
+
+namespace krn::runtime {
+
+static Specialise resolve(Specialise wish) {
+  if (wish != Specialise::Default)
+    return wish;
+  const char *variable = std::getenv("KRN_SPECIALISE");
+  std::string value = variable && *variable ? variable : "auto";
+  if (value != "off" && value != "auto" && value != "always")
+    throw Error("KRN_SPECIALISE is '" + value + "', but must be off, auto or always");
+  return value == "off" ? Specialise::Off : value == "auto" ? Specialise::Auto : Specialise::EveryLaunch;
+}
+
+void throwIfErrors(const Diagnostics &diagnostics) {
+  if (!diagnostics.hasErrors())
+    return;
+  using Kind = CompileError::Message::Kind;
+  std::vector<CompileError::Message> messages;
+  for (const Diagnostic &each : diagnostics.all()) {
+    Kind kind = each.severity == Severity::Error     ? Kind::Error
+                : each.severity == Severity::Warning ? Kind::Warning
+                                                     : Kind::Note;
+    messages.push_back({kind, each.file, each.line, each.column, each.message});
+  }
+  throw CompileError(llvm::StringRef(diagnostics.render()).rtrim('\n').str(), std::move(messages));
+}
+
+ProgramParts partsFor(const CompileOptions &options) {
+  ProgramParts parts;
+  frontend::Options &language = parts.options.language;
+  for (const std::string &define : options.defines)
+    language.macros.push_back({define});
+  language.includeFolders = options.includeFolders;
+  language.headers = options.headers;
+  Diagnostics diagnostics;
+  for (const std::string &word : frontend::parseOptions(frontend::splitOptions(options.flags), language, diagnostics))
+    diagnostics.error("unknown build option '" + word + "'");
+  throwIfErrors(diagnostics);
+  parts.options.pipeline.check = options.check;
+  parts.specialise = resolve(options.specialise);
+  return parts;
+}
+
+Program makeProgram(ProgramParts parts) {
+  return Access::make<Program>(std::make_shared<ProgramState>(std::move(parts)));
+}
+
+ProgramState::ProgramState(ProgramParts given) : parts(std::move(given)) {
+  parts.specialise = parts.ir ? resolve(parts.specialise) : Specialise::Off;
+  if (parts.ir) {
+    for (const auto &function : parts.ir->functions())
+      if (function->isKernel && !function->isDeclaration())
+        kernels.push_back(std::make_unique<KernelState>(*this, *function));
+  } else {
+    for (const codegen::KernelDescription &description : codegen::describe(parts.spirv).kernels)
+      kernels.push_back(std::make_unique<KernelState>(*this, description));
+  }
+}
+
+ProgramState::~ProgramState() = default;
+
+codegen::Words ProgramState::emit(ir::Module &module, unsigned minorVersion) const {
+  CompilerOptions options = parts.timings->watching(parts.options);
+  options.target.minorVersion = minorVersion;
+  Diagnostics diagnostics;
+  auto words = compileToSpirv(module, options, diagnostics);
+  throwIfErrors(diagnostics);
+  return std::move(*words);
+}
+
+static Program loadSpirv(llvm::StringRef bytes, llvm::StringRef name) {
+  Diagnostics diagnostics;
+  auto words = codegen::wordsOf(bytes, name, diagnostics);
+  if (words)
+    codegen::validate(*words, name, diagnostics);
+  throwIfErrors(diagnostics);
+  return makeProgram({.spirv = std::move(*words)});
+}
+
+} // namespace krn::runtime
+
+namespace krn {
+
+using namespace runtime;
+
+Program Program::compile(std::string_view source, const CompileOptions &options) {
+  return Program(findOrCompile({options.name, std::string(source)}, options));
+}
+
+Program Program::compileFile(const std::string &path, const CompileOptions &options) {
+  Diagnostics diagnostics;
+  std::optional<std::string> bytes = aot::readFile(path, diagnostics);
+  throwIfErrors(diagnostics);
+  if (!path.ends_with(".spv") && !aot::isSpirv(*bytes))
+    return Program(findOrCompile({aot::inputName(path), std::move(*bytes)}, options));
+  if (options.check)
+    throw Error("run-time checks need source text, but '" + path + "' is SPIR-V");
+  return loadSpirv(*bytes, aot::inputName(path));
+}
+
+Program Program::fromSpirv(std::span<const uint32_t> words) {
+  return loadSpirv({reinterpret_cast<const char *>(words.data()), words.size_bytes()}, "<SPIR-V>");
+}
+
+Kernel Program::kernel(std::string_view name) const {
+  std::vector<std::string> names;
+  for (const auto &kernel : state_->kernels)
+    if (kernel->info.name == name)
+      return Access::make<Kernel>(std::shared_ptr<KernelState>(state_, kernel.get()));
+  for (const auto &kernel : state_->kernels)
+    names.push_back(kernel->info.name);
+  throw Error("there is no kernel '" + std::string(name) + "'; the program has " +
+              (names.empty() ? "none" : llvm::join(names, ", ")));
+}
+
+std::vector<Kernel> Program::kernels() const {
+  std::vector<Kernel> kernels;
+  kernels.reserve(state_->kernels.size());
+  for (const auto &kernel : state_->kernels)
+    kernels.push_back(Access::make<Kernel>(std::shared_ptr<KernelState>(state_, kernel.get())));
+  return kernels;
+}
+
+const std::string &Program::warnings() const { return state_->parts.warnings; }
+
+std::vector<uint32_t> Program::spirv() const {
+  const ProgramParts &parts = state_->parts;
+  if (!parts.spirv.empty())
+    return parts.spirv;
+  return state_->emit(*ir::cloneModule(*parts.ir), parts.options.target.minorVersion);
+}
+
+} // namespace krn

@@ -1,0 +1,27 @@
+// Level Zero events for one queue, as many as it needs.
+#pragma once
+
+#include "runtime/device.h"
+
+namespace krn::runtime {
+
+class EventPool {
+public:
+  EventPool(std::shared_ptr<DeviceState> device, bool isTimed) : device_(std::move(device)), isTimed_(isTimed) {}
+
+  /// It may still be signalled from its last use.
+  ze_event_handle_t take();
+  void giveBack(ze_event_handle_t event);
+
+private:
+  static constexpr uint32_t BlockSize = 64;
+
+  std::shared_ptr<DeviceState> device_;
+  bool isTimed_;
+  std::mutex mutex_;
+  std::vector<Owned<ze_event_pool_handle_t, zeEventPoolDestroy>> blocks_;
+  std::vector<Owned<ze_event_handle_t, zeEventDestroy>> events_;
+  std::vector<ze_event_handle_t> free_;
+};
+
+} // namespace krn::runtime

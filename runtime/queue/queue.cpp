@@ -1,0 +1,41 @@
+// Making a queue, and its simple requests.
+
+#include "runtime/memory.h"
+#include "runtime/queue/timeline.h"
+
+namespace krn {
+
+using namespace runtime;
+
+Queue::Queue(const Device &device, QueueOptions options)
+    : state_(std::make_shared<Timeline>(Access::state(device), options)) {}
+
+Device Queue::device() const { return Access::make<Device>(state_->device); }
+
+Memory Queue::allocateBytes(size_t count, size_t elementBytes, MemoryKind kind) const {
+  if (count > PTRDIFF_MAX / elementBytes)
+    throw Error("cannot allocate " + std::to_string(count) + " elements of " + std::to_string(elementBytes) + " bytes");
+  return runtime::allocate(state_->device, kind, count * elementBytes);
+}
+
+Image Queue::image(ImageFormat format, Size size, ImageShape shape) const {
+  return createImage(state_->device, format, size, shape);
+}
+
+Queue Queue::after(std::vector<Event> events) const {
+  Queue queue(state_);
+  queue.after_ = std::move(events);
+  queue.after_.insert(queue.after_.end(), after_.begin(), after_.end());
+  return queue;
+}
+
+Event Queue::barrier() const { return state_->barrier(after_); }
+
+void Queue::wait() const {
+  Timeline &timeline = runningTimeline(*this, "a wait");
+  for (const Event &event : after_)
+    event.wait();
+  timeline.waitForAll();
+}
+
+} // namespace krn

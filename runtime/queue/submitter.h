@@ -1,0 +1,51 @@
+// What stands behind a Queue: something that takes commands, to run them (Timeline) or to record them (Recorder).
+#pragma once
+
+#include "runtime/device.h"
+#include "runtime/queue/fault_buffer.h"
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+namespace krn::runtime {
+
+/// What commands need for as long as they may be running.
+struct Resources {
+  std::vector<std::shared_ptr<const void>> kept;
+  std::vector<std::shared_ptr<FaultBuffer>> faultBuffers;
+  std::shared_ptr<FaultBuffer> spareFaultBuffer; ///< From an earlier use.
+
+  void keep(const Operand &operand);
+  FaultBuffer &addFaultBuffer(const std::shared_ptr<DeviceState> &device, size_t parameters);
+};
+
+/// Where one command goes. It must wait for `waits` and signal `signal`.
+struct Slot {
+  ze_command_list_handle_t list;
+  ze_event_handle_t signal;
+  uint32_t waitCount;
+  ze_event_handle_t *waits;
+  Resources &resources;
+};
+
+using Events = std::span<const Event>;
+
+class Submitter {
+public:
+  explicit Submitter(std::shared_ptr<DeviceState> device) : device(std::move(device)) {}
+  Submitter(const Submitter &) = delete;
+  virtual ~Submitter() = default;
+
+  /// With `isBarrier`, the command is one that ends only after all before it, and all later ones wait for it.
+  virtual Event submit(Events after, llvm::function_ref<void(Slot &)> append, bool isBarrier = false) = 0;
+  /// Null for a recorder.
+  virtual Timeline *timeline() { return nullptr; }
+
+  Event barrier(Events after);
+
+  const std::shared_ptr<DeviceState> device;
+};
+
+/// The timeline of a queue that runs its commands; for a recording one, an Error that names `action`.
+Timeline &runningTimeline(const Queue &queue, const char *action);
+
+} // namespace krn::runtime

@@ -1,0 +1,45 @@
+// Calling Level Zero: failures become exceptions, and handles have owners.
+#pragma once
+
+#include <krn/error.h>
+
+#include <level_zero/ze_api.h>
+
+#include <memory>
+
+/// Calls `function`, and throws a DriverError that names it unless it succeeds.
+#define KRN_ZE(function, ...) ::krn::runtime::check(#function, function(__VA_ARGS__))
+
+namespace krn::runtime {
+
+inline void check(const char *call, ze_result_t result) {
+  if (result != ZE_RESULT_SUCCESS) [[unlikely]]
+    throw DriverError(call, result);
+}
+
+template <auto Destroy>
+struct Destroyer {
+  void operator()(auto *handle) const { Destroy(handle); }
+};
+
+template <typename Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
+
+using OwnedList = Owned<ze_command_list_handle_t, zeCommandListDestroy>;
+using OwnedModule = Owned<ze_module_handle_t, zeModuleDestroy>;
+
+/// Stands for the `Handle *` through which a create call answers, and gives the answer to `owner`.
+template <typename Owner>
+class Into {
+public:
+  explicit Into(Owner &owner) : owner_(owner) {}
+  Into(const Into &) = delete;
+  ~Into() { owner_.reset(handle_); }
+  operator typename Owner::pointer *() { return &handle_; }
+
+private:
+  Owner &owner_;
+  typename Owner::pointer handle_ = nullptr;
+};
+
+} // namespace krn::runtime
