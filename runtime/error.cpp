@@ -23,8 +23,9 @@ static std::string resultName(uint32_t result) {
     NAME(INVALID_KERNEL_ATTRIBUTE_VALUE) NAME(INVALID_MODULE_UNLINKED) NAME(INVALID_COMMAND_LIST_TYPE)
     NAME(OVERLAPPING_REGIONS) NAME(UNKNOWN)
 #undef NAME
-    // clang-format on
-  default: return "result 0x" + llvm::utohexstr(result);
+        // clang-format on
+        default : return "result 0x" +
+                  llvm::utohexstr(result);
   }
 }
 

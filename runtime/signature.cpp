@@ -17,10 +17,10 @@ struct ScalarRow {
 };
 
 constexpr ScalarRow Scalars[] = {
-    {"char", Scalar::Char, ir::I8},    {"uchar", Scalar::UChar, ir::I8},    {"short", Scalar::Short, ir::I16},
+    {"char", Scalar::Char, ir::I8},      {"uchar", Scalar::UChar, ir::I8},    {"short", Scalar::Short, ir::I16},
     {"ushort", Scalar::UShort, ir::I16}, {"int", Scalar::Int, ir::I32},       {"uint", Scalar::UInt, ir::I32},
-    {"long", Scalar::Long, ir::I64},   {"ulong", Scalar::ULong, ir::I64},   {"half", Scalar::Half, ir::F16},
-    {"float", Scalar::Float, ir::F32}, {"double", Scalar::Double, ir::F64},
+    {"long", Scalar::Long, ir::I64},     {"ulong", Scalar::ULong, ir::I64},   {"half", Scalar::Half, ir::F16},
+    {"float", Scalar::Float, ir::F32},   {"double", Scalar::Double, ir::F64},
 };
 
 ElementType elementOf(const ScalarRow &row, unsigned lanes) {

@@ -118,8 +118,8 @@ bool DiskCache::store(llvm::StringRef kind, llvm::StringRef key, llvm::StringRef
   if (file < 0)
     return false;
   std::string name = fileName(kind, key), sum = checksum(name, contents);
-  bool isWritten = transferAll(write, file, sum.data(), sum.size()) &&
-                   transferAll(write, file, contents.data(), contents.size());
+  bool isWritten =
+      transferAll(write, file, sum.data(), sum.size()) && transferAll(write, file, contents.data(), contents.size());
   if (close(file) != 0 || !isWritten || rename(partial.c_str(), (folder_ / name).c_str()) != 0) {
     unlink(partial.c_str());
     return false;

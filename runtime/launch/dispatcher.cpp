@@ -55,10 +55,10 @@ Variant &Dispatcher::choose(const Range &range, std::span<const Operand> argumen
 
 Variant &Dispatcher::addGeneric(unsigned dimensions) {
   Variant &variant = *variants_.emplace_back(builder_.generic(dimensions));
-  const char *reason = !kernel_.function                                    ? "the program is SPIR-V"
+  const char *reason = !kernel_.function                                     ? "the program is SPIR-V"
                        : kernel_.program.parts.specialise == Specialise::Off ? "specialisation is off"
                        : policy_->isFull()                                   ? "the kernel has too many variants"
-                                                                             : "the launch is short, and has not recurred";
+                                           : "the launch is short, and has not recurred";
   variant.explanation.insert(0, std::string("not specialised, because ") + reason + "\n");
   return variant;
 }

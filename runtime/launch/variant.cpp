@@ -18,8 +18,7 @@ static void *driverHandle(zel_handle_type_t type, void *handle) {
   return unwrapped;
 }
 
-Variant::Variant(const KernelInfo &kernel, std::shared_ptr<DeviceState> device,
-                 OwnedModule module)
+Variant::Variant(const KernelInfo &kernel, std::shared_ptr<DeviceState> device, OwnedModule module)
     : kernel_(kernel), device_(std::move(device)), module_(std::move(module)) {
   ze_kernel_desc_t description{ZE_STRUCTURE_TYPE_KERNEL_DESC, nullptr, 0, kernel.name.c_str()};
   if (ze_result_t result = zeKernelCreate(module_.get(), &description, Into(handle_)))
@@ -66,8 +65,7 @@ void Variant::setGeometry(const Geometry &geometry) {
   if (const auto &size = geometry.groupSize; size != driverGeometry_.groupSize) {
     if (ze_result_t result = zeKernelSetGroupSize(handle_.get(), size[0], size[1], size[2]))
       throw device_->error("zeKernelSetGroupSize", result,
-                        "kernel '" + kernel_.name + "' cannot run in groups of " +
-                            describeSize(size));
+                           "kernel '" + kernel_.name + "' cannot run in groups of " + describeSize(size));
     driverGeometry_.groupSize = size;
   }
   if (const auto &offset = geometry.offset; offset != driverGeometry_.offset) {
@@ -103,8 +101,8 @@ void Variant::append(Slot &slot, const Range &range, std::span<const Operand> ar
     void *record = slot.resources.addFaultBuffer(device_, arguments.size()).arm(kernel_, arguments);
     KRN_ZE(zeKernelSetArgumentValue, handle_.get(), arguments.size(), sizeof(record), &record);
   }
-  KRN_ZE_ON(*device_, zeCommandListAppendLaunchKernel, slot.list, handle_.get(), &shape.groupCount, slot.signal, slot.waitCount,
-         slot.waits);
+  KRN_ZE_ON(*device_, zeCommandListAppendLaunchKernel, slot.list, handle_.get(), &shape.groupCount, slot.signal,
+            slot.waitCount, slot.waits);
 }
 
 std::string Variant::nativeBinary() const {

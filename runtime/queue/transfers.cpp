@@ -37,14 +37,14 @@ static void appendCopy(const DeviceState &device, Slot &slot, const Operand &to,
   slot.resources.keep(to);
   slot.resources.keep(from);
   if (to.image)
-    KRN_ZE_ON(device, zeCommandListAppendImageCopyFromMemory, slot.list, (*to.image)->handle.get(), from.address, nullptr,
-           slot.signal, slot.waitCount, slot.waits);
+    KRN_ZE_ON(device, zeCommandListAppendImageCopyFromMemory, slot.list, (*to.image)->handle.get(), from.address,
+              nullptr, slot.signal, slot.waitCount, slot.waits);
   else if (from.image)
     KRN_ZE_ON(device, zeCommandListAppendImageCopyToMemory, slot.list, to.address, (*from.image)->handle.get(), nullptr,
-           slot.signal, slot.waitCount, slot.waits);
+              slot.signal, slot.waitCount, slot.waits);
   else
-    KRN_ZE_ON(device, zeCommandListAppendMemoryCopy, slot.list, to.address, from.address, to.bytes, slot.signal, slot.waitCount,
-           slot.waits);
+    KRN_ZE_ON(device, zeCommandListAppendMemoryCopy, slot.list, to.address, from.address, to.bytes, slot.signal,
+              slot.waitCount, slot.waits);
 }
 
 Event Queue::copy(const Argument &to, const Argument &from) const {

@@ -1,0 +1,35 @@
+// An array on the host, of a type known only at run time, and its numbers as text.
+#pragma once
+
+#include <krn/types.h>
+
+#include <llvm/ADT/StringRef.h>
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace krn::tool {
+
+struct Array {
+  ElementType type;            ///< One scalar, or a struct.
+  std::string structFields;    ///< For a struct, as NumPy describes it.
+  std::vector<uint64_t> shape; ///< Outermost first.
+  std::vector<std::byte> bytes;
+
+  /// Throws if it is too large to exist.
+  static Array zeros(ElementType type, std::vector<uint64_t> shape);
+  size_t size() const { return bytes.size() / type.bytes; }
+
+  /// Throws if `text` is no number, or one that the type cannot hold.
+  void parse(size_t index, llvm::StringRef text);
+  /// Integers wrap.
+  void set(size_t index, uint64_t number);
+  /// Floats as %g.
+  std::string format(size_t index) const;
+};
+
+/// One lane of a vector. A struct, or an unknown type, is seen as `uchar`s.
+ElementType laneOf(ElementType type);
+
+} // namespace krn::tool

@@ -1,0 +1,58 @@
+// The subcommands of `krn`. Each is a file with one function that declares its options and returns its action.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace krn::tool {
+
+/// One subcommand's options. Only main.cpp includes CLI11, which is slow to compile.
+class CommandLine {
+public:
+  enum Need { Optional, Required };
+
+  explicit CommandLine(CLI::App &command) : command_(command) {}
+
+  /// `names` is `-o,--output` for an option and `FILE` for a positional argument. `placeholder` stands for the value
+  /// in the help.
+  void add(const char *names, std::string &value, const char *placeholder, const char *help, Need need = Optional);
+  void add(const char *names, unsigned &value, const char *placeholder, const char *help);
+  /// May be given many times.
+  void add(const char *names, std::vector<std::string> &values, const char *placeholder, const char *help,
+           Need need = Optional);
+  void flag(const char *names, bool &value, const char *help);
+  /// Takes, in order, every word that no option does.
+  void rest(std::vector<std::string> &words, const char *usage);
+  /// Shown after the options in the help.
+  void footer(const std::string &text);
+
+private:
+  CLI::App &command_;
+};
+
+/// Runs after parsing, and gives the exit status. If it throws, the message is shown and the status is 1.
+using Action = std::function<int()>;
+
+Action cacheCommand(CommandLine &line);
+Action devicesCommand(CommandLine &line);
+Action runCommand(CommandLine &line);
+Action tuneCommand(CommandLine &line);
+
+struct Subcommand {
+  const char *name, *summary;
+  Action (*declare)(CommandLine &);
+};
+
+inline constexpr Subcommand Subcommands[] = {
+    {"devices", "List the devices and their limits", devicesCommand},
+    {"run", "Compile a kernel and launch it", runCommand},
+    {"tune", "Find the fastest way to run a launch, and keep it in the cache", tuneCommand},
+    {"cache", "Show or clear the cache of compiled kernels", cacheCommand},
+};
+
+} // namespace krn::tool

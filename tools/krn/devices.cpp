@@ -1,0 +1,42 @@
+// krn devices
+
+#include "commands.h"
+#include "format.h"
+
+#include <cstdio>
+#include <optional>
+
+namespace krn::tool {
+
+static void print(size_t index, const DeviceInfo &info, bool isDefault) {
+  std::printf("%zu: %s: %s%s\n", index, typeName(info.type), info.name.c_str(), isDefault ? " (default)" : "");
+  std::printf("   %u compute units, %u lanes wide\n", info.computeUnits, info.simdWidth);
+  std::printf("   memory: %s, at most %s in one buffer; %s of local memory\n", describeBytes(info.memoryBytes).c_str(),
+              describeBytes(info.maxAllocationBytes).c_str(), describeBytes(info.localBytes).c_str());
+  std::printf("   groups: up to %u work-items, within %u x %u x %u\n", info.maxGroupItems, info.maxGroupSize[0],
+              info.maxGroupSize[1], info.maxGroupSize[2]);
+  std::printf("   SPIR-V 1.%u%s%s%s\n", info.spirvMinorVersion, info.hasDoubles ? ", doubles" : "",
+              info.hasImages ? ", images" : "", info.usesHostArrays ? ", host arrays in place" : "");
+}
+
+Action devicesCommand(CommandLine &line) {
+  line.footer("The default device is the one that KRN_DEVICE names (cpu, gpu or an index), else the first GPU, else "
+              "the CPU.");
+  return [] {
+    std::vector<Device> devices = Device::all();
+    std::optional<Device> best;
+    std::exception_ptr failure; // a bad KRN_DEVICE is when the list is needed most
+    try {
+      best = Device::best();
+    } catch (const std::exception &) {
+      failure = std::current_exception();
+    }
+    for (size_t index = 0; index < devices.size(); ++index)
+      print(index, devices[index].info(), devices[index] == best);
+    if (failure)
+      std::rethrow_exception(failure);
+    return 0;
+  };
+}
+
+} // namespace krn::tool
