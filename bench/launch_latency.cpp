@@ -27,7 +27,8 @@ public:
     void *address = dlsym(handle_, name);
     if (!address)
       throw std::runtime_error(dlerror());
-    return [=](auto... arguments) { return reinterpret_cast<Result (*)(decltype(arguments)...)>(address)(arguments...); };
+    return
+        [=](auto... arguments) { return reinterpret_cast<Result (*)(decltype(arguments)...)>(address)(arguments...); };
   }
 
 private:
