@@ -2,6 +2,7 @@
 #include "runtime/aot/native.h"
 
 #include "runtime/aot/files.h"
+#include "runtime/driver/offline.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallString.h>
@@ -22,13 +23,10 @@ std::string driverPath() {
   return llvm::sys::path::parent_path(program).str() + "/../lib/libze_krn.so";
 }
 
-std::optional<std::string> askDriver(StringRef spirv, const std::string &target, bool asText,
+std::optional<std::string> askDriver(StringRef spirv, const std::string &target, KrnDriverOutput output,
                                      Diagnostics &diagnostics) {
-  // As runtime/driver/api/offline.cpp defines it.
-  using Receive = void(void *context, const char *bytes, size_t count);
-  using Compile = bool(const void *spirv, size_t bytes, const char *target, bool asText, Receive *, void *context);
   void *driver = dlopen(driverPath().c_str(), RTLD_NOW | RTLD_LOCAL);
-  auto *compile = reinterpret_cast<Compile *>(driver ? dlsym(driver, "krnDriverCompile") : nullptr);
+  auto *compile = reinterpret_cast<decltype(krnDriverCompile) *>(driver ? dlsym(driver, "krnDriverCompile") : nullptr);
   if (!compile) {
     diagnostics.error(std::string("cannot load krn's driver, which makes native code: ") + dlerror());
     return std::nullopt;
@@ -37,7 +35,7 @@ std::optional<std::string> askDriver(StringRef spirv, const std::string &target,
   auto receive = [](void *to, const char *bytes, size_t count) {
     static_cast<std::string *>(to)->append(bytes, count);
   };
-  if (compile(spirv.data(), spirv.size(), target.c_str(), asText, receive, &result))
+  if (compile(output, spirv.data(), spirv.size(), receive, &result) == 0)
     return result;
   diagnostics.error("cannot compile for " + target + ": " + result);
   return std::nullopt;
@@ -72,7 +70,7 @@ std::optional<std::string> runOcloc(StringRef spirv, StringRef device, Diagnosti
 
 std::optional<std::string> nativeBinary(StringRef spirv, const std::string &target, Diagnostics &diagnostics) {
   if (target == "cpu" || target == "ptx")
-    return askDriver(spirv, target, /*asText=*/false, diagnostics);
+    return askDriver(spirv, target, target == "cpu" ? KrnDriverCpuBinary : KrnDriverPtxBinary, diagnostics);
   if (StringRef device = target; device.consume_front("intel:") && !device.empty())
     return runOcloc(spirv, device, diagnostics);
   diagnostics.error("unknown native target '" + target + "'; use cpu, ptx or intel:DEVICE, such as intel:dg2");
@@ -80,7 +78,7 @@ std::optional<std::string> nativeBinary(StringRef spirv, const std::string &targ
 }
 
 std::optional<std::string> nativeListing(StringRef spirv, const std::string &target, Diagnostics &diagnostics) {
-  return askDriver(spirv, target, /*asText=*/true, diagnostics);
+  return askDriver(spirv, target, target == "cpu" ? KrnDriverCpuAssembly : KrnDriverPtx, diagnostics);
 }
 
 } // namespace krn::aot
