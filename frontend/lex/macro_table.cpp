@@ -96,6 +96,7 @@ private:
     if (piece.isStringified && piece.parameter < 0)
       return fail("'#' must be followed by a macro parameter");
     piece.token = token_;
+    piece.token.startsLine = false;
     piece.token.hasSpaceBefore = hasSpaceBefore && !macro_.body.empty() && !piece.isPasted;
     macro_.body.push_back(piece);
     return accept(token_.kind);

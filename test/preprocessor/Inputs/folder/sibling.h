@@ -1,0 +1,1 @@
+sibling __LINE__

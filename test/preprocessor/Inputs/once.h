@@ -1,0 +1,2 @@
+#pragma once
+only_once

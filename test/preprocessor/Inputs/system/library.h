@@ -1,0 +1,1 @@
+from_search_path
