@@ -1,0 +1,1 @@
+krn_unit_test(lex krn_frontend)
