@@ -13,6 +13,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/AddKernels.cmake)
 
 foreach(folder ir frontend passes codegen runtime/driver runtime tools)
   add_subdirectory(${folder})

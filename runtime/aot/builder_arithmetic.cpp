@@ -16,15 +16,22 @@ struct OperatorRow {
   std::optional<Op> forFloat;
 };
 /// In the order of Value::Operator. The last two swap their operands.
-constexpr OperatorRow operatorRows[] = {
-    {"+", Op::Add, Op::Add, Op::FAdd}, {"-", Op::Sub, Op::Sub, Op::FSub},
-    {"*", Op::Mul, Op::Mul, Op::FMul}, {"/", Op::SDiv, Op::UDiv, Op::FDiv},
-    {"%", Op::SRem, Op::URem},         {"&", Op::And, Op::And},
-    {"|", Op::Or, Op::Or},             {"^", Op::Xor, Op::Xor},
-    {"<<", Op::Shl, Op::Shl},          {">>", Op::AShr, Op::LShr},
-    {"==", Op::Eq, Op::Eq, Op::FEq},   {"!=", Op::Ne, Op::Ne, Op::FNe},
-    {"<", Op::SLt, Op::ULt, Op::FLt},  {"<=", Op::SLe, Op::ULe, Op::FLe},
-    {">", Op::SLt, Op::ULt, Op::FLt},  {">=", Op::SLe, Op::ULe, Op::FLe}};
+constexpr OperatorRow operatorRows[] = {{"+", Op::Add, Op::Add, Op::FAdd},
+                                        {"-", Op::Sub, Op::Sub, Op::FSub},
+                                        {"*", Op::Mul, Op::Mul, Op::FMul},
+                                        {"/", Op::SDiv, Op::UDiv, Op::FDiv},
+                                        {"%", Op::SRem, Op::URem},
+                                        {"&", Op::And, Op::And},
+                                        {"|", Op::Or, Op::Or},
+                                        {"^", Op::Xor, Op::Xor},
+                                        {"<<", Op::Shl, Op::Shl},
+                                        {">>", Op::AShr, Op::LShr},
+                                        {"==", Op::Eq, Op::Eq, Op::FEq},
+                                        {"!=", Op::Ne, Op::Ne, Op::FNe},
+                                        {"<", Op::SLt, Op::ULt, Op::FLt},
+                                        {"<=", Op::SLe, Op::ULe, Op::FLe},
+                                        {">", Op::SLt, Op::ULt, Op::FLt},
+                                        {">=", Op::SLe, Op::ULe, Op::FLe}};
 
 constexpr OperatorRow atomicRows[] = {{"atomic_add", Op::AtomicAdd, Op::AtomicAdd, Op::AtomicAdd},
                                       {"atomic_and", Op::AtomicAnd, Op::AtomicAnd},

@@ -102,7 +102,8 @@ ir::Value *BuilderState::as(const Value &value, ElementType type, const std::str
       misuse(role + " is a literal that does not fit in '" + nameOf(type) + "'");
     return module->constant(wanted, built.literal < 0 ? uint64_t(int64_t(built.literal)) : uint64_t(built.literal));
   }
-  if (built.isPointer() || built.type.scalar != type.scalar || (built.type.lanes != type.lanes && built.type.lanes != 1))
+  if (built.isPointer() || built.type.scalar != type.scalar ||
+      (built.type.lanes != type.lanes && built.type.lanes != 1))
     misuse(role + " is " + built.typeName() + ", not '" + nameOf(type) + "'");
   return built.type.lanes == type.lanes ? built.value : builder.splat(built.value, type.lanes);
 }

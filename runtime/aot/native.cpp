@@ -3,11 +3,11 @@
 
 #include "runtime/aot/files.h"
 #include "runtime/driver/offline.h"
+#include "runtime/drivers.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
 
 #include <dlfcn.h>
@@ -18,14 +18,9 @@ namespace {
 namespace fs = llvm::sys::fs;
 using llvm::StringRef;
 
-std::string driverPath() {
-  std::string program = fs::getMainExecutable(nullptr, nullptr);
-  return llvm::sys::path::parent_path(program).str() + "/../lib/libze_krn.so";
-}
-
 std::optional<std::string> askDriver(StringRef spirv, const std::string &target, KrnDriverOutput output,
                                      Diagnostics &diagnostics) {
-  void *driver = dlopen(driverPath().c_str(), RTLD_NOW | RTLD_LOCAL);
+  void *driver = dlopen(runtime::ownDriverPath().c_str(), RTLD_NOW | RTLD_LOCAL);
   auto *compile = reinterpret_cast<decltype(krnDriverCompile) *>(driver ? dlsym(driver, "krnDriverCompile") : nullptr);
   if (!compile) {
     diagnostics.error(std::string("cannot load krn's driver, which makes native code: ") + dlerror());

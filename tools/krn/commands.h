@@ -38,10 +38,15 @@ private:
 /// Runs after parsing, and gives the exit status. If it throws, the message is shown and the status is 1.
 using Action = std::function<int()>;
 
+Action assembleCommand(CommandLine &line);
 Action cacheCommand(CommandLine &line);
 Action devicesCommand(CommandLine &line);
+Action disassembleCommand(CommandLine &line);
+Action extractCommand(CommandLine &line);
+Action inspectCommand(CommandLine &line);
 Action runCommand(CommandLine &line);
 Action tuneCommand(CommandLine &line);
+Action validateCommand(CommandLine &line);
 
 struct Subcommand {
   const char *name, *summary;
@@ -53,6 +58,11 @@ inline constexpr Subcommand Subcommands[] = {
     {"run", "Compile a kernel and launch it", runCommand},
     {"tune", "Find the fastest way to run a launch, and keep it in the cache", tuneCommand},
     {"cache", "Show or clear the cache of compiled kernels", cacheCommand},
+    {"inspect", "List the kernels in SPIR-V, an object, a library or an executable", inspectCommand},
+    {"extract", "Get the kernels out of an object, a library or an executable", extractCommand},
+    {"dis", "Disassemble SPIR-V", disassembleCommand},
+    {"as", "Assemble SPIR-V", assembleCommand},
+    {"validate", "Check that SPIR-V is valid", validateCommand},
 };
 
 } // namespace krn::tool

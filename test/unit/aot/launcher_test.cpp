@@ -74,8 +74,9 @@ TEST(Load, EveryTruncationAndFlippedByteIsNoticed) {
 }
 
 TEST(Link, AStoredUnitTakesAFunctionFromSource) {
-  krn::Program program = krn::linkProgram(
-      {{"unlinked", unlinked::container()}, {"hook.krn", "int hook(int x) { return x * GAIN; }"}}, {.defines = {"GAIN=3"}});
+  krn::Program program =
+      krn::linkProgram({{"unlinked", unlinked::container()}, {"hook.krn", "int hook(int x) { return x * GAIN; }"}},
+                       {.defines = {"GAIN=3"}});
   std::vector data{1, 2, 3};
   krn::Queue().launch(program.kernel("apply"), {3}, data).wait();
   EXPECT_EQ(data, (std::vector{3, 6, 9}));

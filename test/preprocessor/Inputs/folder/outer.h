@@ -1,2 +1,2 @@
-#include "sibling.h"
 #include "../once.h"
+#include "sibling.h"
