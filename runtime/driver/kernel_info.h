@@ -36,6 +36,7 @@ struct KernelInfo {
   std::optional<Size3> requiredGroupSize;
   uint64_t localBytes = 0; ///< Of its local variables; those of a launch's arguments come on top.
   bool usesPrintf = false;
+  uint32_t requiredSubGroupSize = 0; ///< 0 if it asks for none, or cannot tell the difference.
 };
 
 } // namespace krn::driver

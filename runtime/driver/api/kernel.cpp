@@ -69,6 +69,7 @@ void getProperties(ze_kernel_handle_t handle, ze_kernel_properties_t *out) {
   properties.requiredGroupSizeX = required[0];
   properties.requiredGroupSizeY = required[1];
   properties.requiredGroupSizeZ = required[2];
+  properties.requiredSubgroupSize = info.requiredSubGroupSize;
   properties.maxSubgroupSize = native->subGroupSize();
   properties.maxNumSubgroups = native->maxGroupItems() / native->subGroupSize();
   properties.localMemSize = info.localBytes;
@@ -89,6 +90,10 @@ void getName(ze_kernel_handle_t kernel, size_t *size, char *out) {
 Kernel::Kernel(Module &module, std::string_view name)
     : module_(module), device_(module.device()), loaded_(module.load(name)),
       localBytes_(loaded_->info.parameters.size()) {
+  const uint32_t required = loaded_->info.requiredSubGroupSize, actual = loaded_->native->subGroupSize();
+  if (required != 0 && required != actual)
+    refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ATTRIBUTE_VALUE,
+           "it requires sub-groups of " + std::to_string(required) + ", but would get " + std::to_string(actual));
   launch_.arguments.resize(loaded_->info.argumentBytes);
   if (loaded_->info.requiredGroupSize)
     setGroupSize(*loaded_->info.requiredGroupSize);

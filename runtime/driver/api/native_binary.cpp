@@ -87,6 +87,7 @@ void transfer(Archive &archive, Kernels &kernels) {
     archive.optional(info.requiredGroupSize);
     archive.plain(info.localBytes);
     archive.flag(info.usesPrintf);
+    archive.plain(info.requiredSubGroupSize);
     archive.text(code);
   }
 }

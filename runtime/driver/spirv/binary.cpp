@@ -74,6 +74,10 @@ void refuse(const Instruction &instruction, const std::string &reason) {
   refuse(result + "Op" + spvOpcodeString(instruction.opcode) + ": " + reason);
 }
 
+void refuseNarrowPointers(const std::string &how) {
+  refuse("the module has 32-bit addresses and depends on the size of a pointer: " + how + ". Compile it for spir64");
+}
+
 Binary::Binary(std::span<const std::byte> bytes, const Specialisation &specialisation) : words_(wordsOf(bytes)) {
   split();
   index();

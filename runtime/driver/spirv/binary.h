@@ -5,6 +5,7 @@
 
 #include <spirv/unified1/spirv.hpp>
 
+#include <algorithm>
 #include <string_view>
 #include <unordered_map>
 
@@ -20,6 +21,7 @@ struct Instruction {
   std::vector<Id> uses;               ///< The operands that are ids.
   Id function = 0;                    ///< The function that it is part of, if any.
 
+  bool isAnyOf(std::initializer_list<spv::Op> opcodes) const { return std::ranges::count(opcodes, opcode) != 0; }
   std::string_view text(size_t operand) const { return reinterpret_cast<const char *>(&operands[operand]); }
 };
 
@@ -67,5 +69,7 @@ private:
 /// Throws the Error that makes `reason` the build log.
 [[noreturn]] void refuse(const std::string &reason);
 [[noreturn]] void refuse(const Instruction &instruction, const std::string &reason);
+/// For a module with 32-bit addresses that would notice 64-bit pointers.
+[[noreturn]] void refuseNarrowPointers(const std::string &how);
 
 } // namespace krn::driver::spirv

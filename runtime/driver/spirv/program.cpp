@@ -10,6 +10,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -93,41 +94,69 @@ void describeParameters(const spirv::Binary &binary, spirv::Id id, const llvm::F
   }
 }
 
-std::optional<Size3> requiredGroupSize(const spirv::Binary &binary, spirv::Id id) {
-  for (const spirv::Instruction &mode : binary.instructions()) {
-    if (mode.function)
-      break;
-    if ((mode.opcode != spv::OpExecutionMode && mode.opcode != spv::OpExecutionModeId) || mode.operands[0] != id)
-      continue;
-    const bool isLiteral = mode.operands[1] == spv::ExecutionModeLocalSize;
-    if (!isLiteral && mode.operands[1] != spv::ExecutionModeLocalSizeId)
-      continue;
-    Size3 size;
-    for (unsigned i = 0; i < 3; ++i) {
-      size[i] = isLiteral ? mode.operands[2 + i] : binary.integer(mode.operands[2 + i]).value_or(0);
-      if (size[i] == 0 || size[i] > UINT16_MAX)
-        refuse(mode, "the required group size is out of range");
-    }
-    return size;
+void describeMode(const spirv::Binary &binary, const spirv::Instruction &mode, KernelInfo &kernel) {
+  const auto values = mode.operands.subspan(2);
+  if (mode.operands[1] == spv::ExecutionModeSubgroupSize)
+    kernel.requiredSubGroupSize = values[0];
+  const bool isLiteral = mode.operands[1] == spv::ExecutionModeLocalSize;
+  if (!isLiteral && mode.operands[1] != spv::ExecutionModeLocalSizeId)
+    return;
+  Size3 &size = kernel.requiredGroupSize.emplace();
+  for (unsigned i = 0; i < 3; ++i) {
+    const uint64_t side = isLiteral ? values[i] : binary.integer(values[i]).value_or(0);
+    if (side == 0 || side > UINT16_MAX)
+      refuse(mode, "the required group size is out of range");
+    size[i] = side;
   }
-  return std::nullopt;
 }
 
-KernelInfo describe(const spirv::Binary &binary, const spirv::Instruction &entryPoint, llvm::Module &module) {
-  KernelInfo kernel{.name = std::string(entryPoint.text(2))};
-  llvm::Function &function = *module.getFunction(kernel.name);
-  describeParameters(binary, entryPoint.operands[1], function, kernel);
-  kernel.requiredGroupSize = requiredGroupSize(binary, entryPoint.operands[1]);
-  const llvm::DataLayout &layout = module.getDataLayout();
+bool observesSubGroups(llvm::StringRef builtin) {
+  const bool isCopy = builtin.contains("GroupAsyncCopy") || builtin.contains("GroupWaitEvents");
+  return builtin.contains("Subgroup") || (builtin.contains("__spirv_Group") && !isCopy);
+}
+
+void describeUses(llvm::Function &function, KernelInfo &kernel) {
+  const llvm::DataLayout &layout = function.getParent()->getDataLayout();
+  bool usesSubGroups = false;
   for (llvm::Constant *used : usedBy(function)) {
-    if (llvm::isa<llvm::Function>(used) && used->getName().contains("__spirv_ocl_printf"))
-      kernel.usesPrintf = true;
+    if (auto *builtin = llvm::dyn_cast<llvm::Function>(used); builtin && builtin->isDeclaration()) {
+      kernel.usesPrintf |= builtin->getName().contains("printf");
+      usesSubGroups |= observesSubGroups(builtin->getName());
+    }
     if (auto *variable = llvm::dyn_cast<llvm::GlobalVariable>(used);
         variable && variable->getAddressSpace() == LocalSpace)
       kernel.localBytes = llvm::alignTo(kernel.localBytes, layout.getPreferredAlign(variable)) +
                           layout.getTypeAllocSize(variable->getValueType());
   }
+  if (!usesSubGroups)
+    kernel.requiredSubGroupSize = 0;
+}
+
+KernelInfo describe(const spirv::Binary &binary, const spirv::Instruction &entryPoint, llvm::Module &module) {
+  KernelInfo kernel{.name = std::string(entryPoint.text(2))};
+  const spirv::Id id = entryPoint.operands[1];
+  for (const spirv::Instruction &mode : binary.instructions()) {
+    if (mode.result && mode.opcode != spv::OpExtInstImport)
+      break;
+    if (mode.isAnyOf({spv::OpExecutionMode, spv::OpExecutionModeId}) && mode.operands[0] == id)
+      describeMode(binary, mode, kernel);
+  }
+  describeParameters(binary, id, *module.getFunction(kernel.name), kernel);
+  describeUses(*module.getFunction(kernel.name), kernel);
   return kernel;
+}
+
+/// SPIR-V gives a phi one value for each predecessor, and LLVM one for each edge, but the translator only copies them.
+void completePhis(llvm::BasicBlock &block) {
+  if (block.phis().empty())
+    return;
+  llvm::SmallPtrSet<llvm::BasicBlock *, 8> seen;
+  for (llvm::BasicBlock *predecessor : llvm::predecessors(&block))
+    if (!seen.insert(predecessor).second)
+      for (llvm::PHINode &phi : block.phis())
+        if (const int index = phi.getBasicBlockIndex(predecessor);
+            index >= 0 && !block.hasNPredecessors(phi.getNumIncomingValues()))
+          phi.addIncoming(phi.getIncomingValue(index), predecessor);
 }
 
 /// The translator leaves notes that no back end reads, and does not trust constant memory to be constant.
@@ -138,6 +167,8 @@ void tidy(llvm::Module &module) {
     object.clearMetadata();
   for (llvm::GlobalVariable &variable : module.globals())
     variable.setConstant(variable.getAddressSpace() == ConstantSpace);
+  for (llvm::Function &function : module)
+    llvm::for_each(function, completePhis);
 }
 
 void verify(const llvm::Module &module) {
@@ -160,7 +191,8 @@ std::string bitcodeOf(const llvm::Module &module) {
 Program::Program(std::span<const std::byte> bytes, const Specialisation &specialisation) {
   const spirv::Binary binary(bytes, specialisation);
   const std::vector<const spirv::Instruction *> live = spirv::selectLive(binary);
-  spirv::checkSupported(binary, live);
+  spirv::checkDeclarations(binary, live);
+  spirv::checkOperations(binary, live);
 
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = spirv::translate(spirv::rewrite(binary, live), context);

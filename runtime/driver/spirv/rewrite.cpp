@@ -2,7 +2,7 @@
 // and only the decorations that bear on code, each where it makes sense.
 //
 // The lower half spells out valid instructions on which translator 15 crashes or, for a private variable's initial
-// value, makes one variable for all work-items. test/driver/rewritten.spvasm has one of each.
+// value, makes one variable for all work-items. test/unit/driver/spirv_test.cpp runs each.
 #include "driver/spirv/subset.h"
 #include "driver/spirv/types.h"
 
@@ -18,10 +18,6 @@ void append(Words &out, Op opcode, std::initializer_list<uint32_t> first, std::s
   out.push_back((1 + first.size() + rest.size()) << WordCountShift | opcode);
   out.insert(out.end(), first);
   out.insert(out.end(), rest.begin(), rest.end());
-}
-
-bool isAnyOf(Op opcode, std::initializer_list<Op> opcodes) {
-  return std::find(opcodes.begin(), opcodes.end(), opcode) != opcodes.end();
 }
 
 class Rewriter {
@@ -60,20 +56,22 @@ private:
       return opcode == OpVariable || (opcode == OpFunctionParameter && typeOf(target.result).is(OpTypePointer));
     case DecorationFuncParamAttr:
       return opcode == OpFunctionParameter && suitsParameter(decoration.values[0], typeOf(target.result));
-    case DecorationSaturatedConversion: return isAnyOf(opcode, {OpConvertFToU, OpConvertFToS, OpUConvert, OpSConvert});
+    case DecorationSaturatedConversion: return target.isAnyOf({OpConvertFToU, OpConvertFToS, OpUConvert, OpSConvert});
     case DecorationFPRoundingMode:
-      return isAnyOf(opcode, {OpConvertFToU, OpConvertFToS, OpConvertSToF, OpConvertUToF, OpFConvert});
-    case DecorationFPFastMathMode: return isAnyOf(opcode, {OpFAdd, OpFSub, OpFMul, OpFDiv, OpFRem, OpFNegate});
+      return target.isAnyOf({OpConvertFToU, OpConvertFToS, OpConvertSToF, OpConvertUToF, OpFConvert});
+    case DecorationFPFastMathMode: return target.isAnyOf({OpFAdd, OpFSub, OpFMul, OpFDiv, OpFRem, OpFNegate});
     case DecorationNoSignedWrap:
-    case DecorationNoUnsignedWrap: return isAnyOf(opcode, {OpIAdd, OpISub, OpIMul, OpShiftLeftLogical, OpSNegate});
+    case DecorationNoUnsignedWrap: return target.isAnyOf({OpIAdd, OpISub, OpIMul, OpShiftLeftLogical, OpSNegate});
     default: return false;
     }
   }
 
   void decorate(const Instruction &target) {
-    for (const Decoration &decoration : binary_.decorations(target.result))
-      if (applies(decoration, target))
+    for (const Decoration &decoration : binary_.decorations(target.result)) {
+      const bool isFirst = &decoration == binary_.find(target.result, decoration.kind);
+      if (applies(decoration, target) && (isFirst || decoration.kind == DecorationFuncParamAttr))
         append(decorations_, OpDecorate, {target.result, decoration.kind}, decoration.values);
+    }
   }
 
   void add(const Instruction &instruction) {
@@ -85,6 +83,7 @@ private:
     case OpExtInstImport:
     case OpMemoryModel: return copy(preamble_, instruction);
     case OpEntryPoint: return append(preamble_, OpEntryPoint, {}, operands.first(3 + instruction.text(2).size() / 4));
+    case OpTypeOpaque: return append(globals_, OpTypeOpaque, {instruction.result, 'o'});
     case OpUndef: return copy(globals_, instruction);
     case OpConstantNull: return addNull(instruction);
     case OpFunction:
@@ -101,7 +100,14 @@ private:
   }
 
   void addCode(const Instruction &instruction) {
+    if (instruction.result && builtInAccess(binary_, instruction.result))
+      return;
     switch (instruction.opcode) {
+    case OpLoad: return addLoad(instruction);
+    case OpBitcast: return addBitcast(instruction);
+    case OpPtrEqual: return addPointerComparison(instruction, OpIEqual);
+    case OpPtrNotEqual: return addPointerComparison(instruction, OpINotEqual);
+    case OpCopyMemorySized: return addSizedCopy(instruction);
     case OpCopyMemory: return addCopyMemory(instruction);
     case OpCopyObject: return addCopyObject(instruction);
     case OpCompositeConstruct: return addConstruct(instruction);
@@ -146,6 +152,40 @@ private:
       append(initialisations_, OpStore, {variable.result, variable.operands[1]});
   }
 
+  void addLoad(const Instruction &load) {
+    const std::optional<BuiltInAccess> access = builtInAccess(binary_, load.operands[0]);
+    if (!access)
+      return copy(functions_, load);
+    const Id type = typeOf(access->variable).pointee().id();
+    const Id whole = emit(OpLoad, type, {access->variable}, access->lane ? 0 : load.result);
+    if (access->lane)
+      emit(OpVectorExtractDynamic, load.type, {whole, access->lane}, load.result);
+  }
+
+  void addBitcast(const Instruction &cast) {
+    const bool fromPointer = typeOf(cast.operands[0]).is(OpTypePointer),
+               toPointer = typeOf(cast.result).is(OpTypePointer);
+    const Op conversion = fromPointer ? OpConvertPtrToU : OpConvertUToPtr;
+    emit(fromPointer == toPointer ? OpBitcast : conversion, cast.type, {cast.operands[0]}, cast.result);
+  }
+
+  void addPointerComparison(const Instruction &comparison, Op opcode) {
+    const Id address = bound_++;
+    append(globals_, OpTypeInt, {address, 64, 0});
+    const Id left = emit(OpConvertPtrToU, address, {comparison.operands[0]});
+    const Id right = emit(OpConvertPtrToU, address, {comparison.operands[1]});
+    emit(opcode, comparison.type, {left, right}, comparison.result);
+  }
+
+  /// The translator takes the target's alignment for the source's too, even where the source has its own.
+  void addSizedCopy(const Instruction &sized) {
+    const auto access = sized.operands.subspan(3);
+    if (access.empty() || access.size() == (access[0] & MemoryAccessAlignedMask ? 2U : 1U))
+      return copy(functions_, sized);
+    append(functions_, OpCopyMemorySized,
+           {sized.operands[0], sized.operands[1], sized.operands[2], access[0] & MemoryAccessVolatileMask});
+  }
+
   void addCopyMemory(const Instruction &copy) {
     const uint32_t isVolatile = copy.operands.size() > 2 ? copy.operands[2] & MemoryAccessVolatileMask : 0;
     const uint32_t access = isVolatile | MemoryAccessAlignedMask;
@@ -155,10 +195,9 @@ private:
 
   /// The translator would copy through a new stack slot, which in a loop makes the stack grow.
   void addCopyObject(const Instruction &copy) {
-    if (!boolean_)
-      append(globals_, OpTypeBool, {boolean_ = bound_++});
-    append(globals_, OpConstantTrue, {boolean_, bound_});
-    const Id always = bound_++;
+    const Id boolean = bound_++, always = bound_++;
+    append(globals_, OpTypeBool, {boolean});
+    append(globals_, OpConstantTrue, {boolean, always});
     emit(OpSelect, copy.type, {always, copy.operands[0], copy.operands[0]}, copy.result);
   }
 
@@ -207,12 +246,26 @@ private:
   }
 
   const Binary &binary_;
-  Id bound_, boolean_ = 0;
+  Id bound_;
   Words preamble_, decorations_, globals_, functions_;
   Words initialisations_; ///< Stores that wait for the end of the function's variables.
 };
 
 } // namespace
+
+std::optional<BuiltInAccess> builtInAccess(const Binary &binary, Id pointer) {
+  BuiltInAccess access;
+  const Instruction *step = &binary.definition(pointer);
+  if (step->isAnyOf({OpAccessChain, OpInBoundsAccessChain}) && step->operands.size() == 2) {
+    access.lane = step->operands[1];
+    step = &binary.definition(step->operands[0]);
+  }
+  if (step->opcode == OpPtrCastToGeneric)
+    step = &binary.definition(step->operands[0]);
+  access.variable = step->result;
+  const bool isBuiltIn = step->opcode == OpVariable && binary.find(step->result, DecorationBuiltIn);
+  return isBuiltIn ? std::optional(access) : std::nullopt;
+}
 
 std::vector<uint32_t> rewrite(const Binary &binary, std::span<const Instruction *const> live) {
   return Rewriter(binary).run(live);

@@ -79,7 +79,7 @@ bool hasMeaning(const Binary &binary, const Instruction &instruction) {
   case OpName: case OpMemberName: case OpModuleProcessed: case OpCapability:
   case OpDecorate: case OpDecorateId: case OpDecorateString: case OpMemberDecorate: case OpMemberDecorateString:
   case OpDecorationGroup: case OpGroupDecorate: case OpGroupMemberDecorate:
-  case OpLifetimeStart: case OpLifetimeStop: case OpSelectionMerge: case OpLoopMerge:
+  case OpLifetimeStart: case OpLifetimeStop: case OpSelectionMerge: case OpLoopMerge: case OpLoopControlINTEL:
     return false;
   // clang-format on
   case OpExtInstImport: return !isDebugSet(instruction);

@@ -11,8 +11,17 @@ namespace krn::driver::spirv {
 /// unused functions. Refuses recursion and calls of functions that the module does not define.
 std::vector<const Instruction *> selectLive(const Binary &binary);
 
-/// Refuses an instruction that is outside the subset and cannot be rewritten into it.
-void checkSupported(const Binary &binary, std::span<const Instruction *const> live);
+/// These refuse an instruction that is outside the subset and cannot be rewritten into it. The first takes what is
+/// outside functions, and the second, which relies on it, takes the operations.
+void checkDeclarations(const Binary &binary, std::span<const Instruction *const> live);
+void checkOperations(const Binary &binary, std::span<const Instruction *const> live);
+
+/// Where a pointer into a built-in variable leads. The subset has only loads of whole ones.
+struct BuiltInAccess {
+  Id variable = 0;
+  Id lane = 0; ///< 0 for all of it.
+};
+std::optional<BuiltInAccess> builtInAccess(const Binary &binary, Id pointer);
 
 /// A module of the subset, for the translator.
 std::vector<uint32_t> rewrite(const Binary &binary, std::span<const Instruction *const> live);

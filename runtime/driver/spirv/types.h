@@ -3,7 +3,11 @@
 
 #include "driver/spirv/binary.h"
 
+#include <bit>
+
 namespace krn::driver::spirv {
+
+inline bool isAlignment(uint32_t bytes) { return std::has_single_bit(bytes) && bytes <= 65536; }
 
 class Type {
 public:
@@ -17,6 +21,10 @@ public:
   bool isAggregate() const { return is(spv::OpTypeStruct) || is(spv::OpTypeArray); }
   /// Whether values of it are plain bits, which an image, a sampler or an event is not.
   bool isData() const { return isNumeric() || isAggregate() || scalar().is(spv::OpTypeBool) || is(spv::OpTypePointer); }
+  bool isValue() const {
+    return isData() ||
+           definition_->isAnyOf({spv::OpTypeImage, spv::OpTypeSampler, spv::OpTypeSampledImage, spv::OpTypeEvent});
+  }
 
   Type scalar() const { return is(spv::OpTypeVector) ? part(0) : *this; }
   uint32_t lanes() const { return is(spv::OpTypeVector) ? definition_->operands[1] : 1; }

@@ -45,8 +45,7 @@ void widenPointers(Module &module) {
         comparisons.push_back(comparison);
       else if (isa<IntToPtrInst>(instruction) ||
                any_of(instruction.operands(), [](Value *operand) { return isa<PtrToIntOperator>(operand); }))
-        refuse("the module has 32-bit addresses and depends on the size of a pointer: it converts between a pointer "
-               "and an integer. Compile it for spir64");
+        refuseNarrowPointers("it converts between a pointer and an integer");
     }
     for (ICmpInst *comparison : comparisons)
       widenComparison(*comparison);
