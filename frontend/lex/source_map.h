@@ -40,6 +40,7 @@ public:
 
   /// Inside a macro, the place where the outermost macro was used. Quick, above all near the place last asked for.
   Position position(SourceLocation location) const;
+  static bool isInMacro(SourceLocation location) { return uint32_t(location) >= firstExpansionLocation; }
 
   /// Each is followed by notes on the macros and includes that led there.
   void error(SourceLocation location, std::string message);
@@ -88,7 +89,6 @@ private:
   /// Locations from here up are in expansions; those below are in files.
   static constexpr uint32_t firstExpansionLocation = 1U << 30;
 
-  static bool isInMacro(SourceLocation location) { return uint32_t(location) >= firstExpansionLocation; }
   const File &fileAt(SourceLocation location) const;
   const Expansion &expansionAt(SourceLocation location) const;
   SourceLocation outermost(SourceLocation location) const;

@@ -1,0 +1,119 @@
+// Calls of the program's functions and of builtins.
+#include "frontend/check/checker.h"
+#include "frontend/check/constants.h"
+
+#include <limits>
+
+namespace krn::frontend {
+
+using Form = Builtin::Form;
+
+const Expression *Checker::call(const Expression *callee, Expressions written) {
+  llvm::SmallVector<const Expression *, 8> arguments;
+  for (const Expression *argument : written)
+    arguments.push_back(value(argument));
+  if (callee->type->isError() || llvm::any_of(arguments, [](const Expression *one) { return one->type->isError(); }))
+    return &error_;
+  const auto *name = callee->ifIs<FunctionName>();
+  if (!name)
+    return error(callee->location, "cannot call " + quote(callee->type) + ", which is not a function");
+
+  const Function *first = functions_.lookup(name->name);
+  const std::vector<Builtin> &rows = builtins(name->name);
+  Form form = rows.empty() ? Form::Direct : rows.front().form;
+  bool hidesBuiltin = rows.empty() || form == Form::Printf || form == Form::Assert;
+  if (first && !first->nextOverload && hidesBuiltin)
+    return callFunction(*first, arguments, callee->location);
+  if (!first && form == Form::Printf)
+    return callPrintf(rows.front(), arguments, callee->location);
+  if (!first && form == Form::Literal) {
+    const Type *type = types.get(rows.front().scalars >> unsigned(Scalar::Float) & 1 ? Scalar::Float : Scalar::Double);
+    using Limits = std::numeric_limits<double>;
+    return constant(type, floatBits(*rows.front().immediate ? Limits::quiet_NaN() : Limits::infinity(), type),
+                    callee->location);
+  }
+
+  llvm::SmallVector<Overload, 24> overloads;
+  for (const Function *function = first; function; function = function->nextOverload) {
+    overloads.push_back({.result = function->returnType, .function = function});
+    for (const Variable *parameter : function->parameters)
+      overloads.back().parameters.push_back(parameter->type.type);
+  }
+  for (const Builtin &row : rows)
+    if (!hidesBuiltin)
+      addOverloads(row, arguments, allowsHalf, types, overloads);
+  const Overload *chosen = choose(overloads, arguments, *name);
+  if (!chosen)
+    return &error_;
+  return chosen->function ? callFunction(*chosen->function, arguments, callee->location)
+                          : callBuiltin(*chosen, arguments, callee->location);
+}
+
+const Expression *Checker::callFunction(const Function &function, Expressions arguments, SourceLocation location) {
+  if (size_t count = function.parameters.size(); arguments.size() != count) {
+    error(location, quote(function.name) + " takes " + std::to_string(count) +
+                        (count == 1 ? " argument" : " arguments") + ", not " + std::to_string(arguments.size()));
+    sourceMap_.note(function.declaredAt, "it is declared here");
+    return &error_;
+  }
+  if (!function.returnType->isVoid() && !checkObjectType(function.returnType, location, "the result"))
+    return &error_;
+  llvm::SmallVector<const Expression *, 8> converted;
+  for (auto [argument, parameter] : llvm::zip(arguments, function.parameters))
+    converted.push_back(convertImplicitly(argument, parameter->type.type, "to pass it"));
+  if (isInFunction())
+    body_.callees.push_back({&function, location});
+  auto *result = node<Call>(function.returnType, location, converted);
+  result->callee = &function;
+  result->arguments = keep<const Expression *>(converted);
+  return result;
+}
+
+const Expression *Checker::callBuiltin(const Overload &overload, Expressions arguments, SourceLocation location) {
+  const Builtin &builtin = *overload.builtin;
+  if (!checkHalf(overload.result, location))
+    return &error_;
+  llvm::SmallVector<const Expression *, 8> converted;
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const Type *parameter = overload.parameters[index];
+    const Expression *argument = convertImplicitly(arguments[index], parameter, "to pass it");
+    if (char letter = builtin.signature[index + 2]; letter == 't' || letter == 'n')
+      argument = convert(argument, types.get(parameter->scalar, overload.generic->lanes));
+    converted.push_back(argument);
+  }
+  // Programs spell exact floats this way, also where a constant is needed.
+  if (builtin.form == Form::Reinterpret && converted[0]->type->lanes == overload.result->lanes)
+    if (const auto *known = converted[0]->ifIs<Constant>())
+      return constant(overload.result, {known->lanes, overload.result->lanes}, location);
+  return builtinNode(builtin, overload.result, converted, location);
+}
+
+const Expression *Checker::builtinNode(const Builtin &builtin, const Type *type, Expressions arguments,
+                                       SourceLocation location) {
+  auto *result = node<BuiltinCall>(type, location, arguments);
+  result->builtin = &builtin;
+  result->arguments = keep(arguments);
+  return result;
+}
+
+bool Checker::isAssert(const Expression *callee) const {
+  const auto *function = callee->ifIs<FunctionName>();
+  return function && function->name->text == "assert" && !functions_.count(function->name);
+}
+
+const Expression *Checker::assertion(const Expression *callee, Expressions arguments, std::string_view text,
+                                     bool isEnabled) {
+  SourceLocation location = callee->location;
+  if (arguments.size() != 1)
+    return error(location, "'assert' takes 1 argument, not " + std::to_string(arguments.size()));
+  const Expression *test = condition(arguments.front());
+  if (!isEnabled)
+    test = constant(types.boolean, 1, location);
+  Position place = sourceMap_.position(location);
+  std::string message = std::string(place.file ? place.file->text : "") + ":" + std::to_string(place.line) + ":" +
+                        std::to_string(place.column) + ": assertion " + quote(text) + " failed";
+  return builtinNode(builtins(callee->as<FunctionName>().name).front(), types.voidType,
+                     {test, value(string(message, location))}, location);
+}
+
+} // namespace krn::frontend

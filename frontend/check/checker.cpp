@@ -1,0 +1,60 @@
+// What all parts of the checker share: making nodes, and reporting errors.
+#include "frontend/check/checker.h"
+
+#include "frontend/check/limits.h"
+
+namespace krn::frontend {
+
+Checker::Checker(SourceMap &sourceMap, const Options &options) : sourceMap_(sourceMap), options_(options) {
+  error_.type = types.error;
+  declareBuiltinNames();
+  enterScope();
+}
+
+const Program &Checker::finish() {
+  for (const Function *function : program_.functions)
+    for (auto [callee, location] : function->callees)
+      if (!callee->body && callee->linkage == ir::Linkage::Internal)
+        error(location, "static function " + quote(callee->name) + " is called but never defined");
+  checkRecursion();
+  return program_;
+}
+
+void Checker::describe(Expression &node, Expression::Kind kind, const Type *type, SourceLocation location,
+                       Expressions operands) {
+  node.kind = kind;
+  node.type = type;
+  node.location = location;
+  unsigned depth = 0;
+  for (const Expression *operand : operands)
+    depth = std::max(depth, operand->depth + 1U);
+  setDepth(node, depth);
+}
+
+void Checker::setDepth(Expression &node, unsigned depth) {
+  // One level of the source may be an operator and a conversion.
+  constexpr unsigned maxDepth = 2 * maxNesting;
+  if (depth > maxDepth)
+    sourceMap_.fatal(node.location, "expression is nested too deeply; the limit is " + std::to_string(maxNesting));
+  node.depth = std::max<unsigned>(node.depth, std::min(depth, maxDepth));
+  unsigned &deepest = body_.regions[body_.region].deepest;
+  deepest = std::max<unsigned>(deepest, node.depth);
+}
+
+Unary *Checker::unaryNode(Expression::Kind kind, const Type *type, const Expression *operand, SourceLocation location) {
+  auto *node = make<Unary>();
+  describe(*node, kind, type, location, operand);
+  node->operand = operand;
+  return node;
+}
+
+const Expression *Checker::error(SourceLocation location, std::string message) {
+  sourceMap_.error(location, std::move(message));
+  return &error_;
+}
+
+const Type *Checker::typeError(SourceLocation location, std::string message) {
+  return error(location, std::move(message))->type;
+}
+
+} // namespace krn::frontend

@@ -1,0 +1,23 @@
+// What can be worked out at compile time: arithmetic on the bits of one lane, and addresses in constant memory.
+#pragma once
+
+#include "frontend/check/tree.h"
+
+namespace krn::frontend {
+
+/// The bits of `value`, rounded to a floating type.
+uint64_t floatBits(double value, const Type *type);
+/// Both types are scalars or pointers.
+uint64_t foldConversion(uint64_t bits, const Type *from, const Type *to);
+/// A comparison gives 0 or 1, and an integer division by zero gives nothing.
+std::optional<uint64_t> foldArithmetic(Operator op, const Type *type, uint64_t left, uint64_t right);
+
+struct StaticAddress {
+  const Variable *base; ///< Null when the offset is from a null pointer.
+  int64_t offset;
+};
+
+/// The value of a pointer, if it is a fixed distance from a variable in constant memory or from null.
+std::optional<StaticAddress> staticAddress(const Expression *pointer);
+
+} // namespace krn::frontend

@@ -1,0 +1,134 @@
+// Structs, unions and enums: their tags, members and values.
+#include "frontend/check/checker.h"
+#include "frontend/check/limits.h"
+
+namespace krn::frontend {
+namespace {
+
+void collectFieldNames(const Type *record, std::vector<std::string_view> &names) {
+  for (const Field &field : record->fields)
+    if (field.name)
+      names.push_back(field.name->text);
+    else
+      collectFieldNames(field.type.type, names);
+}
+
+} // namespace
+
+Type *Checker::recordNamed(Type::Kind kind, const Identifier *name, SourceLocation location, bool declaresIt) {
+  if (!name)
+    return types.record(kind, "");
+  Symbol::Kind tag = kind == Type::Kind::Union ? Symbol::Kind::Union : Symbol::Kind::Struct;
+  Symbol previous = tags_.find(name);
+  if (declaresIt ? tags_.isInCurrentScope(previous) : previous.kind != Symbol::Kind::None) {
+    if (previous.kind == tag)
+      return previous.record;
+    error(location, quote(name) + " is a tag of another kind");
+    sourceMap_.note(previous.location, "it is declared here");
+  }
+  Type *record = types.record(kind, name->text);
+  tags_.declare(name, {.kind = tag, .location = location, .record = record});
+  return record;
+}
+
+Type *Checker::beginRecord(Type::Kind kind, const Identifier *name, SourceLocation location) {
+  Type *record = recordNamed(kind, name, location, true);
+  if (!record->isComplete)
+    return record;
+  reportRedefinition(name, location, tags_.find(name).location);
+  return types.record(kind, name->text);
+}
+
+bool Checker::checkField(const FieldDeclaration &field) {
+  const Type *leaf = field.type.type;
+  while (leaf->isArray())
+    leaf = leaf->element;
+  if (field.type->isArray() && !field.type->isComplete)
+    error(field.location, "flexible array members are not allowed in OpenCL C");
+  else if (leaf->is(Type::Kind::Image) || leaf->is(Type::Kind::Sampler) || leaf->is(Type::Kind::Event))
+    error(field.location, "a member cannot have the type " + quote(leaf->name));
+  else if (field.type.qualifiers.space != ir::Space::Private)
+    error(field.location, "a member cannot have an address space of its own");
+  else if (field.type->depth >= maxNesting)
+    error(field.location, "type is nested too deeply; the limit is " + std::to_string(maxNesting));
+  else
+    return checkObjectType(field.type.type, field.location, "member");
+  return false;
+}
+
+void Checker::indexField(const Type *record, const Identifier *name, const Type *type, unsigned index,
+                         SourceLocation location) {
+  if (!name)
+    for (const Field &inner : type->fields)
+      indexField(record, inner.name, inner.type.type, index, location);
+  else if (!fieldIndices_.try_emplace({record, name}, index).second)
+    error(location, "duplicate member " + quote(name));
+}
+
+void Checker::completeRecord(Type *record, ArrayRef<FieldDeclaration> fields, const Attributes &attributes,
+                             SourceLocation location) {
+  if (record->isComplete) {
+    error(location, quote(record) + " is defined within itself");
+    return;
+  }
+  for (const FieldDeclaration &field : fields) {
+    QualifiedType type = checkField(field) ? field.type : QualifiedType{types.error};
+    bool isPacked = attributes.isPacked || field.attributes.isPacked;
+    unsigned align = std::max(isPacked ? 1 : type.align(), field.attributes.align);
+    indexField(record, field.name, type.type, record->fields.size(), field.location);
+    record->fields.push_back({field.name, type, 0, packing ? std::min(align, packing) : align});
+  }
+  Types::layOut(*record, attributes.align);
+  if (record->size > maxTypeBytes) {
+    error(location, quote(record) + " is too large; the limit is " + std::to_string(maxTypeBytes) + " bytes");
+    record->size = record->align;
+  }
+}
+
+const Field *Checker::findField(const Type *record, const Identifier *name, SourceLocation location) {
+  if (auto found = fieldIndices_.find({record, name}); found != fieldIndices_.end())
+    return &record->fields[found->second];
+  std::vector<std::string_view> names;
+  collectFieldNames(record, names);
+  if (record->isComplete)
+    error(location, quote(record) + " has no member " + quote(name) + suggestion(name->text, names));
+  else
+    error(location, "cannot use a member of the incomplete type " + quote(record));
+  return nullptr;
+}
+
+const Type *Checker::enumNamed(const Identifier *name, SourceLocation location) {
+  Symbol symbol = tags_.find(name);
+  if (symbol.kind == Symbol::Kind::Enum)
+    return symbol.type.type;
+  return typeError(location, "'enum " + std::string(name->text) + "' is not defined");
+}
+
+const Constant *Checker::enumerator(const Identifier *name, SourceLocation location, const Expression *value,
+                                    const Constant *previous) {
+  int64_t number = previous ? int64_t(uint64_t(previous->integer()) + 1) : 0;
+  if (value)
+    number = integerConstant(value, "an enumerator's value").value_or(number);
+  Scalar scalar = llvm::isInt<32>(number) ? Scalar::Int : llvm::isUInt<32>(number) ? Scalar::UInt : Scalar::Long;
+  const Expression *result = constant(types.get(scalar), number, location);
+  declare(name, {.kind = Symbol::Kind::Enumerator, .location = location, .value = result});
+  return &result->as<Constant>();
+}
+
+const Type *Checker::completeEnum(const Identifier *name, SourceLocation location, ArrayRef<const Constant *> values,
+                                  const Attributes &attributes) {
+  bool isSigned = llvm::any_of(values, [](const Constant *value) { return value->integer() < 0; });
+  unsigned bits = attributes.isPacked ? 8 : 32;
+  for (const Constant *value : values)
+    while (!(isSigned ? llvm::isIntN(bits, value->integer()) : llvm::isUIntN(bits, value->integer())))
+      bits *= 2;
+  const Type *type = types.integer(bits, isSigned);
+  if (!name)
+    return type;
+  if (Symbol previous = tags_.find(name); tags_.isInCurrentScope(previous))
+    reportRedefinition(name, location, previous.location);
+  tags_.declare(name, {.kind = Symbol::Kind::Enum, .location = location, .type = {type}});
+  return type;
+}
+
+} // namespace krn::frontend

@@ -1,0 +1,186 @@
+// The program, its declarations, initialisers and pragmas.
+#include "frontend/check/limits.h"
+#include "frontend/syntax/parser.h"
+
+#include <llvm/ADT/ScopeExit.h>
+
+#include <bit>
+
+namespace krn::frontend {
+
+using T = TokenKind;
+
+Parser::Nested::Nested(Parser &parser) : parser_(parser) {
+  if (parser.nesting_ == maxNesting) {
+    parser.sourceMap_.fatal(parser.tokens_.location(), "nested too deeply; the limit is " + std::to_string(maxNesting));
+    throw SyntaxError();
+  }
+  ++parser.nesting_;
+}
+
+// program: (declaration | pragma | ';')*
+void Parser::program() {
+  llvm::SmallVector<const Statement *> none;
+  while (!tokens_.at(T::End)) {
+    try {
+      SourceLocation location = tokens_.location();
+      if (tokens_.at(Keyword::Asm))
+        tokens_.fail(location, "inline assembly is not supported");
+      if (tokens_.at(T::Pragma)) {
+        if (pragma())
+          sourceMap_.warning(location, "an unroll hint must come before a loop");
+      } else if (!tokens_.accept(T::Semicolon)) {
+        declaration(none);
+      }
+    } catch (const SyntaxError &) {
+      tokens_.recover({}, false);
+    }
+  }
+}
+
+bool Parser::startsDeclaration() {
+  if (Keyword word = tokens_.keyword(); word != Keyword::None)
+    return word <= Keyword::Unsupported;
+  if (!tokens_.atName())
+    return false;
+  const Identifier *name = tokens_.current().identifier;
+  if (checker_.isDeclared(name))
+    return checker_.isTypeName(name);
+  // A misspelt type.
+  return (tokens_.lookahead().is(T::Identifier) && !tokens_.lookahead().startsLine) || tokens_.lookahead().is(T::Star);
+}
+
+// declaration: specifiers (declarator ('=' initialiser)?),* ';' | specifiers declarator compound | static-assertion
+void Parser::declaration(Statements &statements, const Attributes &leading) {
+  if (tokens_.at(Keyword::StaticAssert))
+    return staticAssertion();
+  Specifiers common = specifiers(leading);
+  if (tokens_.accept(T::Semicolon))
+    return;
+  if (common.definedRecord && tokens_.current().startsLine && startsType(tokens_.current()))
+    return tokens_.expectSemicolon();
+  do {
+    Declarator declared = declarator(common, Naming::Required);
+    if (tokens_.at(Keyword::Asm))
+      tokens_.fail(tokens_.location(), "inline assembly is not supported");
+    if (common.storage == Storage::Typedef)
+      checker_.declareTypedef(common, declared);
+    else if (!declared.isFunction())
+      variable(common, declared, statements);
+    else if (tokens_.at(T::LeftBrace))
+      return functionDefinition(common, declared);
+    else
+      checker_.declareFunction(common, declared);
+  } while (tokens_.accept(T::Comma));
+  tokens_.expectSemicolon();
+}
+
+void Parser::variable(const Specifiers &specifiers, const Declarator &declarator, Statements &statements) {
+  Variable *declared = checker_.declareVariable(specifiers, declarator);
+  std::optional<InitialiserSyntax> initial;
+  if (tokens_.accept(T::Equal))
+    initial = initialiser();
+  if (const Statement *statement = checker_.completeVariable(declared, initial ? &*initial : nullptr))
+    statements.push_back(statement);
+}
+
+void Parser::functionDefinition(const Specifiers &specifiers, const Declarator &declarator) {
+  if (checker_.isInFunction())
+    tokens_.fail(declarator.location, "a function cannot be defined inside another; is a '}' missing?");
+  Function *function = checker_.declareFunction(specifiers, declarator);
+  Scope scope(checker_);
+  checker_.beginFunction(function, declarator);
+  llvm::SmallVector<const Statement *> statements;
+  auto end = llvm::make_scope_exit([&] { checker_.endFunction(checker_.compound(statements, declarator.location)); });
+  blockItems(statements);
+}
+
+// static-assertion: '_Static_assert' '(' conditional (',' string)? ')' ';'
+void Parser::staticAssertion() {
+  tokens_.take();
+  tokens_.expect(T::LeftParen);
+  const Expression *condition = conditional();
+  checker_.staticAssert(condition, tokens_.accept(T::Comma) ? strings() : "");
+  tokens_.expect(T::RightParen);
+  tokens_.expectSemicolon();
+}
+
+// initialiser: assignment | '{' ((('.' name | '[' conditional ']')+ '=')? initialiser),* ','? '}'
+InitialiserSyntax Parser::initialiser() {
+  InitialiserSyntax result{.location = tokens_.location()};
+  if (!tokens_.accept(T::LeftBrace)) {
+    result.value = assignment();
+    return result;
+  }
+  Nested nested(*this);
+  while (!tokens_.at(T::RightBrace)) {
+    std::vector<InitialiserSyntax::Designator> designators;
+    while (tokens_.at(T::Dot) || tokens_.at(T::LeftBracket)) {
+      if (Token opening = tokens_.take(); opening.is(T::Dot)) {
+        designators.push_back({opening.location, tokens_.expectName().identifier, nullptr});
+      } else {
+        designators.push_back({opening.location, nullptr, conditional()});
+        tokens_.expect(T::RightBracket);
+      }
+    }
+    if (!designators.empty())
+      tokens_.expect(T::Equal);
+    result.items.emplace_back(initialiser()).designators = std::move(designators);
+    if (!tokens_.accept(T::Comma))
+      break;
+  }
+  tokens_.expect(T::RightBrace);
+  return result;
+}
+
+// pragma: 'unroll' conditional? | 'nounroll' | 'FP_CONTRACT' ('ON' | 'OFF' | 'DEFAULT') | pack
+unsigned Parser::pragma() {
+  std::string_view name = tokens_.take().text;
+  unsigned unrollHint = 0;
+  try {
+    if (name == "unroll") {
+      unrollHint = tokens_.at(T::PragmaEnd) ? ir::Block::UnrollFully : checker_.unrollFactor(conditional());
+    } else if (name == "nounroll") {
+      unrollHint = 1;
+    } else if (name == "pack") {
+      packPragma();
+    } else {
+      std::string_view setting = tokens_.current().text;
+      if (setting != "ON" && setting != "OFF" && setting != "DEFAULT")
+        tokens_.expected("'ON', 'OFF' or 'DEFAULT'");
+      checker_.allowsContraction = tokens_.take().text != "OFF";
+    }
+    if (!tokens_.at(T::PragmaEnd))
+      tokens_.expected("the end of the pragma");
+  } catch (const SyntaxError &) {
+    // What follows the pragma is sound.
+  }
+  tokens_.skipPragma();
+  return unrollHint;
+}
+
+// pack: 'pack' '(' ('pop' | 'push' (',' number)? | number)? ')'
+void Parser::packPragma() {
+  tokens_.expect(T::LeftParen);
+  std::string_view action = tokens_.atName() ? tokens_.current().text : "";
+  if (action == "push") {
+    tokens_.take();
+    packings_.push_back(checker_.packing);
+  } else if (action == "pop" && !packings_.empty()) {
+    tokens_.take();
+    checker_.packing = packings_.back();
+    packings_.pop_back();
+  } else if (action.empty()) {
+    checker_.packing = 0;
+  }
+  if (action.empty() ? tokens_.at(T::Number) : tokens_.accept(T::Comma)) {
+    SourceLocation location = tokens_.location();
+    uint64_t bytes = checker_.integerConstant(primary(), "a packing").value_or(1);
+    if (!std::has_single_bit(bytes) || bytes > 16)
+      tokens_.fail(location, "a packing must be 1, 2, 4, 8 or 16");
+    checker_.packing = bytes;
+  }
+  tokens_.expect(T::RightParen);
+}
+
+} // namespace krn::frontend

@@ -1,0 +1,189 @@
+// Keywords, the pragmas that need no parser, and recovery from syntax errors.
+#include "frontend/syntax/token_stream.h"
+
+namespace krn::frontend {
+namespace {
+
+using K = Keyword;
+
+// clang-format off
+constexpr std::pair<std::string_view, Keyword> keywordSpellings[] = {
+    {"void", K::Void}, {"bool", K::Bool}, {"_Bool", K::Bool}, {"char", K::Char}, {"short", K::Short}, {"int", K::Int},
+    {"long", K::Long}, {"float", K::Float}, {"double", K::Double}, {"signed", K::Signed}, {"__signed__", K::Signed},
+    {"unsigned", K::Unsigned}, {"struct", K::Struct}, {"union", K::Union}, {"enum", K::Enum},
+    {"typeof", K::Typeof}, {"__typeof", K::Typeof}, {"__typeof__", K::Typeof},
+    {"const", K::Const}, {"__const", K::Const}, {"__const__", K::Const},
+    {"volatile", K::Volatile}, {"__volatile", K::Volatile}, {"__volatile__", K::Volatile},
+    {"restrict", K::Restrict}, {"__restrict", K::Restrict}, {"__restrict__", K::Restrict},
+    {"private", K::Private}, {"__private", K::Private}, {"global", K::Global}, {"__global", K::Global},
+    {"constant", K::Constant}, {"__constant", K::Constant}, {"local", K::Local}, {"__local", K::Local},
+    {"__generic", K::Generic}, {"read_only", K::ReadOnly}, {"__read_only", K::ReadOnly},
+    {"write_only", K::WriteOnly}, {"__write_only", K::WriteOnly},
+    {"read_write", K::ReadWrite}, {"__read_write", K::ReadWrite},
+    {"__attribute__", K::Attribute}, {"__attribute", K::Attribute},
+    {"typedef", K::Typedef}, {"extern", K::Extern}, {"static", K::Static}, {"auto", K::Auto}, {"register", K::Auto},
+    {"inline", K::Inline}, {"__inline", K::Inline}, {"__inline__", K::Inline},
+    {"kernel", K::Kernel}, {"__kernel", K::Kernel}, {"_Static_assert", K::StaticAssert},
+    {"_Complex", K::Unsupported}, {"_Imaginary", K::Unsupported}, {"_Atomic", K::Unsupported},
+    {"_Thread_local", K::Unsupported}, {"__int128", K::Unsupported},
+    {"if", K::If}, {"else", K::Else}, {"while", K::While}, {"do", K::Do}, {"for", K::For}, {"switch", K::Switch},
+    {"case", K::Case}, {"default", K::Default}, {"break", K::Break}, {"continue", K::Continue}, {"goto", K::Goto},
+    {"return", K::Return}, {"asm", K::Asm}, {"__asm", K::Asm}, {"__asm__", K::Asm},
+    {"sizeof", K::Sizeof}, {"_Alignof", K::Alignof}, {"__alignof", K::Alignof}, {"__alignof__", K::Alignof},
+    {"vec_step", K::VecStep}, {"__builtin_offsetof", K::Offsetof}};
+// clang-format on
+
+bool endsPragma(const Token &token) { return token.is(TokenKind::PragmaEnd) || token.is(TokenKind::End); }
+
+} // namespace
+
+TokenStream::TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, bool &allowsHalf)
+    : preprocessor_(preprocessor), sourceMap_(sourceMap), allowsHalf_(allowsHalf) {
+  for (auto [text, word] : keywordSpellings) {
+    unsigned index = sourceMap.intern(text)->index;
+    keywords_.resize(std::max<size_t>(keywords_.size(), index + 1));
+    keywords_[index] = word;
+  }
+  current_ = fetch();
+}
+
+Token TokenStream::fetch() {
+  while (true) {
+    Token token = preprocessor_.next();
+    if (!token.is(TokenKind::Pragma))
+      return token;
+    if (std::optional<Token> kept = pragma())
+      return *kept;
+  }
+}
+
+std::optional<Token> TokenStream::pragma() {
+  Token token = preprocessor_.next();
+  bool isStandard = token.text == "OPENCL" || token.text == "STDC";
+  if (isStandard)
+    token = preprocessor_.next();
+  if (isStandard ? token.text == "FP_CONTRACT"
+                 : token.text == "unroll" || token.text == "nounroll" || token.text == "pack") {
+    token.kind = TokenKind::Pragma;
+    return token;
+  }
+  if (isStandard && token.text == "EXTENSION")
+    extensionPragma(token);
+  while (!endsPragma(token))
+    token = preprocessor_.next();
+  return std::nullopt;
+}
+
+/// EXTENSION name : (enable | disable). Leaves the last token that it read in `token`.
+void TokenStream::extensionPragma(Token &token) {
+  SourceLocation start = token.location;
+  std::vector<Token> words;
+  while (!endsPragma(token = preprocessor_.next()))
+    words.push_back(token);
+  if (words.size() != 3 || !words[1].is(TokenKind::Colon) || (words[2].text != "enable" && words[2].text != "disable"))
+    return sourceMap_.warning(start, "expected 'NAME : enable' or 'NAME : disable'; the pragma is ignored");
+  std::string_view name = words[0].text;
+  if (name == "cl_khr_fp16" || name == "all")
+    allowsHalf_ = words[2].text == "enable";
+  else if (!name.starts_with("cl_") || !preprocessor_.isDefined(name))
+    sourceMap_.warning(words[0].location, "extension '" + std::string(name) + "' is not supported");
+}
+
+const Token &TokenStream::lookahead() {
+  if (!lookahead_)
+    lookahead_ = fetch();
+  return *lookahead_;
+}
+
+Token TokenStream::take() {
+  switch (current_.kind) {
+  case TokenKind::LeftBrace: ++depth_.braces; break;
+  case TokenKind::RightBrace: depth_.braces -= depth_.braces != 0; break;
+  case TokenKind::LeftParen: ++depth_.parentheses; break;
+  case TokenKind::RightParen: depth_.parentheses -= depth_.parentheses != 0; break;
+  default: break;
+  }
+  if (transcript)
+    transcript->append(!transcript->empty() && (current_.hasSpaceBefore || current_.startsLine), ' ')
+        .append(current_.text);
+  previous_ = current_;
+  current_ = lookahead_ ? *lookahead_ : fetch();
+  lookahead_.reset();
+  return previous_;
+}
+
+Token TokenStream::expect(TokenKind kind) {
+  if (!at(kind))
+    expected("'" + std::string(spelling(kind)) + "'");
+  return take();
+}
+
+Token TokenStream::expectName() {
+  if (at(TokenKind::Identifier) && !atName())
+    fail(location(), "expected a name, but '" + std::string(current_.text) + "' is a keyword");
+  if (!atName())
+    expected("a name");
+  return take();
+}
+
+/// Just past the last token, if that is in a file. The place after a macro's body belongs to something else.
+SourceLocation TokenStream::endOfPrevious() const {
+  SourceLocation end{uint32_t(previous_.location) + uint32_t(previous_.text.size())};
+  return SourceMap::isInMacro(previous_.location) ? previous_.location : end;
+}
+
+void TokenStream::expectSemicolon() {
+  if (accept(TokenKind::Semicolon))
+    return;
+  if (!current_.startsLine && !at(TokenKind::RightBrace))
+    expected("';'");
+  sourceMap_.error(endOfPrevious(), "expected ';'");
+}
+
+void TokenStream::expected(std::string_view what) {
+  std::string message = "expected " + std::string(what);
+  if (at(TokenKind::End) && std::exchange(hasFailedAtEnd_, true))
+    throw SyntaxError();
+  if (at(TokenKind::End))
+    fail(endOfPrevious(), message + " at the end of the file");
+  if (at(TokenKind::PragmaEnd))
+    fail(endOfPrevious(), message + " at the end of the pragma");
+  fail(location(),
+       message + " before '" + (at(TokenKind::Pragma) ? "#pragma " : "") + std::string(current_.text) + "'");
+}
+
+void TokenStream::fail(SourceLocation location, std::string message) {
+  sourceMap_.error(location, std::move(message));
+  throw SyntaxError();
+}
+
+void TokenStream::recover(Depth start, bool isFor) {
+  transcript = nullptr;
+  while (!at(TokenKind::End) && !(at(TokenKind::RightBrace) && depth_.braces == start.braces && start.braces != 0)) {
+    TokenKind taken = take().kind;
+    if (depth_.braces > start.braces)
+      continue;
+    bool isInHead = isFor && depth_.parentheses > start.parentheses;
+    // After a brace, a name on the same line is the declarator of a struct.
+    bool continues = at(TokenKind::Semicolon) || at(TokenKind::RightParen) || at(TokenKind::Comma) ||
+                     (atName() && !current_.startsLine);
+    bool ends = (taken == TokenKind::Semicolon && !isInHead) || (taken == TokenKind::RightBrace && !continues);
+    if (ends && !at(Keyword::Else))
+      break;
+  }
+  hasFailedAtEnd_ |= at(TokenKind::End);
+  depth_.parentheses = start.parentheses;
+}
+
+void TokenStream::skipParenthesised() {
+  for (unsigned inside = depth_.parentheses; depth_.parentheses >= inside; take())
+    if (at(TokenKind::End) || at(TokenKind::Semicolon))
+      expected("')'");
+}
+
+void TokenStream::skipPragma() {
+  while (!endsPragma(take())) {
+  }
+}
+
+} // namespace krn::frontend
