@@ -1,5 +1,5 @@
-// Run-time checks: every access to memory is tested against the bounds of its object, and every integer division for
-// a zero divisor. A failed test ends the work-item through `fail`.
+// Run-time checks: every access to memory is tested against the bounds of its object, every integer division for a
+// zero divisor, and every barrier for the whole group reaching it. A failed test ends the work-item through `fail`.
 //
 // Calls must be inlined and variables promoted first, so that a pointer can be traced to its object. Where it is
 // chosen at run time, its bounds are chosen with it. A pointer that was loaded from memory is only tested for null.
@@ -47,6 +47,10 @@ public:
   explicit Checker(Function &kernel) : kernel_(kernel), module_(kernel.module()), record_(faultParameter(kernel)) {}
 
   void run() {
+    // Tests split blocks, and allocations must stay in the first.
+    for (Instruction &allocation : llvm::make_early_inc_range(*kernel_.entry()))
+      if (allocation.is(Op::Alloca))
+        allocation.moveBefore(&*kernel_.entry()->begin());
     std::vector<Instruction *> instructions;
     for (Block *block : reversePostOrder(kernel_))
       for (Instruction &instruction : *block)
@@ -62,6 +66,8 @@ public:
     for (Instruction *instruction : llvm::reverse(instructions)) {
       if (instruction->op() >= Op::SDiv && instruction->op() <= Op::URem)
         checkDivisor(*instruction);
+      if (instruction->is(Op::Barrier))
+        checkBarrier(*instruction);
       for (unsigned operand = 0; operand < instruction->operands().size(); ++operand)
         if (uint64_t bytes = bytesTouched(*instruction, operand))
           checkAccess(*instruction, operand, bytes);
@@ -131,7 +137,7 @@ private:
     if (auto *parameter = dyn_cast_or_null<Parameter>(object))
       return "'" + parameter->name + "'";
     if (auto *global = dyn_cast_or_null<Global>(object))
-      return "'" + global->name + "'";
+      return "'" + global->name.substr(0, global->name.find('.', 1)) + "'"; // without what makes it unique
     return std::string("a ") + spaceName(pointer->type().space()) + " array";
   }
 
@@ -167,6 +173,34 @@ private:
         .create(Op::Fail, Void, {message(division.location, "integer division by zero"), number(0), number(0)});
   }
 
+  /// A word of local memory that is zero when the kernel starts.
+  Global *addCounter() {
+    Global *counter = module_.addGlobal(module_.uniqueName("arrivals"), Space::Local);
+    counter->element = I32;
+    counter->bytes = counter->align = I32.size();
+    if (!start_) {
+      auto afterAllocations = llvm::find_if(*kernel_.entry(), [](Instruction &first) { return !first.is(Op::Alloca); });
+      start_ = Builder(&*afterAllocations).create(Op::Barrier, Void, {module_.constant(I32, 1)});
+    }
+    Builder(start_).store(counter, module_.constant(I32, 0), counter->align);
+    return counter;
+  }
+
+  /// Counts arrivals. This reports only on a device that lets the waiting go on once no more can come, as our CPU does.
+  void checkBarrier(Instruction &barrier) {
+    Global *counter = addCounter();
+    Builder builder(&barrier);
+    builder.create(Op::AtomicAdd, I32, {counter, builder.constant(I32, 1)});
+    builder.create(Op::Barrier, Void, {builder.constant(I32, 1)});
+    Value *size = builder.query(Op::LocalSize, 0);
+    for (unsigned dimension : {1, 2})
+      size = builder.apply(Op::Mul, {size, builder.query(Op::LocalSize, dimension)});
+    Value *arrived =
+        builder.apply(Op::URem, {builder.resize(builder.load(I32, counter, counter->align), I64, false), size});
+    Value *text = message(barrier.location, "only {0} of the group's {1} work-items reach this barrier");
+    guard(barrier, builder.apply(Op::Eq, {arrived, number(0)})).create(Op::Fail, Void, {text, arrived, size});
+  }
+
   void checkAccess(Instruction &access, unsigned operand, uint64_t bytes) {
     Value *pointer = access.operand(operand);
     Bounds bounds = boundsOf(pointer);
@@ -188,6 +222,7 @@ private:
   Function &kernel_;
   Module &module_;
   Parameter *record_;
+  Instruction *start_ = nullptr; // a barrier that follows the zeroing of the counters
   Aliases aliases_;
   llvm::DenseMap<Value *, Bounds> bounds_;
   llvm::StringMap<Global *> messages_;

@@ -1,0 +1,1 @@
+krn_unit_test(passes krn_runtime)
