@@ -41,7 +41,7 @@ TEST(Launcher, StructsHaveTheKernelsLayout) {
   outer.packed.second = 77777;
   outer.spaced = 500;
   outer.either.whole = 0x1400;
-  outer.class_ = true;
+  outer.class_ = 1;
   std::vector<int> out(3);
   typed::unpack(krn::Queue(), {1}, out, outer).wait();
   EXPECT_EQ(out, (std::vector{34, 77777, 521}));
