@@ -20,6 +20,13 @@ void append(Words &out, Op opcode, std::initializer_list<uint32_t> first, std::s
   out.insert(out.end(), rest.begin(), rest.end());
 }
 
+/// The validator does not look at what follows the end of a string.
+Words padded(std::string_view text) {
+  Words words(text.size() / sizeof(uint32_t) + 1);
+  text.copy(reinterpret_cast<char *>(words.data()), text.size());
+  return words;
+}
+
 class Rewriter {
 public:
   explicit Rewriter(const Binary &binary) : binary_(binary), bound_(binary.words()[Binary::BoundWord]) {}
@@ -80,9 +87,9 @@ private:
     case OpExtension:
     case OpExecutionMode:
     case OpExecutionModeId: return;
-    case OpExtInstImport:
+    case OpExtInstImport: return append(preamble_, OpExtInstImport, {instruction.result}, padded(instruction.text(0)));
     case OpMemoryModel: return copy(preamble_, instruction);
-    case OpEntryPoint: return append(preamble_, OpEntryPoint, {}, operands.first(3 + instruction.text(2).size() / 4));
+    case OpEntryPoint: return append(preamble_, OpEntryPoint, {operands[0], operands[1]}, padded(instruction.text(2)));
     case OpTypeOpaque: return append(globals_, OpTypeOpaque, {instruction.result, 'o'});
     case OpUndef: return copy(globals_, instruction);
     case OpConstantNull: return addNull(instruction);
