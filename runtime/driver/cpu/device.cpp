@@ -126,11 +126,12 @@ public:
   const DeviceInfo &info() const override { return info_; }
   uint64_t now() override { return nanosecondsNow(); }
 
-  void *allocate(MemoryKind, uint64_t bytes, uint64_t align) override {
+  void *allocate(MemoryKind kind, uint64_t bytes, uint64_t align) override {
     void *memory = nullptr;
     const bool isHuge = bytes >= HugePage;
     if (bytes > info_.memoryBytes || posix_memalign(&memory, std::max(align, isHuge ? HugePage : 128), bytes) != 0)
-      throw Error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "cannot allocate " + std::to_string(bytes) + " bytes");
+      throw Error(kind == MemoryKind::Host ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                  "cannot allocate " + std::to_string(bytes) + " bytes");
     if (isHuge) // A walk down a column would otherwise miss the TLB at every step.
       madvise(memory, bytes / HugePage * HugePage, MADV_HUGEPAGE);
     return memory;

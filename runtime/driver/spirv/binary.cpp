@@ -145,14 +145,36 @@ void Binary::specialise(const Specialisation &specialisation) {
   }
 }
 
+/// From version 1.4 a kernel must list the variables that it uses, and translator 15 writes modules that leave some
+/// out. Nothing here reads the lists, so the validator gets ones that name every variable.
+std::vector<uint32_t> Binary::withFullInterfaces() const {
+  if (words_[VersionWord] < 0x10400)
+    return words_;
+  std::vector<uint32_t> variables, module(words_.begin(), words_.begin() + HeaderWords);
+  for (const Instruction &instruction : instructions_)
+    if (instruction.opcode == spv::OpVariable && !instruction.function)
+      variables.push_back(instruction.result);
+  for (const Instruction &instruction : instructions_) {
+    const size_t start = module.size();
+    module.insert(module.end(), instruction.words.begin(), instruction.words.end());
+    if (instruction.opcode != spv::OpEntryPoint || instruction.words.size() + variables.size() > UINT16_MAX)
+      continue;
+    module.resize(module.size() - (instruction.uses.size() - 1));
+    module.insert(module.end(), variables.begin(), variables.end());
+    module[start] = (module.size() - start) << spv::WordCountShift | spv::OpEntryPoint;
+  }
+  return module;
+}
+
 void Binary::validate() const {
+  const std::vector<uint32_t> words = withFullInterfaces();
   std::string log;
   spvtools::SpirvTools tools(Environment);
   tools.SetMessageConsumer(
       [&](spv_message_level_t, const char *, const spv_position_t &, const char *message) { log = message; });
   spvtools::ValidatorOptions options;
   options.SetFriendlyNames(false);
-  if (!tools.Validate(words_.data(), words_.size(), options))
+  if (!tools.Validate(words.data(), words.size(), options))
     refuse("invalid SPIR-V: " + log);
 }
 

@@ -165,6 +165,7 @@ private:
 
   void checkSpecially() const {
     switch (opcode_) {
+    case OpFunction: return checkParameters();
     case OpLoad: return checkAccess(operands_.subspan(1));
     case OpStore:
     case OpCopyMemory: checkAccess(operands_.subspan(2)); return checkWritable(0);
@@ -191,6 +192,13 @@ private:
       if (isAtomic())
         checkAtomic();
     }
+  }
+
+  void checkParameters() const {
+    size_t count = 0;
+    for (const Instruction *next = &instruction_; !next->isAnyOf({OpLabel, OpFunctionEnd}); ++next)
+      count += next->opcode == OpFunctionParameter;
+    expect(1 + count == binary_.definition(operands_[1]).operands.size(), "it has fewer parameters than its type");
   }
 
   void checkAccess(std::span<const uint32_t> words) const {

@@ -55,13 +55,13 @@ protected:
     return resultsOf(moduleOf(module.words()))[0];
   }
 
-  testing::AssertionResult isRefused(const Words &words, const std::string &reason) {
+  testing::AssertionResult areRefused(const Words &words, const std::string &reason) {
     const Build built = build(words);
     if (built.result == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE && built.log.find(reason) != std::string::npos)
       return testing::AssertionSuccess();
     return testing::AssertionFailure() << "the result is " << built.result << ", and the log: " << built.log;
   }
-  testing::AssertionResult isRefused(const Module &module, const std::string &reason) { return isRefused(module.words(), reason); }
+  testing::AssertionResult isRefused(const Module &module, const std::string &reason) { return areRefused(module.words(), reason); }
 };
 
 TEST_F(Spirv, EachWorkItemHasItsOwnInitialisedVariable) {
@@ -110,6 +110,12 @@ TEST_F(Spirv, APhiHasOneValueForTwoCasesOfASwitch) {
     OpBranch %join
     %join = OpLabel
     %result = OpPhi %int %three %entry %one %otherwise)"}),
+            3);
+}
+
+TEST_F(Spirv, AKernelNeedNotListItsVariables) {
+  EXPECT_EQ(evaluate({"%result = OpLoad %int %table",
+                      "%constant = OpTypePointer UniformConstant %int %table = OpVariable %constant UniformConstant %three"}),
             3);
 }
 
@@ -183,11 +189,11 @@ TEST_F(Spirv, TheOtherByteOrderIsRead) {
 
 TEST_F(Spirv, WhatIsNotOpenClSpirvUpTo14IsRefused) {
   Words words = Module{}.words();
-  EXPECT_TRUE(isRefused(Words(words.begin(), words.end() - 1), "invalid SPIR-V"));
-  EXPECT_TRUE(isRefused(Words(3), "truncated"));
+  EXPECT_TRUE(areRefused(Words(words.begin(), words.end() - 1), "invalid SPIR-V"));
+  EXPECT_TRUE(areRefused(Words(3), "truncated"));
   words[1] = 0x10500;
-  EXPECT_TRUE(isRefused(words, "is SPIR-V 1.5"));
-  EXPECT_TRUE(isRefused(assemble("OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450"), "not for OpenCL"));
+  EXPECT_TRUE(areRefused(words, "is SPIR-V 1.5"));
+  EXPECT_TRUE(areRefused(assemble("OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450"), "not for OpenCL"));
   EXPECT_TRUE(isRefused({.extensions = R"(OpExtension "SPV_XYZ_unknown")"}, "SPV_XYZ_unknown is not supported"));
 }
 
@@ -196,6 +202,7 @@ TEST_F(Spirv, WhatWouldEndTheProcessIsRefused) {
   EXPECT_TRUE(isRefused({.decorations = "OpDecorate %out Alignment 12"}, "alignment is not a power of two"));
   EXPECT_TRUE(isRefused({"%sum = OpIAddCarry %pair %one %one", "%pair = OpTypeStruct %int %int"}, "OpIAddCarry: it is not supported"));
   EXPECT_TRUE(isRefused({"%sum = OpGroupIAdd %int %three Reduce %out"}, "types of its operands"));
+  EXPECT_TRUE(isRefused({.body = "%nothing = OpFunctionCall %void %f %out", .functions = "%f = OpFunction %void None %signature %start = OpLabel OpReturn OpFunctionEnd"}, "fewer parameters"));
   EXPECT_TRUE(isRefused({"%bits = OpConvertPtrToU %long %id"}, "can only be loaded"));
   EXPECT_TRUE(isRefused({.declarations = "%sum = OpSpecConstantOp %long IAdd %one %one"}, "types of its operands"));
   EXPECT_TRUE(isRefused({.declarations = "%anything = OpTypePointer Function %void"}, "cannot point to that type"));
@@ -207,7 +214,7 @@ TEST_F(Spirv, WhatWouldRunWronglyIsRefused) {
                         "'helper' is not defined"));
   EXPECT_TRUE(isRefused({.body = call, .functions = start + "%start = OpLabel %again = OpFunctionCall %void %f OpReturn OpFunctionEnd"},
                         "is recursive"));
-  EXPECT_TRUE(isRefused({.declarations = "%shared = OpVariable %global CrossWorkgroup", .modes = "%shared"}, "only in constant memory"));
+  EXPECT_TRUE(isRefused({.declarations = "%shared = OpVariable %global CrossWorkgroup"}, "only in constant memory"));
   EXPECT_TRUE(isRefused({.modes = "OpExecutionMode %k Initializer"}, "mode is not supported"));
 }
 
