@@ -213,21 +213,21 @@ std::unique_ptr<llvm::Module> Program::extract(const KernelInfo &kernel, llvm::L
   auto module = orThrow(llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(bitcode_, kernel.name), context));
   const llvm::SetVector<llvm::Constant *> used = usedBy(*module->getFunction(kernel.name));
 
-  std::vector<llvm::GlobalValue *> unused;
   for (llvm::Function &function : *module)
-    if (!used.contains(&function)) {
+    if (!used.contains(&function))
       function.deleteBody();
-      unused.push_back(&function);
-    }
-  orThrow(module->materializeAll());
-  for (llvm::GlobalVariable &variable : module->globals())
-    if (!used.contains(&variable)) {
-      variable.setInitializer(nullptr);
-      unused.push_back(&variable);
-    }
-  for (llvm::GlobalValue *value : unused) {
-    value->removeDeadConstantUsers();
-    value->eraseFromParent();
+  orThrow(module->materializeAll()); // This erases the intrinsics that were named after typed pointers.
+
+  std::vector<llvm::GlobalObject *> unused;
+  for (llvm::GlobalObject &object : module->global_objects())
+    if (!used.contains(&object))
+      unused.push_back(&object);
+  for (llvm::GlobalObject *object : unused)
+    if (auto *variable = llvm::dyn_cast<llvm::GlobalVariable>(object))
+      variable->setInitializer(nullptr);
+  for (llvm::GlobalObject *object : unused) {
+    object->removeDeadConstantUsers();
+    object->eraseFromParent();
   }
   return module;
 }

@@ -32,7 +32,8 @@ TEST_F(Driver, DamagedModulesCrashNothing) {
     } else if (++accepted <= Kernels) {
       const ze_kernel_desc_t description{ZE_STRUCTURE_TYPE_KERNEL_DESC, nullptr, 0, "k"};
       ze_kernel_handle_t kernel = nullptr;
-      EXPECT_NE(zeKernelCreate(built.module, &description, &kernel), ZE_RESULT_ERROR_UNKNOWN) << seed << ": " << lastFailure();
+      EXPECT_NE(zeKernelCreate(built.module, &description, &kernel), ZE_RESULT_ERROR_UNKNOWN)
+          << seed << ": " << lastFailure();
       own(kernel, zeKernelDestroy);
     }
   }

@@ -91,7 +91,8 @@ TEST_F(Driver, WhatIsMissingSaysUnsupported) {
   void *memory = nullptr;
   ze_ipc_mem_handle_t shared;
   EXPECT_EQ(zeVirtualMemReserve(context, nullptr, 1 << 16, &memory), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
-  EXPECT_EQ(zeMemGetIpcHandle(context, allocate(ZE_MEMORY_TYPE_DEVICE, 4), &shared), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+  EXPECT_EQ(zeMemGetIpcHandle(context, allocate(ZE_MEMORY_TYPE_DEVICE, 4), &shared),
+            ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
   const ze_external_memory_import_fd_t import{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD};
   const ze_device_mem_alloc_desc_t description{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, &import};
   EXPECT_EQ(zeMemAllocDevice(context, &description, 4, 0, device, &memory), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);

@@ -50,7 +50,8 @@ std::vector<ze_device_handle_t> devicesOf(ze_driver_handle_t driver) {
 std::string lastFailure() {
   void *function = nullptr;
   const char *text = "";
-  if (zeDriverGetExtensionFunctionAddress(allDrivers().at(0), "zeDriverGetLastErrorDescription", &function) == ZE_RESULT_SUCCESS)
+  if (zeDriverGetExtensionFunctionAddress(allDrivers().at(0), "zeDriverGetLastErrorDescription", &function) ==
+      ZE_RESULT_SUCCESS)
     reinterpret_cast<ze_result_t (*)(ze_driver_handle_t, const char **)>(function)(nullptr, &text);
   return text;
 }
@@ -76,7 +77,8 @@ void Driver::TearDown() {
 Driver::Build Driver::build(std::span<const std::byte> bytes, ze_module_format_t format,
                             const ze_module_constants_t *constants, const char *flags) {
   const auto *input = reinterpret_cast<const uint8_t *>(bytes.data());
-  const ze_module_desc_t description{ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr, format, bytes.size(), input, flags, constants};
+  const ze_module_desc_t description{
+      ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr, format, bytes.size(), input, flags, constants};
   Build build{};
   ze_module_build_log_handle_t log = nullptr;
   build.result = zeModuleCreate(context, device, &description, &build.module, &log);

@@ -38,8 +38,8 @@ protected:
   void SetUp() override;
   void TearDown() override;
 
-  Build build(std::span<const std::byte> bytes, ze_module_format_t format, const ze_module_constants_t *constants = nullptr,
-              const char *flags = nullptr);
+  Build build(std::span<const std::byte> bytes, ze_module_format_t format,
+              const ze_module_constants_t *constants = nullptr, const char *flags = nullptr);
   Build build(const Words &spirv) { return build(std::as_bytes(std::span(spirv)), ZE_MODULE_FORMAT_IL_SPIRV); }
   ze_module_handle_t moduleOf(const Words &spirv);
   ze_kernel_handle_t kernelOf(ze_module_handle_t module, const char *name = "k");

@@ -35,7 +35,8 @@ TEST_F(Images, EachSamplerModeReachesTheKernel) {
   const float pixels[] = {10, 20, 30, 40};
   ze_image_handle_t row = image({.type = ZE_IMAGE_TYPE_2D, .format = Floats, .width = 4, .height = 1}, pixels);
   float *out = shared<float>(1).data();
-  const auto sample = [&](ze_sampler_address_mode_t mode, float x, ze_sampler_filter_mode_t filter = ZE_SAMPLER_FILTER_MODE_NEAREST) {
+  const auto sample = [&](ze_sampler_address_mode_t mode, float x,
+                          ze_sampler_filter_mode_t filter = ZE_SAMPLER_FILTER_MODE_NEAREST) {
     setArguments(kernel, out, row, sampler(mode, filter), x);
     run(kernel);
     return *out;
@@ -55,8 +56,14 @@ TEST_F(Images, AKernelSwizzlesBetweenLayers) {
   constexpr ze_image_format_t Bgra{ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, ZE_IMAGE_FORMAT_TYPE_UNORM, B, G, R, A};
   constexpr ze_image_format_t Rgba{ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, ZE_IMAGE_FORMAT_TYPE_UNORM, R, G, B, A};
   std::vector<uint8_t> pixels{1, 2, 3, 4, 5, 6, 7, 8};
-  ze_image_handle_t from = image({.type = ZE_IMAGE_TYPE_2DARRAY, .format = Bgra, .width = 1, .height = 1, .arraylevels = 2}, pixels.data());
-  ze_image_handle_t to = image({.flags = ZE_IMAGE_FLAG_KERNEL_WRITE, .type = ZE_IMAGE_TYPE_1DARRAY, .format = Rgba, .width = 1, .arraylevels = 2}, pixels.data());
+  ze_image_handle_t from =
+      image({.type = ZE_IMAGE_TYPE_2DARRAY, .format = Bgra, .width = 1, .height = 1, .arraylevels = 2}, pixels.data());
+  ze_image_handle_t to = image({.flags = ZE_IMAGE_FLAG_KERNEL_WRITE,
+                                .type = ZE_IMAGE_TYPE_1DARRAY,
+                                .format = Rgba,
+                                .width = 1,
+                                .arraylevels = 2},
+                               pixels.data());
   setArguments(kernel, from, to);
   run(kernel);
   EXPECT_ZE(zeCommandListAppendImageCopyToMemory(now, pixels.data(), to, nullptr, nullptr, 0, nullptr));
@@ -66,13 +73,15 @@ TEST_F(Images, AKernelSwizzlesBetweenLayers) {
 TEST_F(Images, RegionsAreCopied) {
   std::vector<float> pixels(27), result(6);
   std::iota(pixels.begin(), pixels.end(), 0);
-  ze_image_handle_t cube = image({.type = ZE_IMAGE_TYPE_3D, .format = Floats, .width = 3, .height = 3, .depth = 3}, pixels.data());
+  ze_image_handle_t cube =
+      image({.type = ZE_IMAGE_TYPE_3D, .format = Floats, .width = 3, .height = 3, .depth = 3}, pixels.data());
   ze_image_handle_t square = image({.type = ZE_IMAGE_TYPE_2D, .format = Floats, .width = 2, .height = 2});
   const ze_image_region_t corner{1, 1, 2, 2, 2, 1}, outside{2, 1, 2, 2, 2, 1};
   EXPECT_ZE(zeCommandListAppendImageCopyRegion(now, square, cube, nullptr, &corner, nullptr, 0, nullptr));
   EXPECT_ZE(zeCommandListAppendImageCopyToMemoryExt(now, result.data(), square, nullptr, 12, 0, nullptr, 0, nullptr));
   EXPECT_EQ(result, (std::vector<float>{22, 23, 0, 25, 26, 0}));
-  EXPECT_EQ(zeCommandListAppendImageCopyRegion(now, square, cube, nullptr, &outside, nullptr, 0, nullptr), ZE_RESULT_ERROR_INVALID_SIZE);
+  EXPECT_EQ(zeCommandListAppendImageCopyRegion(now, square, cube, nullptr, &outside, nullptr, 0, nullptr),
+            ZE_RESULT_ERROR_INVALID_SIZE);
   EXPECT_EQ(zeCommandListAppendImageCopy(now, square, cube, nullptr, 0, nullptr), ZE_RESULT_ERROR_INVALID_SIZE);
 }
 
@@ -83,8 +92,10 @@ TEST_F(Images, OtherFormatsAndSizesAreRefused) {
     return zeImageCreate(context, device, &description, &image);
   };
   EXPECT_EQ(create({ZE_IMAGE_FORMAT_LAYOUT_NV12}, 4), ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
-  EXPECT_EQ(create({ZE_IMAGE_FORMAT_LAYOUT_8, ZE_IMAGE_FORMAT_TYPE_FLOAT, R, X, X, X}, 4), ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
-  EXPECT_EQ(create({ZE_IMAGE_FORMAT_LAYOUT_8_8, ZE_IMAGE_FORMAT_TYPE_UINT, G, R, X, X}, 4), ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
+  EXPECT_EQ(create({ZE_IMAGE_FORMAT_LAYOUT_8, ZE_IMAGE_FORMAT_TYPE_FLOAT, R, X, X, X}, 4),
+            ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
+  EXPECT_EQ(create({ZE_IMAGE_FORMAT_LAYOUT_8_8, ZE_IMAGE_FORMAT_TYPE_UINT, G, R, X, X}, 4),
+            ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
   EXPECT_EQ(create(Floats, 0), ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
   EXPECT_EQ(create(Floats, (uint64_t{1} << 32) + 1), ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
 }

@@ -35,7 +35,9 @@ protected:
 std::string compileOffline(KrnDriverOutput output, const Words &spirv, int expectedStatus = 0) {
   void *library = dlopen(driverPath().c_str(), RTLD_LAZY);
   auto *compile = reinterpret_cast<decltype(&krnDriverCompile)>(dlsym(library, "krnDriverCompile"));
-  const auto receive = [](void *text, const char *data, size_t bytes) { static_cast<std::string *>(text)->assign(data, bytes); };
+  const auto receive = [](void *text, const char *data, size_t bytes) {
+    static_cast<std::string *>(text)->assign(data, bytes);
+  };
   std::string text;
   EXPECT_EQ(compile(output, spirv.data(), spirv.size() * sizeof(uint32_t), receive, &text), expectedStatus) << text;
   dlclose(library);
@@ -72,7 +74,10 @@ TEST_F(Kernels, TakeEveryKindOfArgument) {
     })");
   const std::span<int> out = shared(8);
   const short vector[4] = {1, 2, 30};
-  const struct { char tag; double value; } pair{5, 500};
+  const struct {
+    char tag;
+    double value;
+  } pair{5, 500};
   setArguments(kernel, char{10}, out.data(), vector);
   setArgument(kernel, 3, 2 * sizeof(int), nullptr);
   setArgument(kernel, 4, sizeof pair, &pair);
@@ -92,7 +97,8 @@ TEST_F(Kernels, RefuseWrongArguments) {
   EXPECT_EQ(zeCommandListAppendLaunchKernel(now, kernel, &one, nullptr, 0, nullptr), ZE_RESULT_ERROR_INVALID_ARGUMENT);
   EXPECT_EQ(lastFailure(), "kernel 'k': argument 1 has not been set");
   setArgument(kernel, 1, SIZE_MAX, nullptr);
-  EXPECT_EQ(zeCommandListAppendLaunchKernel(now, kernel, &one, nullptr, 0, nullptr), ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+  EXPECT_EQ(zeCommandListAppendLaunchKernel(now, kernel, &one, nullptr, 0, nullptr),
+            ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
   setArgument(kernel, 1, 4, nullptr);
   run(kernel);
 }

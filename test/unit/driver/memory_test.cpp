@@ -81,7 +81,8 @@ TEST_F(Memory, ARegionHasOriginsAndPitchesAtBothEnds) {
   const std::span<uint8_t> from = shared<uint8_t>(5 * 4 * 3), to = shared<uint8_t>(3 * 2 * 2);
   std::iota(from.begin(), from.end(), 0);
   const ze_copy_region_t fromRegion{2, 1, 1, 2, 2, 2}, toRegion{1, 0, 0, 2, 2, 2};
-  EXPECT_ZE(zeCommandListAppendMemoryCopyRegion(now, to.data(), &toRegion, 3, 6, from.data(), &fromRegion, 5, 20, nullptr, 0, nullptr));
+  EXPECT_ZE(zeCommandListAppendMemoryCopyRegion(now, to.data(), &toRegion, 3, 6, from.data(), &fromRegion, 5, 20,
+                                                nullptr, 0, nullptr));
   EXPECT_EQ(valuesOf(to), (std::vector<uint8_t>{0, 27, 28, 0, 32, 33, 0, 47, 48, 0, 52, 53}));
 }
 
@@ -90,7 +91,8 @@ TEST_F(Memory, RegionsOfOneArrayMayInterleave) {
   std::iota(array.begin(), array.end(), 0);
   const auto copyToColumn = [&](uint32_t column) {
     const ze_copy_region_t from{0, 0, 0, 2, 2, 0}, to{column, 0, 0, 2, 2, 0};
-    return zeCommandListAppendMemoryCopyRegion(now, array.data(), &to, 4, 0, array.data(), &from, 4, 0, nullptr, 0, nullptr);
+    return zeCommandListAppendMemoryCopyRegion(now, array.data(), &to, 4, 0, array.data(), &from, 4, 0, nullptr, 0,
+                                               nullptr);
   };
   EXPECT_EQ(copyToColumn(1), ZE_RESULT_ERROR_OVERLAPPING_REGIONS);
   EXPECT_ZE(copyToColumn(2));

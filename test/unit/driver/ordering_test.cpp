@@ -17,7 +17,8 @@ protected:
   }
 
   /// The digits of `*number` record the order of the launches.
-  void appendDigit(ze_command_list_handle_t list, int digit, ze_event_handle_t signal = nullptr, ze_event_handle_t wait = nullptr) {
+  void appendDigit(ze_command_list_handle_t list, int digit, ze_event_handle_t signal = nullptr,
+                   ze_event_handle_t wait = nullptr) {
     setArguments(kernel, number, digit);
     EXPECT_ZE(zeCommandListAppendLaunchKernel(list, kernel, &One, signal, wait ? 1 : 0, wait ? &wait : nullptr));
   }
@@ -94,7 +95,8 @@ TEST_F(Ordering, TheCpuWaitsForThisDevice) {
   EXPECT_ZE(zeContextCreate(cpu, &contextDescription, &other));
   EXPECT_ZE(zeCommandListCreateImmediate(own(other, zeContextDestroy), devicesOf(cpu).at(0), &queueDescription, &list));
   int copy = 0;
-  EXPECT_ZE(zeCommandListAppendMemoryCopy(own(list, zeCommandListDestroy), &copy, number, sizeof copy, copied, 1, &computed));
+  EXPECT_ZE(
+      zeCommandListAppendMemoryCopy(own(list, zeCommandListDestroy), &copy, number, sizeof copy, copied, 1, &computed));
   appendDigit(immediateList(), 7, computed);
   EXPECT_ZE(zeEventHostSynchronize(copied, Forever));
   EXPECT_EQ(copy, 7);
@@ -109,7 +111,8 @@ TEST_F(Ordering, AFenceAndAQueueTimeOut) {
   EXPECT_ZE(zeFenceQueryStatus(fenceOf(engine, ZE_FENCE_FLAG_SIGNALED)));
   appendDigit(list, 5, nullptr, gate);
   EXPECT_ZE(zeCommandListClose(list));
-  EXPECT_EQ(zeCommandQueueExecuteCommandLists(queue(), 1, &list, fence), ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT);
+  EXPECT_EQ(zeCommandQueueExecuteCommandLists(queue(), 1, &list, fence),
+            ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT);
   EXPECT_ZE(zeCommandQueueExecuteCommandLists(engine, 1, &list, fence));
   EXPECT_EQ(zeFenceHostSynchronize(fence, Millisecond), ZE_RESULT_NOT_READY);
   EXPECT_EQ(zeCommandQueueSynchronize(engine, Millisecond), ZE_RESULT_NOT_READY);

@@ -12,10 +12,14 @@ struct Module {
     const std::string bits = std::to_string(addressBits);
     return assemble(R"(
       OpCapability Addresses OpCapability Kernel OpCapability Linkage OpCapability Int64 OpCapability Int8
-      OpCapability GenericPointer OpCapability Groups OpCapability SubgroupDispatch )" + extensions + R"(
-      OpMemoryModel Physical)" + bits + R"( OpenCL
-      OpEntryPoint Kernel %k "k" %id )" + modes + R"(
-      OpDecorate %id BuiltIn GlobalInvocationId )" + decorations + R"(
+      OpCapability GenericPointer OpCapability Groups OpCapability SubgroupDispatch )" +
+                    extensions + R"(
+      OpMemoryModel Physical)" +
+                    bits + R"( OpenCL
+      OpEntryPoint Kernel %k "k" %id )" +
+                    modes + R"(
+      OpDecorate %id BuiltIn GlobalInvocationId )" +
+                    decorations + R"(
       %void = OpTypeVoid
       %bool = OpTypeBool
       %char = OpTypeInt 8 0
@@ -23,7 +27,8 @@ struct Module {
       %long = OpTypeInt 64 0
       %int2 = OpTypeVector %int 2
       %int4 = OpTypeVector %int 4
-      %size3 = OpTypeVector )" + (addressBits == 64 ? "%long" : "%int") + R"(
+      %size3 = OpTypeVector )" +
+                    (addressBits == 64 ? "%long" : "%int") + R"(
       3 %input = OpTypePointer Input %size3
       %global = OpTypePointer CrossWorkgroup %int
       %private = OpTypePointer Function %int
@@ -32,10 +37,12 @@ struct Module {
       %zero = OpConstantNull %int
       %one = OpConstant %int 1
       %three = OpConstant %int 3
-      %id = OpVariable %input Input )" + declarations + functions + R"(
+      %id = OpVariable %input Input )" +
+                    declarations + functions + R"(
       %k = OpFunction %void None %signature
       %out = OpFunctionParameter %global
-      %entry = OpLabel )" + body + " OpReturn OpFunctionEnd");
+      %entry = OpLabel )" +
+                    body + " OpReturn OpFunctionEnd");
   }
 };
 
@@ -61,7 +68,9 @@ protected:
       return testing::AssertionSuccess();
     return testing::AssertionFailure() << "the result is " << built.result << ", and the log: " << built.log;
   }
-  testing::AssertionResult isRefused(const Module &module, const std::string &reason) { return areRefused(module.words(), reason); }
+  testing::AssertionResult isRefused(const Module &module, const std::string &reason) {
+    return areRefused(module.words(), reason);
+  }
 };
 
 TEST_F(Spirv, EachWorkItemHasItsOwnInitialisedVariable) {
@@ -114,29 +123,40 @@ TEST_F(Spirv, APhiHasOneValueForTwoCasesOfASwitch) {
 }
 
 TEST_F(Spirv, AKernelNeedNotListItsVariables) {
-  EXPECT_EQ(evaluate({"%result = OpLoad %int %table",
-                      "%constant = OpTypePointer UniformConstant %int %table = OpVariable %constant UniformConstant %three"}),
+  EXPECT_EQ(
+      evaluate({"%result = OpLoad %int %table",
+                "%constant = OpTypePointer UniformConstant %int %table = OpVariable %constant UniformConstant %three"}),
+      3);
+}
+
+TEST_F(Spirv, ASizedCopyHasAnAlignmentAtEachEnd) {
+  EXPECT_EQ(evaluate({R"(
+    %source = OpVariable %private Function %three
+    OpCopyMemorySized %out %source %one Aligned 128 Aligned 1
+    %result = OpLoad %int %out)"}),
             3);
 }
 
 TEST_F(Spirv, NamesMeanNothing) {
-  EXPECT_EQ(evaluate({.body = "%result = OpFunctionCall %int %f",
-                      .declarations = "%query = OpTypeFunction %int",
-                      .decorations = R"(OpDecorate %f LinkageAttributes "llvm.trap" Export)",
-                      .functions = " %f = OpFunction %int None %query %start = OpLabel OpReturnValue %three OpFunctionEnd"}),
-            3);
+  EXPECT_EQ(
+      evaluate({.body = "%result = OpFunctionCall %int %f",
+                .declarations = "%query = OpTypeFunction %int",
+                .decorations = R"(OpDecorate %f LinkageAttributes "llvm.trap" Export)",
+                .functions = " %f = OpFunction %int None %query %start = OpLabel OpReturnValue %three OpFunctionEnd"}),
+      3);
 }
 
 TEST_F(Spirv, SpecialisationConstantsAreSetAndSurviveANativeBinary) {
-  const Words words = Module{.body = "%wide = OpUConvert %int %byte %sum = OpIAdd %int %chosen %wide OpStore %out %sum",
-                             .declarations = R"(
+  const Words words =
+      Module{.body = "%wide = OpUConvert %int %byte %sum = OpIAdd %int %chosen %wide OpStore %out %sum",
+             .declarations = R"(
     %flag = OpSpecConstantFalse %bool
     %number = OpSpecConstant %int 10
     %byte = OpSpecConstant %char 1
     %triple = OpSpecConstantOp %int IMul %number %three
     %chosen = OpSpecConstantOp %int Select %flag %triple %number)",
-                             .decorations = "OpDecorate %flag SpecId 1 OpDecorate %number SpecId 2 OpDecorate %byte SpecId 3"}
-                          .words();
+             .decorations = "OpDecorate %flag SpecId 1 OpDecorate %number SpecId 2 OpDecorate %byte SpecId 3"}
+          .words();
   EXPECT_EQ(resultsOf(moduleOf(words))[0], 11);
 
   const bool flag = true;
@@ -168,7 +188,8 @@ TEST_F(Spirv, A32BitModuleRunsWithWidePointers) {
     %same = OpIEqual %bool %a %b
     %value = OpSelect %int %same %three %x
     OpStore %again %value)",
-                      .declarations = "%pointerSlot = OpTypePointer Function %global %fourGibibytes = OpConstant %int 0x40000000",
+                      .declarations =
+                          "%pointerSlot = OpTypePointer Function %global %fourGibibytes = OpConstant %int 0x40000000",
                       .addressBits = 32};
   EXPECT_EQ(resultsOf(moduleOf(module.words()), 3), (std::vector{0, 1, 2}));
 }
@@ -176,8 +197,11 @@ TEST_F(Spirv, A32BitModuleRunsWithWidePointers) {
 TEST_F(Spirv, A32BitModuleThatDependsOnTheSizeOfAPointerIsRefused) {
   const std::string reason = "depends on the size of a pointer";
   EXPECT_TRUE(isRefused({.body = "%bits = OpConvertPtrToU %int %out OpStore %out %bits", .addressBits = 32}, reason));
-  EXPECT_TRUE(isRefused({.body = "%n = OpLoad %int %out %p = OpConvertUToPtr %global %n OpStore %p %n", .addressBits = 32}, reason));
-  EXPECT_TRUE(isRefused({.declarations = "%node = OpTypeStruct %global %nodes = OpTypePointer CrossWorkgroup %node", .addressBits = 32}, reason));
+  EXPECT_TRUE(isRefused(
+      {.body = "%n = OpLoad %int %out %p = OpConvertUToPtr %global %n OpStore %p %n", .addressBits = 32}, reason));
+  EXPECT_TRUE(isRefused(
+      {.declarations = "%node = OpTypeStruct %global %nodes = OpTypePointer CrossWorkgroup %node", .addressBits = 32},
+      reason));
 }
 
 TEST_F(Spirv, TheOtherByteOrderIsRead) {
@@ -193,16 +217,20 @@ TEST_F(Spirv, WhatIsNotOpenClSpirvUpTo14IsRefused) {
   EXPECT_TRUE(areRefused(Words(3), "truncated"));
   words[1] = 0x10500;
   EXPECT_TRUE(areRefused(words, "is SPIR-V 1.5"));
-  EXPECT_TRUE(areRefused(assemble("OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450"), "not for OpenCL"));
+  EXPECT_TRUE(
+      areRefused(assemble("OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450"), "not for OpenCL"));
   EXPECT_TRUE(isRefused({.extensions = R"(OpExtension "SPV_XYZ_unknown")"}, "SPV_XYZ_unknown is not supported"));
 }
 
 TEST_F(Spirv, WhatWouldEndTheProcessIsRefused) {
   EXPECT_TRUE(isRefused({"OpStore %out %one Aligned 3"}, "alignment is not a power of two"));
   EXPECT_TRUE(isRefused({.decorations = "OpDecorate %out Alignment 12"}, "alignment is not a power of two"));
-  EXPECT_TRUE(isRefused({"%sum = OpIAddCarry %pair %one %one", "%pair = OpTypeStruct %int %int"}, "OpIAddCarry: it is not supported"));
+  EXPECT_TRUE(isRefused({"%sum = OpIAddCarry %pair %one %one", "%pair = OpTypeStruct %int %int"},
+                        "OpIAddCarry: it is not supported"));
   EXPECT_TRUE(isRefused({"%sum = OpGroupIAdd %int %three Reduce %out"}, "types of its operands"));
-  EXPECT_TRUE(isRefused({.body = "%nothing = OpFunctionCall %void %f %out", .functions = "%f = OpFunction %void None %signature %start = OpLabel OpReturn OpFunctionEnd"}, "fewer parameters"));
+  EXPECT_TRUE(isRefused({.body = "%nothing = OpFunctionCall %void %f %out",
+                         .functions = "%f = OpFunction %void None %signature %start = OpLabel OpReturn OpFunctionEnd"},
+                        "fewer parameters"));
   EXPECT_TRUE(isRefused({"%bits = OpConvertPtrToU %long %id"}, "can only be loaded"));
   EXPECT_TRUE(isRefused({.declarations = "%sum = OpSpecConstantOp %long IAdd %one %one"}, "types of its operands"));
   EXPECT_TRUE(isRefused({.declarations = "%anything = OpTypePointer Function %void"}, "cannot point to that type"));
@@ -210,10 +238,13 @@ TEST_F(Spirv, WhatWouldEndTheProcessIsRefused) {
 
 TEST_F(Spirv, WhatWouldRunWronglyIsRefused) {
   const std::string call = "%nothing = OpFunctionCall %void %f", start = "%f = OpFunction %void None %procedure ";
-  EXPECT_TRUE(isRefused({.body = call, .decorations = R"(OpDecorate %f LinkageAttributes "helper" Import)", .functions = start + "OpFunctionEnd"},
+  EXPECT_TRUE(isRefused({.body = call,
+                         .decorations = R"(OpDecorate %f LinkageAttributes "helper" Import)",
+                         .functions = start + "OpFunctionEnd"},
                         "'helper' is not defined"));
-  EXPECT_TRUE(isRefused({.body = call, .functions = start + "%start = OpLabel %again = OpFunctionCall %void %f OpReturn OpFunctionEnd"},
-                        "is recursive"));
+  EXPECT_TRUE(isRefused(
+      {.body = call, .functions = start + "%start = OpLabel %again = OpFunctionCall %void %f OpReturn OpFunctionEnd"},
+      "is recursive"));
   EXPECT_TRUE(isRefused({.declarations = "%shared = OpVariable %global CrossWorkgroup"}, "only in constant memory"));
   EXPECT_TRUE(isRefused({.modes = "OpExecutionMode %k Initializer"}, "mode is not supported"));
 }
