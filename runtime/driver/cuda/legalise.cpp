@@ -1,9 +1,8 @@
 // Rewrites what NVPTX cannot select or gets wrong, and refuses the rest: its own way to fail is to end the process.
-// test/cuda/legalise.krn has a case for each.
+// test/cuda/legalise.krn exposes the faults.
 #include "driver/cuda/ptx.h"
 #include "driver/error.h"
 
-#include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -114,27 +113,9 @@ void endWithReturn(UnreachableInst &end) {
   end.eraseFromParent();
 }
 
-/// PTX has no forward declarations of variables, so their initialisers cannot form a cycle.
-void refuseCycles(const Constant &constant, DenseMap<const Constant *, bool> &finished) {
-  if (isa<ConstantData>(constant))
-    return;
-  if (auto [known, isNew] = finished.try_emplace(&constant, false); !isNew) {
-    if (!known->second)
-      refuse("a program-scope variable that points to itself, directly or through others,");
-    return;
-  }
-  for (const Value *operand : constant.operand_values())
-    refuseCycles(*cast<Constant>(operand), finished);
-  finished[&constant] = true;
-}
-
 } // namespace
 
 void legalise(Module &module) {
-  DenseMap<const Constant *, bool> finished;
-  for (const GlobalVariable &variable : module.globals())
-    refuseCycles(variable, finished);
-
   for (Function &function : module)
     for (Instruction &instruction : make_early_inc_range(instructions(function))) {
       if (instruction.isAtomic())
