@@ -77,7 +77,7 @@ std::string join(std::span<const Token> tokens) {
   return text;
 }
 
-std::string quote(std::string_view text) { return '"' + escape(text) + '"'; }
+std::string asStringLiteral(std::string_view text) { return '"' + escape(text) + '"'; }
 
 std::vector<Token> Expander::takeBuffer() {
   if (spareBuffers_.empty())
@@ -163,7 +163,8 @@ bool Expander::expand(Macro &macro, Token &name) {
   }
   Arguments arguments(*this);
   switch (macro.kind) {
-  case Macro::Kind::File: return become(TokenKind::String, quote(sourceMap_.position(name.location).file->text));
+  case Macro::Kind::File:
+    return become(TokenKind::String, asStringLiteral(sourceMap_.position(name.location).file->text));
   case Macro::Kind::Line: return become(TokenKind::Number, std::to_string(sourceMap_.position(name.location).line));
   case Macro::Kind::Counter: return become(TokenKind::Number, std::to_string(counter_++));
   case Macro::Kind::Query: return false;

@@ -65,6 +65,6 @@ private:
 /// The tokens as text, with one space wherever they were apart.
 std::string join(std::span<const Token> tokens);
 /// A string literal with these contents.
-std::string quote(std::string_view text);
+std::string asStringLiteral(std::string_view text);
 
 } // namespace krn::frontend

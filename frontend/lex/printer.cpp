@@ -51,7 +51,7 @@ private:
     if (target.file == position_.file && target.line - position_.line <= maxBlankLines)
       text_.append(target.line - position_.line, '\n');
     else
-      text_ += "#line " + std::to_string(target.line) + ' ' + quote(target.file->text) + '\n';
+      text_ += "#line " + std::to_string(target.line) + ' ' + asStringLiteral(target.file->text) + '\n';
     position_ = target;
   }
 
