@@ -194,7 +194,7 @@ private:
       add(1);
     call_.add(builder_.getInt64(0), ir::I64).pointer(operands_[0], ir::F16);
     if (instruction_.rounding == ir::Rounding::Default)
-      return call_.emit(isStore ? "ocl_vstore_half" : "ocl_vload_half_Rfloat", result());
+      return call_.emit(isStore ? "ocl_vstore_half" : "ocl_vload_half", result());
     unsigned mode = unsigned(instruction_.rounding) - unsigned(ir::Rounding::NearestEven) + spv::FPRoundingModeRTE;
     return call_.number(mode).emit("ocl_vstore_half_r", result());
   }
