@@ -93,7 +93,7 @@ Image createImage(const std::shared_ptr<DeviceState> &device, ImageFormat format
                               nativeFormat(format)};
   if (row.isArray)
     description.arraylevels = std::exchange(extents[row.rank - 1], 1);
-  description.width = extents[0];
+  description.width = shape == ImageShape::LineBuffer ? bytes : extents[0]; // Level Zero sizes a buffer in bytes
   description.height = extents[1];
   description.depth = extents[2];
   auto image = std::make_shared<ImageState>(ImageState{device, nullptr, format, shape, size, bytes});
