@@ -75,7 +75,8 @@ std::optional<Words> emitSpirv(const ir::Module &module, const Options &options,
     std::unique_ptr<llvm::Module> emitted = emitModule(module, options, context);
     stopwatch.lap("emit-llvm");
     bool allowContraction = llvm::all_of(module.functions(), [](const auto &function) { return function->fastMath; });
-    words = translate(*emitted, std::min(options.minorVersion, 3U), allowContraction);
+    // Translator 15 aborts on debug information below 1.1, for an instruction that withLinesOnly drops.
+    words = translate(*emitted, std::clamp(options.minorVersion, unsigned(options.debugLines), 3U), allowContraction);
   }
   words[VersionWord] = 0x10000 | options.minorVersion << 8; // the translator takes the version only as a ceiling
   if (options.minorVersion >= 4)

@@ -129,15 +129,16 @@ Token Expander::nextUnexpanded() {
 }
 
 Token Expander::next() {
-  bool startsLine = false, hasSpaceBefore = false; // A macro's name hands these on to whatever comes next.
-  while (true) {
-    Token token = nextUnexpanded();
-    startsLine = token.startsLine |= startsLine;
-    hasSpaceBefore = token.hasSpaceBefore |= hasSpaceBefore;
-    Macro *macro = token.identifier && !token.isPainted ? macros_.find(token.identifier) : nullptr;
+  Token token = nextUnexpanded();
+  while (token.identifier && !token.isPainted) {
+    Macro *macro = macros_.find(token.identifier);
     if (!macro || !expand(*macro, token))
-      return token;
+      break;
+    Token name = std::exchange(token, nextUnexpanded());
+    token.startsLine |= name.startsLine;
+    token.hasSpaceBefore |= name.hasSpaceBefore;
   }
+  return token;
 }
 
 bool Expander::acceptLeftParen() {

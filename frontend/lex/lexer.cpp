@@ -102,7 +102,7 @@ const char *findClosingQuote(const char *at) {
 }
 
 /// The kind of the token at `at`, and its end.
-std::pair<TokenKind, const char *> classify(const char *at) {
+[[gnu::always_inline]] inline std::pair<TokenKind, const char *> classify(const char *at) {
   if (traits(*at).isDigit || (*at == '.' && traits(at[1]).isDigit))
     return {Number, endOfNumber(at + 1)};
   if (const Punctuator *punctuator = matchPunctuator(at))

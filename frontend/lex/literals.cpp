@@ -19,7 +19,7 @@ bool hasRadixPrefix(std::string_view text, char letter) {
 }
 
 StringRef takeDigits(StringRef &text, bool isHex) {
-  StringRef digits = text.take_while(isHex ? llvm::isHexDigit : llvm::isDigit);
+  StringRef digits = text.take_while([=](char digit) { return llvm::hexDigitValue(digit) < (isHex ? 16U : 10U); });
   text = text.drop_front(digits.size());
   return digits;
 }
@@ -30,6 +30,8 @@ std::nullopt_t refuse(const Token &token, SourceMap &sourceMap, std::string mess
 }
 
 bool readIntegerSuffix(StringRef suffix, IntegerLiteral &literal) {
+  if (suffix.empty())
+    return true;
   literal.hasUnsignedSuffix = suffix.consume_front_insensitive("u");
   literal.isLong = suffix.consume_front("ll") || suffix.consume_front("LL") || suffix.consume_front_insensitive("l");
   literal.hasUnsignedSuffix = literal.hasUnsignedSuffix || suffix.consume_front_insensitive("u");

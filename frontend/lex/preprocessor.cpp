@@ -50,15 +50,14 @@ public:
   }
 
   Token next() {
-    while (true) {
-      Token token = expander_.next();
-      if (token.is(TokenKind::Other)) [[unlikely]]
+    Token token = expander_.next();
+    for (; token.is(TokenKind::Other) || token.identifier == pragmaOperator_; token = expander_.next()) {
+      if (token.is(TokenKind::Other))
         reportStray(token);
-      else if (token.identifier == pragmaOperator_) [[unlikely]]
-        readPragmaOperator(token);
       else
-        return token;
+        readPragmaOperator(token);
     }
+    return token;
   }
 
   bool isDefined(std::string_view name) { return macros_.find(sourceMap_.intern(name)) != nullptr; }
@@ -87,18 +86,34 @@ private:
     files_.push_back({&header, Lexer(header.text->characters, start, sourceMap_), {}});
   }
 
+  /// An ordinary token is made in the caller's own variable: copying one that was just written stalls the processor.
   Token nextToken() override {
     if (isInDirective_)
       return lexer().nextOnLine();
-    while (pragmaTokens_.empty()) {
-      Token token = lexer().next();
-      if (token.is(TokenKind::Hash) && token.startsLine) [[unlikely]]
+    if (!pragmaTokens_.empty())
+      return takePragmaToken();
+    Token token = lexer().next();
+    if (opensDirective(token) || token.is(TokenKind::End)) [[unlikely]]
+      token = readOnFrom(token);
+    return token;
+  }
+
+  static bool opensDirective(const Token &token) { return token.is(TokenKind::Hash) && token.startsLine; }
+
+  /// The first token that is neither in a directive nor the end of an included file.
+  Token readOnFrom(Token token) {
+    for (; !sourceMap_.hasStopped(); token = lexer().next()) {
+      if (opensDirective(token))
         readDirective();
       else if (!token.is(TokenKind::End) || !closeFile())
         return token;
-      if (sourceMap_.hasStopped())
-        return {};
+      if (!pragmaTokens_.empty())
+        return takePragmaToken();
     }
+    return {};
+  }
+
+  Token takePragmaToken() {
     Token token = pragmaTokens_.front();
     pragmaTokens_.pop_front();
     return token;

@@ -35,10 +35,17 @@ std::string_view Text::line(const std::vector<uint32_t> &lineStarts, unsigned nu
 }
 
 const Identifier *SourceMap::intern(std::string_view name) {
+  size_t hash = name.size();
+  if (!name.empty())
+    for (char character : {name.front(), name[name.size() / 2], name.back()})
+      hash = hash * 37 + uint8_t(character);
+  const Identifier *&recent = recentNames_[hash % recentNames_.size()];
+  if (recent && recent->text == name)
+    return recent;
   auto [entry, isNew] = identifiers_.try_emplace(llvm::StringRef(name.data(), name.size()));
   if (isNew)
     entry->second = {{entry->getKeyData(), name.size()}, identifiers_.size() - 1};
-  return &entry->second;
+  return recent = &entry->second;
 }
 
 std::string_view SourceMap::keep(std::string_view text) {

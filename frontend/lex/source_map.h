@@ -7,6 +7,7 @@
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/Allocator.h>
 
+#include <array>
 #include <deque>
 
 namespace krn::frontend {
@@ -99,6 +100,7 @@ private:
   const Options &options_;
   Diagnostics &diagnostics_;
   llvm::StringMap<Identifier, llvm::BumpPtrAllocator> identifiers_{1024};
+  std::array<const Identifier *, 1024> recentNames_{}; ///< By a weak hash; spares most look-ups in the full table.
   std::deque<Text> texts_;
   std::vector<File> files_;
   std::vector<Expansion> expansions_;
