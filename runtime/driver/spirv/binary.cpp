@@ -145,29 +145,32 @@ void Binary::specialise(const Specialisation &specialisation) {
   }
 }
 
-/// From version 1.4 a kernel must list the variables that it uses, and translator 15 writes modules that leave some
-/// out. Nothing here reads the lists, so the validator gets ones that name every variable.
-std::vector<uint32_t> Binary::withFullInterfaces() const {
-  if (words_[VersionWord] < 0x10400)
-    return words_;
+/// Published modules have two faults of the translator's making, in parts that nothing here reads, and the validator
+/// gets a copy without them. One is to leave variables out of the list that a kernel has from version 1.4. The other is
+/// to declare a capability for odd integers, unused and without its extension.
+std::vector<uint32_t> Binary::withoutHarmlessFaults() const {
   std::vector<uint32_t> variables, module(words_.begin(), words_.begin() + HeaderWords);
   for (const Instruction &instruction : instructions_)
     if (instruction.opcode == spv::OpVariable && !instruction.function)
       variables.push_back(instruction.result);
   for (const Instruction &instruction : instructions_) {
+    if (instruction.opcode == spv::OpCapability &&
+        instruction.operands[0] == spv::CapabilityArbitraryPrecisionIntegersINTEL)
+      continue;
     const size_t start = module.size();
     module.insert(module.end(), instruction.words.begin(), instruction.words.end());
-    if (instruction.opcode != spv::OpEntryPoint || instruction.words.size() + variables.size() > UINT16_MAX)
-      continue;
-    module.resize(module.size() - (instruction.uses.size() - 1));
-    module.insert(module.end(), variables.begin(), variables.end());
-    module[start] = (module.size() - start) << spv::WordCountShift | spv::OpEntryPoint;
+    if (instruction.opcode == spv::OpEntryPoint && words_[VersionWord] >= 0x10400 &&
+        instruction.words.size() + variables.size() <= UINT16_MAX) {
+      module.resize(module.size() - (instruction.uses.size() - 1));
+      module.insert(module.end(), variables.begin(), variables.end());
+      module[start] = (module.size() - start) << spv::WordCountShift | spv::OpEntryPoint;
+    }
   }
   return module;
 }
 
 void Binary::validate() const {
-  const std::vector<uint32_t> words = withFullInterfaces();
+  const std::vector<uint32_t> words = withoutHarmlessFaults();
   std::string log;
   spvtools::SpirvTools tools(Environment);
   tools.SetMessageConsumer(

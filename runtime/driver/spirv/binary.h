@@ -57,7 +57,7 @@ private:
   void split();
   void index();
   void specialise(const Specialisation &specialisation);
-  std::vector<uint32_t> withFullInterfaces() const;
+  std::vector<uint32_t> withoutHarmlessFaults() const;
   void validate() const;
 
   std::vector<uint32_t> words_;

@@ -137,6 +137,12 @@ TEST_F(Spirv, ASizedCopyHasAnAlignmentAtEachEnd) {
             3);
 }
 
+TEST_F(Spirv, AStrayCapabilityIsForgiven) {
+  EXPECT_EQ(evaluate({.body = "%result = OpIAdd %int %one %one",
+                      .extensions = "OpCapability ArbitraryPrecisionIntegersINTEL"}),
+            2);
+}
+
 TEST_F(Spirv, NamesMeanNothing) {
   EXPECT_EQ(
       evaluate({.body = "%result = OpFunctionCall %int %f",
