@@ -98,7 +98,7 @@ std::vector<std::string> parseOptions(std::span<const std::string> words, Option
       laterStandard = word;
     else if (word.starts_with("-cl-std"))
       diagnostics.error("unknown language version in '" + word + "'; use CL1.0, CL1.1 or CL1.2");
-    else if (std::ranges::find(ignored, word) != std::end(ignored))
+    else if (std::ranges::find(ignored, word) != std::end(ignored) || word.starts_with("-Wno-"))
       continue;
     else if (word.starts_with("-cl-"))
       diagnostics.error("unknown build option '" + word + "'");

@@ -96,6 +96,10 @@ private:
   }
 
   std::optional<std::string> makeObject() {
+    if (!request_.isUnit && std::ranges::none_of(module_->functions(), &ir::Function::isKernel)) {
+      diagnostics_.report({.file = sources_[0].name, .message = "there are no kernels; -c keeps functions for a link"});
+      return std::nullopt;
+    }
     aot::Container container{.name = request_.name, .ir = ir::print(*module_, /*locations=*/true)};
     if (!request_.header.empty())
       outputs_.push_back({request_.header, aot::hostHeader(*module_, request_.name, diagnostics_)});

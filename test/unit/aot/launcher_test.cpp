@@ -57,6 +57,14 @@ TEST(Launcher, NumbersAreConvertedOrRefused) {
             "the argument 256 is out of its parameter's range");
 }
 
+TEST(Load, NativeCodeIsUsedWhereItFits) {
+  krn::Kernel unpack = krn::loadProgram(typed::container(), {.specialise = krn::Specialise::Off}).kernel("unpack");
+  std::vector<int> out(3);
+  krn::Queue().launch(unpack, {1}, out, typed::Outer{.spaced = 9}).wait();
+  EXPECT_EQ(out[2], 9);
+  EXPECT_NE(unpack.explain().find("ahead of time"), std::string::npos) << unpack.explain();
+}
+
 TEST(Load, ChecksCanBeAddedLater) {
   krn::Kernel unpack = krn::loadProgram(typed::container(), {.check = true}).kernel("unpack");
   std::vector<int> tooShort(2);
