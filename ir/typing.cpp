@@ -92,7 +92,8 @@ const char *imageError(const Instruction &instruction) {
   Type image = instruction.operand(0)->type(), coordinate = instruction.operand(isSampled ? 2 : 1)->type();
   Type pixel = isWrite ? instruction.operand(2)->type() : instruction.type();
   constexpr unsigned coordinateLanes[] = {1, 2, 1, 2, 4, 4};
-  if ((image.imageAccess() == ImageAccess::Write) != isWrite)
+  if ((image.imageAccess() == ImageAccess::Write) != isWrite ||
+      (isSampled && image.imageShape() == ImageShape::LineBuffer))
     return "the image does not allow this access";
   if (coordinate.lanes() != coordinateLanes[unsigned(image.imageShape())] ||
       (coordinate.scalar() != I32 && (!isSampled || coordinate.scalar() != F32)))

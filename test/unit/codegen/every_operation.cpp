@@ -37,7 +37,16 @@ public:
         choose(info, generic, {});
   }
 
+  /// Adds a kernel that calls the function, since the translator drops unused ones.
   std::set<Op> finish() {
+    builder_.ret();
+    Function &kernel = *builder_.module().addFunction("k", Void);
+    kernel.isKernel = true;
+    std::vector<Value *> zeros;
+    for (Parameter *parameter : function_.parameters())
+      zeros.push_back(builder_.constant(parameter->type(), 0));
+    builder_.moveToEnd(kernel.addBlock());
+    builder_.call(&function_, zeros);
     builder_.ret();
     return covered_;
   }
@@ -103,10 +112,14 @@ TEST(Codegen, EveryOperationOnEveryTypeIsValidAndImportsNothing) {
     }
   EXPECT_EQ(catalogue.finish(), wanted);
 
-  for (unsigned minorVersion : {0, 4}) {
+  for (unsigned minorVersion : {0, 2, 4}) {
     std::string text = textOf(emit(module, {.minorVersion = minorVersion}));
     EXPECT_NE(text.find("Version: 1." + std::to_string(minorVersion)), std::string::npos);
-    EXPECT_EQ(text.find("OpFunctionCall"), std::string::npos) << text.substr(text.find("LinkageAttributes \"_Z"), 200);
+    EXPECT_NE(text.find("u_mad24"), std::string::npos);
+    for (llvm::StringRef rest = text; !(rest = rest.split("LinkageAttributes \"").second).empty();) {
+      auto [name, linkage] = rest.split('\n').first.split("\" ");
+      EXPECT_TRUE(linkage != "Import" || name.str().starts_with("__spirv_BuiltIn")) << name.str();
+    }
   }
 
   std::string printed = print(module, true);
