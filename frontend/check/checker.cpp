@@ -35,10 +35,14 @@ void Checker::setDepth(Expression &node, unsigned depth) {
   // One level of the source may be an operator and a conversion.
   constexpr unsigned maxDepth = 2 * maxNesting;
   if (depth > maxDepth)
-    sourceMap_.fatal(node.location, "expression is nested too deeply; the limit is " + std::to_string(maxNesting));
+    tooDeep(node.location, "expression");
   node.depth = std::max<unsigned>(node.depth, std::min(depth, maxDepth));
   unsigned &deepest = body_.regions[body_.region].deepest;
   deepest = std::max<unsigned>(deepest, node.depth);
+}
+
+void Checker::tooDeep(SourceLocation location, std::string_view what) {
+  sourceMap_.fatal(location, std::string(what) + " is nested too deeply; the limit is " + std::to_string(maxNesting));
 }
 
 Unary *Checker::unaryNode(Expression::Kind kind, const Type *type, const Expression *operand, SourceLocation location) {

@@ -26,6 +26,8 @@ public:
 
   /// Checks what needs the whole program.
   const Program &finish();
+  /// Reports that `what` is past the limit on nesting, which ends the compilation.
+  void tooDeep(SourceLocation location, std::string_view what);
   /// A copy that lives as long as the tree.
   template <class T>
   ArrayRef<T> keep(ArrayRef<T> items) {
@@ -319,6 +321,9 @@ private:
 
   /// Null after reporting that none is best.
   const Overload *choose(ArrayRef<Overload> overloads, Expressions arguments, const FunctionName &callee);
+  /// `tied` are the best candidates of an ambiguous call.
+  void reportOverloads(ArrayRef<Overload> overloads, ArrayRef<const Overload *> tied, Expressions arguments,
+                       const FunctionName &callee);
 
   // printf.cpp
 

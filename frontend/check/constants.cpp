@@ -147,4 +147,15 @@ std::optional<StaticAddress> staticAddress(const Expression *pointer) {
   return std::nullopt;
 }
 
+const Expression *initialValue(const Expression *lvalue) {
+  std::optional<StaticAddress> address = addressOfLvalue(lvalue);
+  if (!address || !address->base)
+    return nullptr;
+  uint64_t offset = address->offset;
+  for (const Initial &step : llvm::reverse(address->base->initialiser))
+    if (step.offset < offset + lvalue->type->size && offset < step.offset + step.type->size)
+      return step.offset == offset && step.type == lvalue->type ? step.value : nullptr;
+  return nullptr;
+}
+
 } // namespace krn::frontend

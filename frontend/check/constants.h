@@ -20,4 +20,7 @@ struct StaticAddress {
 /// The value of a pointer, if it is a fixed distance from a variable in constant memory or from null.
 std::optional<StaticAddress> staticAddress(const Expression *pointer);
 
+/// What an initialiser put in exactly this part of a variable in constant memory, or null.
+const Expression *initialValue(const Expression *lvalue);
+
 } // namespace krn::frontend

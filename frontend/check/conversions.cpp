@@ -60,6 +60,8 @@ const Expression *Checker::load(const Expression *lvalue) {
     if (const auto *part = lvalue->ifIs<Swizzle>(); part && bits)
       return foldSwizzle(*bits, *part);
   }
+  if (const Expression *part = isInFunction() ? nullptr : initialValue(lvalue))
+    return part;
   return unaryNode(Kind::Load, lvalue->type, lvalue, lvalue->location);
 }
 

@@ -77,8 +77,10 @@ QualifiedType Checker::declaredType(const Specifiers &specifiers, const Declarat
       return {typeError(declarator.location, "function pointers are not allowed in OpenCL C")};
     if (isHandle(type.type))
       return {typeError(step.location, "there are no pointers to, or arrays of, " + quote(type->name))};
-    if (type->depth >= maxNesting)
-      return {typeError(step.location, "type is nested too deeply; the limit is " + std::to_string(maxNesting))};
+    if (type->depth >= maxNesting) {
+      tooDeep(step.location, "type");
+      return {types.error};
+    }
     if (step.kind == Step::Kind::Pointer)
       type = {types.pointer(type), step.qualifiers};
     else

@@ -4,13 +4,13 @@
 namespace krn::frontend {
 namespace {
 
-enum class Rank : uint8_t { Exact, Qualification, Promotion, Conversion, Splat, Doubtful, Impossible };
+enum class Rank : uint8_t { Exact, Qualification, Promotion, Conversion, Splat, Doubtful, WrongPointee, Impossible };
 
 Rank pointerRank(QualifiedType from, QualifiedType to) {
   if (from.qualifiers.space != to.qualifiers.space)
     return Rank::Impossible;
   if (!areCompatible(from.type, to.type))
-    return from->isVoid() || to->isVoid() ? Rank::Conversion : Rank::Impossible;
+    return from->isVoid() || to->isVoid() ? Rank::Conversion : Rank::WrongPointee;
   if (from.qualifiers.isConst > to.qualifiers.isConst || from.qualifiers.isVolatile > to.qualifiers.isVolatile)
     return Rank::Doubtful;
   bool addsQualifier = to.qualifiers.isConst > from.qualifiers.isConst;
@@ -95,6 +95,10 @@ const Overload *Checker::choose(ArrayRef<Overload> overloads, Expressions argume
     if (!llvm::is_contained(candidate.ranks, Rank::Impossible))
       viable.push_back(std::move(candidate));
   }
+  // As in any call, a pointer to the wrong type is only a warning; but it is the last resort.
+  auto mixesPointers = [](const Candidate &one) { return llvm::is_contained(one.ranks, Rank::WrongPointee); };
+  if (!llvm::all_of(viable, mixesPointers))
+    llvm::erase_if(viable, mixesPointers);
   const Candidate *best = unbeaten(viable);
   if (!best)
     best = floatingChoice(viable, arguments);
@@ -103,6 +107,16 @@ const Overload *Checker::choose(ArrayRef<Overload> overloads, Expressions argume
   if (best && (!reinterprets || best->ranks.front() == Rank::Exact))
     return best->overload;
 
+  llvm::SmallVector<const Overload *> tied;
+  for (const Candidate &candidate : viable)
+    if (llvm::none_of(viable, [&](const Candidate &other) { return other.beats(candidate); }))
+      tied.push_back(candidate.overload);
+  reportOverloads(overloads, tied, arguments, callee);
+  return nullptr;
+}
+
+void Checker::reportOverloads(ArrayRef<Overload> overloads, ArrayRef<const Overload *> tied, Expressions arguments,
+                              const FunctionName &callee) {
   llvm::SmallVector<const Type *> given;
   for (const Expression *argument : arguments)
     given.push_back(argument->type);
@@ -110,15 +124,13 @@ const Overload *Checker::choose(ArrayRef<Overload> overloads, Expressions argume
   if (!overloads.empty() && overloads.back().builtin && overloads.back().builtin->form == Builtin::Form::Reinterpret) {
     error(callee.location, "cannot call " + call + ": it needs one scalar or vector of " +
                                std::to_string(overloads.back().result->size) + " bytes");
-    return nullptr;
+    return;
   }
   error(callee.location,
-        viable.empty() ? "no overload matches the call " + call : "the call " + call + " is ambiguous");
+        tied.empty() ? "no overload matches the call " + call : "the call " + call + " is ambiguous");
   std::string builtinCandidates;
   for (const Overload &overload : overloads) {
-    auto isThis = [&](const Candidate &candidate) { return candidate.overload == &overload; };
-    auto beatsThis = [&](const Candidate &other) { return other.beats(*llvm::find_if(viable, isThis)); };
-    if (!viable.empty() && (llvm::none_of(viable, isThis) || llvm::any_of(viable, beatsThis)))
+    if (!tied.empty() && !llvm::is_contained(tied, &overload))
       continue;
     std::string text = overload.result->str() + " " + signature(callee.name->text, overload.parameters);
     if (overload.function)
@@ -128,7 +140,6 @@ const Overload *Checker::choose(ArrayRef<Overload> overloads, Expressions argume
   }
   if (!builtinCandidates.empty())
     sourceMap_.note({}, "built-in candidates:" + builtinCandidates);
-  return nullptr;
 }
 
 } // namespace krn::frontend

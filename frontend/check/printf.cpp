@@ -26,7 +26,7 @@ const Type *takeSpecifier(StringRef &rest, Types &types) {
   char conversion = rest.front();
   rest = rest.drop_front();
 
-  unsigned bits = length == "hh" ? 8 : length == "h" ? 16 : length == "l" || length == "ll" ? 64 : 32;
+  unsigned bits = length == "hh" ? 8 : length == "h" ? 16 : length == "l" ? 64 : 32;
   if (bits == 32 && !length.empty() && (length != "hl" || lanes == 1))
     return nullptr;
   if (StringRef("diouxX").contains(conversion))
@@ -41,6 +41,22 @@ const Type *takeSpecifier(StringRef &rest, Types &types) {
   case 'p': return types.pointer({types.voidType});
   default: return nullptr;
   }
+}
+
+/// C's `ll`, `z`, `j` and `t` all mean `l` here, which is the one that devices know.
+std::string withPlainLengths(StringRef format) {
+  std::string result;
+  for (size_t start = 0; (start = format.find('%')) != StringRef::npos;) {
+    size_t length = std::min(format.find_first_not_of("-+ #.v0123456789", start + 1), format.size());
+    result += format.take_front(length);
+    format = format.drop_front(length);
+    if (format.consume_front("%"))
+      result += '%';
+    else if (format.consume_front("ll") || format.consume_front("z") || format.consume_front("j") ||
+             format.consume_front("t"))
+      result += 'l';
+  }
+  return result.append(format);
 }
 
 /// The text of a string literal, or of a constant array that was initialised with one.
@@ -85,6 +101,7 @@ const Expression *Checker::callPrintf(const Builtin &builtin, Expressions argume
   std::optional<std::string> format = arguments.empty() ? std::nullopt : constantText(arguments.front());
   if (!format)
     return error(location, "the format of 'printf' must be a string that is known at compile time");
+  format = withPlainLengths(*format);
   SourceLocation formatLocation = arguments.front()->location;
   llvm::SmallVector<const Expression *, 8> converted{value(string(*format, formatLocation))};
   for (StringRef rest = *format; rest.contains('%');) {

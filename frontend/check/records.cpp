@@ -25,6 +25,7 @@ Type *Checker::recordNamed(Type::Kind kind, const Identifier *name, SourceLocati
       return previous.record;
     error(location, quote(name) + " is a tag of another kind");
     sourceMap_.note(previous.location, "it is declared here");
+    return types.record(kind, name->text);
   }
   Type *record = types.record(kind, name->text);
   tags_.declare(name, {.kind = tag, .location = location, .record = record});
@@ -50,7 +51,7 @@ bool Checker::checkField(const FieldDeclaration &field) {
   else if (field.type.qualifiers.space != ir::Space::Private)
     error(field.location, "a member cannot have an address space of its own");
   else if (field.type->depth >= maxNesting)
-    error(field.location, "type is nested too deeply; the limit is " + std::to_string(maxNesting));
+    tooDeep(field.location, "type");
   else
     return checkObjectType(field.type.type, field.location, "member");
   return false;

@@ -186,7 +186,7 @@ void ModuleLowering::finish() {
 std::unique_ptr<ir::Module> lower(const Program &program, const SourceMap &sourceMap, const Options &options) {
   auto module = std::make_unique<ir::Module>();
   ModuleLowering lowering(program, sourceMap, *module);
-  auto isExported = [&](ir::Linkage linkage) { return linkage == ir::Linkage::External && !options.isWholeProgram; };
+  auto isExported = [&](ir::Linkage linkage) { return linkage != ir::Linkage::Internal && !options.isWholeProgram; };
   for (const Function *function : program.functions)
     if (function->body && function->isKernel)
       lowering.addKernel(*function);

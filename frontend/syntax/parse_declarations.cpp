@@ -12,7 +12,7 @@ using T = TokenKind;
 
 Parser::Nested::Nested(Parser &parser) : parser_(parser) {
   if (parser.nesting_ == maxNesting) {
-    parser.sourceMap_.fatal(parser.tokens_.location(), "nested too deeply; the limit is " + std::to_string(maxNesting));
+    parser.checker_.tooDeep(parser.tokens_.location(), "code");
     throw SyntaxError();
   }
   ++parser.nesting_;
@@ -57,7 +57,7 @@ void Parser::declaration(Statements &statements, const Attributes &leading) {
   Specifiers common = specifiers(leading);
   if (tokens_.accept(T::Semicolon))
     return;
-  if (common.definedRecord && tokens_.current().startsLine && startsType(tokens_.current()))
+  if (lacksSemicolon(common))
     return tokens_.expectSemicolon();
   do {
     Declarator declared = declarator(common, Naming::Required);

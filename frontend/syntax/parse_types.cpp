@@ -26,13 +26,20 @@ bool Parser::startsType(const Token &token) const {
   return token.is(T::Identifier) && checker_.isTypeName(token.identifier);
 }
 
+/// Whether a struct's body is followed, on a new line, by what can only start another declaration.
+bool Parser::lacksSemicolon(const Specifiers &specifiers) const {
+  Keyword word = tokens_.keyword();
+  bool isQualifier = word >= K::Const && word <= K::Attribute;
+  return specifiers.definedRecord && tokens_.current().startsLine && word != K::None && !isQualifier;
+}
+
 // specifiers: (storage | 'inline' | 'kernel' | type-specifier | qualifier | access | attributes)+
 Specifiers Parser::specifiers(const Attributes &leading) {
   Specifiers result{.location = tokens_.location(), .attributes = leading};
   TypeWords words;
   QualifiedType written;
   std::optional<Token> access;
-  while (true) {
+  while (!lacksSemicolon(result)) {
     if (tokens_.at(K::Attribute))
       attributes(result.attributes);
     else if (tokens_.at(K::ReadOnly) || tokens_.at(K::WriteOnly) || tokens_.at(K::ReadWrite))
@@ -57,7 +64,9 @@ Specifiers Parser::specifiers(const Attributes &leading) {
 
 bool Parser::storageOrFunctionSpecifier(Specifiers &specifiers) {
   auto store = [&](Storage storage) {
-    if (std::exchange(specifiers.storage, storage) != Storage::None)
+    if (specifiers.storage == Storage::None)
+      specifiers.storage = storage;
+    else
       sourceMap_.error(tokens_.location(), "a declaration can have only one of 'typedef', 'extern' and 'static'");
   };
   switch (tokens_.keyword()) {

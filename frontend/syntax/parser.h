@@ -61,6 +61,7 @@ private:
   // parse_types.cpp
   struct TypeWords;
   bool startsType(const Token &token) const;
+  bool lacksSemicolon(const Specifiers &specifiers) const;
   Specifiers specifiers(const Attributes &leading = {});
   bool storageOrFunctionSpecifier(Specifiers &specifiers);
   bool typeSpecifier(Specifiers &specifiers, TypeWords &words);

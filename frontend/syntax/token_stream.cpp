@@ -119,11 +119,15 @@ Token TokenStream::expect(TokenKind kind) {
 }
 
 Token TokenStream::expectName() {
-  if (at(TokenKind::Identifier) && !atName())
-    fail(location(), "expected a name, but '" + std::string(current_.text) + "' is a keyword");
-  if (!atName())
+  if (atName())
+    return take();
+  // In `int local = 1`, the name has been taken for a qualifier.
+  Keyword last = keyword(previous_);
+  bool wasQualifier = (last >= K::Private && last <= K::ReadWrite) || last == K::Kernel;
+  if (!at(TokenKind::Identifier) && !wasQualifier)
     expected("a name");
-  return take();
+  const Token &word = at(TokenKind::Identifier) ? current_ : previous_;
+  fail(word.location, "expected a name, but '" + std::string(word.text) + "' is a keyword");
 }
 
 /// Just past the last token, if that is in a file. The place after a macro's body belongs to something else.
