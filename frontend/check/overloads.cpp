@@ -126,8 +126,7 @@ void Checker::reportOverloads(ArrayRef<Overload> overloads, ArrayRef<const Overl
                                std::to_string(overloads.back().result->size) + " bytes");
     return;
   }
-  error(callee.location,
-        tied.empty() ? "no overload matches the call " + call : "the call " + call + " is ambiguous");
+  error(callee.location, tied.empty() ? "no overload matches the call " + call : "the call " + call + " is ambiguous");
   std::string builtinCandidates;
   for (const Overload &overload : overloads) {
     if (!tied.empty() && !llvm::is_contained(tied, &overload))
