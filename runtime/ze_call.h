@@ -3,6 +3,7 @@
 
 #include <krn/error.h>
 
+#include <level_zero/loader/ze_loader.h>
 #include <level_zero/ze_api.h>
 
 #include <memory>
@@ -15,6 +16,13 @@ namespace krn::runtime {
 inline void check(const char *call, ze_result_t result) {
   if (result != ZE_RESULT_SUCCESS) [[unlikely]]
     throw DriverError(call, result);
+}
+
+/// The driver's own handle, which the loader wraps when there are several drivers.
+inline void *driverHandle(zel_handle_type_t type, void *handle) {
+  void *unwrapped = nullptr;
+  KRN_ZE(zelLoaderTranslateHandle, type, handle, &unwrapped);
+  return unwrapped;
 }
 
 template <auto Destroy>

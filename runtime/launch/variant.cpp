@@ -5,18 +5,9 @@
 #include "runtime/launch/checks.h"
 #include "runtime/memory.h"
 
-#include <level_zero/loader/ze_loader.h>
-
 #include <numeric>
 
 namespace krn::runtime {
-
-/// With several drivers the loader wraps handles, and loader 1.8 does not unwrap those that are kernel arguments.
-static void *driverHandle(zel_handle_type_t type, void *handle) {
-  void *unwrapped = nullptr;
-  KRN_ZE(zelLoaderTranslateHandle, type, handle, &unwrapped);
-  return unwrapped;
-}
 
 Variant::Variant(const KernelInfo &kernel, std::shared_ptr<DeviceState> device, OwnedModule module)
     : kernel_(kernel), device_(std::move(device)), module_(std::move(module)) {
@@ -77,6 +68,7 @@ void Variant::setGeometry(const Geometry &geometry) {
 void Variant::setArgument(uint32_t index, const Operand &argument) {
   if (argument.kind == Argument::Kind::Value || argument.kind == Argument::Kind::Local)
     return KRN_ZE(zeKernelSetArgumentValue, handle_.get(), index, argument.bytes, argument.address);
+  // Loader 1.8 does not unwrap the handles that are kernel arguments.
   void *pointer = argument.image     ? driverHandle(ZEL_HANDLE_IMAGE, (*argument.image)->handle.get())
                   : argument.sampler ? driverHandle(ZEL_HANDLE_SAMPLER, device_->sampler(*argument.sampler))
                                      : argument.address;

@@ -143,8 +143,11 @@ std::unique_ptr<Variant> VariantBuilder::load(ze_module_format_t format, llvm::S
     OwnedModule module;
     Owned<ze_module_build_log_handle_t, zeModuleBuildLogDestroy> log;
     ze_result_t result = zeModuleCreate(device_->context(), device_->handle, &description, Into(module), Into(log));
+    // Loader 1.8 forgets to wrap the log of a failed build, and then crashes on it (test/tool/refused_module.spvasm).
+    if (result != ZE_RESULT_SUCCESS && driverHandle(ZEL_HANDLE_DEVICE, device_->handle) != device_->handle)
+      std::ignore = log.release();
     if (result != ZE_RESULT_SUCCESS)
-      throw DriverError("zeModuleCreate", result, textOf(log.get()));
+      throw device_->error("zeModuleCreate", result, device_->isOurs() ? "" : textOf(log.get()));
     variant = std::make_unique<Variant>(kernel_.info, device_, std::move(module));
     std::string report = explains ? textOf(log.get()) : "";
     for (llvm::StringRef line : llvm::split(report, '\n'))

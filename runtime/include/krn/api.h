@@ -1,6 +1,10 @@
 // What every public header needs.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "krn needs C++20: compile with -std=c++20"
+#endif
+
 /// Marks what libkrn.so exports.
 #define KRN_API __attribute__((visibility("default")))
 
