@@ -1,1 +1,31 @@
-# Installation, the CMake package, pkg-config and the .deb.
+# Installation, the CMake package, pkg-config and the .deb. Every installed file finds the others by a relative path, so
+# the tree can be moved.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/krn)
+install(TARGETS krn_library krnc EXPORT krn)
+install(TARGETS ze_krn krn krn-opt)
+install(DIRECTORY runtime/include/krn TYPE INCLUDE)
+install(DIRECTORY docs/ TYPE DOC)
+
+install(EXPORT krn NAMESPACE krn:: FILE krnTargets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/krnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/krnConfig.cmake cmake/AddKernels.cmake ${PROJECT_BINARY_DIR}/krnConfigVersion.cmake
+        DESTINATION ${package_folder})
+
+file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/krn.pc.in krn.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/krn.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The krn project" CACHE STRING "The maintainer that the .deb names")
+  set(CPACK_PACKAGE_DESCRIPTION "Compiles OpenCL C kernels to SPIR-V, and runs them through Level Zero on CPUs and GPUs.")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS libze-dev)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # which also has the package run ldconfig
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()
