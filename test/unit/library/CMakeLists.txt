@@ -1,0 +1,1 @@
+krn_unit_test(library krn::krn deps::ze_loader)
