@@ -18,7 +18,7 @@ Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &
 Event Dispatcher::launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,
                          std::span<const Operand> arguments) {
   std::lock_guard lock(mutex_);
-  Variant &variant = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Recording);
+  Variant &variant = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing);
   return queue.submit(after, [&](Slot &slot) {
     slot.resources.kept.push_back(owner);
     variant.append(slot, range, arguments);
@@ -42,6 +42,10 @@ std::optional<passes::Grid> Dispatcher::latestGrid() {
 }
 
 Variant &Dispatcher::choose(const Range &range, std::span<const Operand> arguments, Occasion occasion) {
+  // An awkward size leaves the generic kernel groups of one, and perhaps more of them than the device allows.
+  for (unsigned axis = 0; axis < range.global.rank(); ++axis)
+    if (range.global[axis] > device->info.maxGroupCount[axis])
+      occasion = Occasion::Pressing;
   if (Policy::Case *chosen = policy_->decide(range, arguments, occasion)) {
     if (!chosen->variant)
       chosen->variant = &addSpecialised(chosen->facts);

@@ -3,7 +3,9 @@
 #include "runtime/launch/checks.h"
 #include "runtime/launch/dispatcher.h"
 #include "runtime/memory.h"
+#include "runtime/queue/timeline.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>
@@ -64,6 +66,12 @@ Event launchOnCopies(const Queue &queue, const Kernel &kernel, const Range &rang
   };
   std::vector<Buffer<std::byte>> copies(operands.size());
   std::vector<Event> uploads;
+  // If the launch is refused, the caller may free the arrays at once.
+  auto finishUploads = llvm::make_scope_exit([&] {
+    for (const Event &upload : uploads)
+      if (const auto &command = Access::command(upload))
+        zeEventHostSynchronize(command->event, UINT64_MAX);
+  });
   for (const Cluster &cluster : clustersOf(operands)) {
     Buffer<std::byte> memory = allocateFor(queue, kernel.info(), operands, cluster);
     uploads.push_back(queue.copy(memory, hostBytes(cluster.begin, cluster.end)));
@@ -76,6 +84,7 @@ Event launchOnCopies(const Queue &queue, const Kernel &kernel, const Range &rang
     if (operands[index].kind == Argument::Kind::HostArray)
       arguments[index] = copies[index];
   Event last = queue.after(uploads).launchList(kernel, range, arguments);
+  finishUploads.release();
 
   for (size_t index = 0; index < operands.size(); ++index)
     if (const Operand &array = operands[index];

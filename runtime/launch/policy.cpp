@@ -55,7 +55,7 @@ Policy::Case *Policy::decide(const Range &range, std::span<const Operand> argume
     found->launches = launches;
     found->work = work;
   }
-  bool pays = occasion == Occasion::Recording || launches >= Recurrences ||
+  bool pays = occasion == Occasion::Pressing || launches >= Recurrences ||
               work >= (hasDecided_ ? WorthCompiling : WorthCompilingFirst);
   hasDecided_ = true;
   if (mode_ != Specialise::EveryLaunch && (!pays || isFull()))

@@ -11,7 +11,7 @@ class Variant;
 enum class Occasion : uint8_t {
   Launch,
   Rehearsal, ///< Decided as the next launch would be, but not counted.
-  Recording, ///< Sure to recur.
+  Pressing,  ///< Worth a variant however short: it is sure to recur, or may need one to run at all.
 };
 
 class Policy {

@@ -70,14 +70,14 @@ static Specialise parseSpecialise(const std::string &word) {
   throw Error("--specialise must be off, auto or always, not '" + word + "'");
 }
 
-Job::Job(const JobOptions &options) : Job(options, Words(options.words)) {}
+Job::Job(const JobOptions &options, bool isTimed) : Job(options, isTimed, Words(options.words)) {}
 
-Job::Job(const JobOptions &options, const Words &words)
+Job::Job(const JobOptions &options, bool isTimed, const Words &words)
     : range(parseSize(options.global, "--global"), parseSize(options.local, "--local"),
             parseSize(options.offset, "--offset")),
       kernel(compile(options, words)), inputs(parseInputs(kernel, words.arguments)),
-      queue(options.device.empty() ? Device::best() : Device::find(options.device), {.timed = true}),
-      buffers_(inputs.size()), images_(inputs.size()) {
+      queue(options.device.empty() ? Device::best() : Device::find(options.device), {.timed = isTimed}),
+      isTimed_(isTimed), buffers_(inputs.size()), images_(inputs.size()) {
   for (size_t parameter = 0; parameter < inputs.size(); ++parameter)
     bind(parameter);
   reset();
@@ -127,7 +127,7 @@ Job::Times Job::launch() {
   Stopwatch stopwatch;
   Event event = queue.launchList(kernel, range, arguments_);
   event.wait();
-  return {stopwatch.milliseconds(), std::chrono::duration<double, std::milli>(event.duration()).count()};
+  return {stopwatch.milliseconds(), isTimed_ ? event.duration().count() / 1e6 : 0};
 }
 
 void Job::reset() {

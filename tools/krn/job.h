@@ -29,11 +29,11 @@ private:
 class Job {
 public:
   struct Times {
-    double host, device; ///< In milliseconds.
+    double host, device; ///< In milliseconds. The device's is 0 unless the job is timed.
   };
 
   /// Compiles as far as IR, reads the ARGs and copies them to the device.
-  explicit Job(const JobOptions &options);
+  Job(const JobOptions &options, bool isTimed);
 
   /// Compiles the native code for the next launch, and gives its group size.
   Size prepare();
@@ -52,10 +52,11 @@ public:
 
 private:
   struct Words;
-  Job(const JobOptions &options, const Words &words);
+  Job(const JobOptions &options, bool isTimed, const Words &words);
   Kernel compile(const JobOptions &options, const Words &words);
   void bind(size_t parameter);
 
+  bool isTimed_;
   // An Argument refers to these, so they never move.
   std::vector<Memory> buffers_;
   std::vector<std::optional<Image>> images_;

@@ -116,7 +116,7 @@ void printJson(const Job &job, const Size &group, const std::vector<Job::Times> 
 int run(const RunOptions &options) {
   if (options.repeat == 0)
     throw Error("--repeat must be at least 1");
-  Job job(options.job);
+  Job job(options.job, /*isTimed=*/options.json);
   // A mistake in these should not cost a long run.
   for (const std::string &key : options.prints)
     findOutput(job, key);

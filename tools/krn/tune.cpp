@@ -148,7 +148,7 @@ Action tuneCommand(CommandLine &line) {
   return [options] {
     if (options->repeat == 0)
       throw Error("--repeat must be at least 1");
-    Job job(options->job);
+    Job job(options->job, /*isTimed=*/true);
     runtime::KernelState &kernel = *runtime::Access::state(job.kernel);
     if (!kernel.function)
       throw Error("SPIR-V cannot be tuned: give the source");

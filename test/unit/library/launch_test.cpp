@@ -90,8 +90,9 @@ TEST(Arguments, TakeStructsAndVectors) {
     float b;
   };
   Queue queue;
-  Kernel kernel = onlyKernel("typedef struct { int a; float b; } Pair;"
-                             "kernel void k(global Pair *out, Pair in, int3 v) { out->a = in.a + v.z; out->b = in.b; }");
+  Kernel kernel =
+      onlyKernel("typedef struct { int a; float b; } Pair;"
+                 "kernel void k(global Pair *out, Pair in, int3 v) { out->a = in.a + v.z; out->b = in.b; }");
   std::array<Pair, 1> out{};
   queue.launch(kernel, {1}, out, Pair{40, 0.5f}, Vector<int, 3>{0, 1, 2}).wait();
   EXPECT_EQ(out[0].a, 42);
@@ -147,6 +148,14 @@ TEST(Ranges, OfAnySizeRunEachWorkItemOnce) {
   }
 }
 
+TEST(Ranges, MayBeTallerThanAGpuHasGroups) {
+  Queue queue;
+  Ints rows(65'537);
+  queue.launch(onlyKernel("kernel void tall(global int *rows) { rows[get_global_id(1)] = 1; }"), {1, rows.size()}, rows)
+      .wait();
+  EXPECT_EQ(rows, Ints(rows.size(), 1));
+}
+
 TEST(Policy, AChangingArgumentCostsAFewCompilations) {
   Queue queue;
   Kernel kernel = onlyKernel("kernel void step(global int *out, int step) {"
@@ -180,8 +189,9 @@ TEST(Policy, AChangingSizeCostsAFewCompilations) {
 
 TEST(Policy, OverlapIsJudgedAtEachLaunch) {
   Queue queue;
-  Kernel kernel = onlyKernel("kernel void twice(global int *to, global const int *from) { *to += *from; *to += *from; }",
-                             {.specialise = Specialise::EveryLaunch});
+  Kernel kernel =
+      onlyKernel("kernel void twice(global int *to, global const int *from) { *to += *from; *to += *from; }",
+                 {.specialise = Specialise::EveryLaunch});
   auto data = queue.shared<int>(8);
   std::ranges::fill(data, 1);
   queue.launch(kernel, {1}, data.slice(0, 4), data.slice(4, 4));

@@ -19,9 +19,8 @@ public:
     ze_event_desc_t event{ZE_STRUCTURE_TYPE_EVENT_DESC};
     zeEventPoolCreate(ze::handles(queue.device()).context, &pool, 0, nullptr, &pool_);
     zeEventCreate(pool_, &event, &event_);
-    passed = ze::append(queue, [&](auto list, auto signal, auto) {
-      return zeCommandListAppendBarrier(list, signal, 1, &event_);
-    });
+    passed = ze::append(
+        queue, [&](auto list, auto signal, auto) { return zeCommandListAppendBarrier(list, signal, 1, &event_); });
   }
   ~Gate() {
     zeEventDestroy(event_);
