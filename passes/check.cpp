@@ -7,6 +7,7 @@
 #include "ir/fault.h"
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/call_graph.h"
+#include "passes/edit.h"
 #include "passes/passes.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -52,7 +53,7 @@ public:
       if (allocation.is(Op::Alloca))
         allocation.moveBefore(&*kernel_.entry()->begin());
     std::vector<Instruction *> instructions;
-    for (Block *block : reversePostOrder(kernel_))
+    for (Block *block : removeUnreachableBlocks(kernel_))
       for (Instruction &instruction : *block)
         instructions.push_back(&instruction);
     traceParameters();

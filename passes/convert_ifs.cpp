@@ -3,6 +3,7 @@
 //     if (c) x = a + 1; else x = b;      =>    x = select(c, a + 1, b);
 //     if (c) { if (d) f(); }             =>    if (c & d) f();
 #include "ir/builder.h"
+#include "passes/analysis/cost.h"
 #include "passes/edit.h"
 #include "passes/passes.h"
 
@@ -15,23 +16,7 @@ namespace {
 constexpr unsigned MaxSpeculated = 6, MaxSelects = 8, MaxJoinWidth = 16;
 
 bool isCheap(const Instruction &instruction) {
-  switch (instruction.op()) {
-  case Op::SDiv:
-  case Op::UDiv:
-  case Op::SRem:
-  case Op::URem:
-  case Op::FDiv: return false;
-  case Op::Fma:
-  case Op::FAbs:
-  case Op::FMin:
-  case Op::FMax:
-  case Op::SAbs:
-  case Op::SMin:
-  case Op::SMax:
-  case Op::UMin:
-  case Op::UMax: return true;
-  default: return instruction.info().isPure() && !instruction.info().isBuiltin();
-  }
+  return instruction.info().isPure() && costOf(instruction) <= instruction.type().lanes();
 }
 
 /// Whether the block is entered by one edge, and may as well run always.
@@ -129,8 +114,8 @@ bool mergeTests(Block *block, Instruction &branch, const Loops &loops) {
 void convertIfs(Function &function) {
   constexpr unsigned MaxRounds = 3;
   for (unsigned round = 0; round < MaxRounds; ++round) {
-    removeUnreachableBlocks(function);
     Loops loops(function);
+    removeUnreachableBlocks(function, loops.dominators());
     bool changed = false;
     for (Block *block : llvm::reverse(loops.dominators().order()))
       while (!block->isErased() && block->terminator()->is(Op::Branch) &&

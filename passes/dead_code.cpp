@@ -1,6 +1,5 @@
 // Removes what no effect depends on, cycles of phis included, and stores that a later store in the block overwrites.
 #include "passes/analysis/aliases.h"
-#include "passes/edit.h"
 #include "passes/passes.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -33,7 +32,6 @@ void removeOverwrittenStores(Block &block, Aliases &aliases) {
 } // namespace
 
 void removeDeadCode(Function &function) {
-  removeUnreachableBlocks(function);
   Aliases aliases;
   std::vector<bool> isLive(function.valueCount());
   llvm::SmallVector<Instruction *> pending;

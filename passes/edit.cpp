@@ -20,17 +20,21 @@ Instruction *placeOf(const Use &use) {
 
 } // namespace
 
-bool removeUnreachableBlocks(Function &function) {
+std::vector<Block *> removeUnreachableBlocks(Function &function) {
+  std::vector<Block *> order = reversePostOrder(function);
   std::vector<bool> isReachable(function.blockCount());
-  for (Block *block : reversePostOrder(function))
+  for (Block *block : order)
     isReachable[block->id()] = true;
-  bool changed = false;
   for (Block &block : llvm::make_early_inc_range(function))
-    if (!isReachable[block.id()]) {
+    if (!isReachable[block.id()])
       block.erase();
-      changed = true;
-    }
-  return changed;
+  return order;
+}
+
+void removeUnreachableBlocks(Function &function, const Dominators &dominators) {
+  for (Block &block : llvm::make_early_inc_range(function))
+    if (!dominators.isReachable(&block))
+      block.erase();
 }
 
 void jumpInstead(Block *block, Block *target) {
@@ -101,8 +105,8 @@ void demoteLiveOuts(llvm::ArrayRef<Block *> blocks, std::vector<Instruction *> &
 }
 
 Loops canonicalLoops(Function &function) {
-  removeUnreachableBlocks(function);
   Loops loops(function);
+  removeUnreachableBlocks(function, loops.dominators());
   bool changed = false;
   for (const Loop &loop : loops.all()) {
     if (loop.preheader && loop.latch)

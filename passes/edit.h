@@ -6,7 +6,10 @@
 
 namespace krn::passes {
 
-bool removeUnreachableBlocks(ir::Function &function);
+/// Returns the other blocks in reverse post-order.
+std::vector<ir::Block *> removeUnreachableBlocks(ir::Function &function);
+/// The same without a walk of the graph, which in a large function is the dearest part of many a pass.
+void removeUnreachableBlocks(ir::Function &function, const ir::Dominators &dominators);
 
 /// Replaces the block's terminator with a jump to one of its successors.
 void jumpInstead(ir::Block *block, ir::Block *target);

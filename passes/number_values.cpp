@@ -41,7 +41,9 @@ struct SameResult : llvm::DenseMapInfo<Instruction *> {
 
 class Numbering {
 public:
-  explicit Numbering(Function &function) : dominators_(function), blocks_(function.blockCount()) {}
+  explicit Numbering(Function &function) : dominators_(function), blocks_(function.blockCount()) {
+    removeUnreachableBlocks(function, dominators_);
+  }
 
   void run() {
     for (Block *block : dominatorPreOrder(dominators_)) {
@@ -147,9 +149,6 @@ private:
 
 } // namespace
 
-void numberValues(Function &function) {
-  removeUnreachableBlocks(function);
-  Numbering(function).run();
-}
+void numberValues(Function &function) { Numbering(function).run(); }
 
 } // namespace krn::passes

@@ -279,7 +279,6 @@ private:
 } // namespace
 
 void promote(Function &function) {
-  removeUnreachableBlocks(function);
   for (unsigned round = 0; round < MaxRounds; ++round)
     if (!Splitter(function).run())
       break;

@@ -24,6 +24,7 @@ public:
   }
 
   void run() {
+    removeUnreachableBlocks(function_, dominators_);
     findAccesses();
     findFrontiers();
     for (Variable &variable : variables_)
@@ -159,7 +160,6 @@ private:
 void promoteVariables(Function &function, llvm::ArrayRef<Instruction *> variables) {
   if (variables.empty())
     return;
-  removeUnreachableBlocks(function);
   Promoter(function, variables).run();
   for (Instruction *variable : variables)
     variable->erase();

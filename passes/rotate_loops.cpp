@@ -42,14 +42,13 @@ void rotate(const Loop &loop, Block *body, std::vector<Instruction *> &variables
 
 void rotateLoops(Function &function) {
   Loops loops = canonicalLoops(function);
-  if (loops.all().empty())
-    return;
   std::vector<Instruction *> variables;
   for (const Loop &loop : loops.all())
     if (Block *body = bodyAfterTest(loops, loop))
       rotate(loop, body, variables);
   promoteVariables(function, variables);
-  cleanUp(function);
+  if (!loops.all().empty())
+    cleanUp(function);
 }
 
 } // namespace krn::passes

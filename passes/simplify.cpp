@@ -295,9 +295,8 @@ private:
 } // namespace
 
 void simplify(Function &function) {
-  removeUnreachableBlocks(function);
   std::vector<Instruction *> pending;
-  for (Block *block : reversePostOrder(function))
+  for (Block *block : removeUnreachableBlocks(function))
     for (Instruction &instruction : *block)
       pending.push_back(&instruction);
   std::reverse(pending.begin(), pending.end());

@@ -110,9 +110,8 @@ bool simplifyCfg(Function &function) {
   bool changed = false;
   for (Block &block : function)
     changed |= foldTerminator(&block);
-  changed |= removeUnreachableBlocks(function);
 
-  std::vector<Block *> order = reversePostOrder(function);
+  std::vector<Block *> order = removeUnreachableBlocks(function);
   std::vector<unsigned> position(function.blockCount());
   for (unsigned index = 0; index < order.size(); ++index)
     position[order[index]->id()] = index;

@@ -3,6 +3,7 @@
 //
 // The loops must be rotated. A loop with an unknown trip count is left to the driver, with its hint.
 #include "passes/analysis/aliases.h"
+#include "passes/analysis/cost.h"
 #include "passes/analysis/induction.h"
 #include "passes/edit.h"
 #include "passes/passes.h"
@@ -23,13 +24,11 @@ struct Decision {
   uint64_t trips, factor;
 };
 
-/// Counts what is likely to be left of an iteration: the counter, the test and constant offsets mostly fold away.
+/// Without the counter, the test and the branch, which mostly fold away.
 uint64_t iterationSize(const Loop &loop) {
   uint64_t size = 0;
   for (Block *block : loop.blocks)
-    size += llvm::count_if(*block, [](Instruction &instruction) {
-      return !instruction.is(Op::Phi) && !instruction.is(Op::SExt) && !instruction.is(Op::PtrAdd);
-    });
+    size += costOf(*block);
   return std::max<uint64_t>(size, 4) - 3;
 }
 

@@ -102,6 +102,15 @@ std::optional<Ordering> orderingOf(Value *condition, bool holds) {
 
 } // namespace
 
+std::optional<int64_t> modulusOf(const Instruction &instruction) {
+  bool isMask = instruction.is(Op::And);
+  if (!(isMask || instruction.is(Op::SRem) || instruction.is(Op::URem)) || !isTracked(instruction.type()))
+    return std::nullopt;
+  uint64_t bits = constantBits(instruction.operand(1)).value_or(0);
+  bool isSmall = bits != 0 && bits < std::min<uint64_t>(INT32_MAX, Range::of(instruction.type()).high);
+  return isSmall && (!isMask || llvm::isMask_64(bits)) ? std::optional<int64_t>(bits + isMask) : std::nullopt;
+}
+
 Range Range::of(Type type) {
   return type.isBool() ? Range{0, 1} : Range{llvm::minIntN(type.bits()), llvm::maxIntN(type.bits())};
 }

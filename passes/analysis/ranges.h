@@ -26,6 +26,9 @@ struct IdRanges {
   std::array<Range, 3> global{Any, Any, Any}, local{Any, Any, Any}, group{Any, Any, Any};
 };
 
+/// The constant, below 2^31, by which a remainder or a mask of low bits divides.
+std::optional<int64_t> modulusOf(const ir::Instruction &instruction);
+
 class Ranges {
 public:
   Ranges(const ir::Function &function, const Loops &loops, const IdRanges &ids);

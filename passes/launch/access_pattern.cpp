@@ -2,13 +2,14 @@
 #include "passes/launch/access_pattern.h"
 
 #include "passes/analysis/aliases.h"
-#include "passes/analysis/call_graph.h"
+#include "passes/analysis/cost.h"
 #include "passes/analysis/induction.h"
 #include "passes/launch/layout.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include <numeric>
 #include <set>
 
 namespace krn::passes {
@@ -17,6 +18,7 @@ namespace {
 
 constexpr double UnknownTrips = 16, ScatteredCost = 8;
 constexpr unsigned MaxCounterDepth = 3;
+constexpr unsigned PixelBytes = 4; ///< The channels of a pixel are as good as one element.
 
 llvm::SmallVector<Value *> idsOf(const Function &function, unsigned dimension, bool isWithinGroup) {
   llvm::SmallVector<Value *> ids = queriesOf(function, Op::GlobalId, dimension);
@@ -38,7 +40,7 @@ AccessPattern::AccessPattern(const Function &function, const Loops &loops, unsig
       countCarried(loop);
   }
   for (Block *block : loops.dominators().order()) {
-    double weight = weights.lookup(loops.of(block)), work = weight * double(instructionCount(*block));
+    double weight = weights.lookup(loops.of(block)), work = weight * double(costOf(*block));
     work_ += work;
     workInRegions_ += replication_.isInRegion(block) ? work : 0;
     for (Instruction &access : *block) {
@@ -103,7 +105,7 @@ void AccessPattern::countCarried(const Loop &loop) {
 }
 
 bool AccessPattern::Access::isContiguous() const {
-  return stride && std::abs(*stride) == accessedType(*instruction).size();
+  return stride.value_or(0) != 0 && std::abs(*stride) <= std::max(accessedType(*instruction).size(), PixelBytes);
 }
 
 double AccessPattern::laneCost() const {
@@ -136,13 +138,29 @@ double AccessPattern::loadsSaved(unsigned factor) const {
   return before != 0 ? saved / before : 0;
 }
 
+double AccessPattern::accessesGathered(const AccessPattern &lanes) const {
+  double all = 0, gathered = 0;
+  for (auto [here, there] : llvm::zip(accesses_, lanes.accesses_)) {
+    all += here.weight;
+    gathered += here.isContiguous() && there.stride != 0 && !there.isContiguous() ? here.weight : 0;
+  }
+  return all != 0 ? gathered / all : 0;
+}
+
+double AccessPattern::loadDensity() const {
+  double loads = 0;
+  for (const Access &access : accesses_)
+    loads += access.instruction->is(Op::Load) ? access.weight : 0;
+  return loads / work_;
+}
+
 unsigned AccessPattern::contiguousBytes() const {
   double contiguous = 0, scattered = 0;
   unsigned bytes = ~0U;
   for (const Access &access : accesses_)
     if (access.isContiguous()) {
       contiguous += access.weight;
-      bytes = std::min(bytes, accessedType(*access.instruction).size());
+      bytes = std::min<unsigned>(bytes, std::abs(*access.stride));
     } else if (access.stride != 0) {
       scattered += access.weight;
     }
@@ -153,7 +171,7 @@ bool AccessPattern::staysAligned(unsigned factor) const {
   return llvm::all_of(accesses_, [&](const Access &access) {
     if (!access.isContiguous())
       return true;
-    int64_t piece = std::min<int64_t>(std::abs(*access.stride) * factor, 16);
+    int64_t piece = std::gcd(*access.stride * factor, int64_t(16));
     auto *buffer = dyn_cast<Parameter>(access.base);
     return (buffer ? buffer->align >= piece : isa<Global>(access.base)) &&
            llvm::all_of(access.offset.terms, [&](const Linear::Term &term) {

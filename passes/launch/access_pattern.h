@@ -19,12 +19,16 @@ public:
   double laneCost() const;
   /// The share of the loads that merging `factor` neighbours would save: all copies make them, or neighbours overlap.
   double loadsSaved(unsigned factor) const;
+  /// The share of the accesses that are scattered for `lanes` but contiguous here, as in a transposition.
+  double accessesGathered(const AccessPattern &lanes) const;
+  /// How many loads there are for each unit of work.
+  double loadDensity() const;
   /// The share of the work that the copies would have to do in turn.
   double workInRegions() const { return workInRegions_ / work_; }
   double work() const { return work_; }
   /// The most 32-bit values that one copy keeps from one iteration of a fused loop to the next.
   unsigned carriedValues() const { return carriedValues_; }
-  /// The size of the smallest element, if most accesses that change move by just one element; else 0.
+  /// The smallest stride, if most accesses that change move by just one element or pixel; else 0.
   unsigned contiguousBytes() const;
   /// Whether `factor` neighbours could make those accesses as one aligned piece, as far as the strides show.
   bool staysAligned(unsigned factor) const;

@@ -20,6 +20,8 @@ struct Threshold {
   const Instruction *test;
 };
 
+bool isClamp(Op op) { return op >= Op::SMax && op <= Op::UClamp; }
+
 class ThresholdFinder {
 public:
   ThresholdFinder(const Launch &launch, unsigned dimension)
@@ -30,8 +32,11 @@ public:
     for (Block *block : loops_.dominators().order())
       for (Instruction &test : *block) {
         Op op = test.op();
-        bool isComparison = op >= Op::Eq && op <= Op::ULe, isClamp = op >= Op::SMax && op <= Op::UClamp;
-        if (!(isComparison || isClamp) || !test.operand(0)->type().isInt() || test.type().isVector())
+        if (auto modulus = modulusOf(test))
+          for (int64_t multiple : {0, 1, 2})
+            compare(test, test.operand(0), nullptr, multiple * *modulus);
+        bool isComparison = op >= Op::Eq && op <= Op::ULe;
+        if (!(isComparison || isClamp(op)) || !test.operand(0)->type().isInt() || test.type().isVector())
           continue;
         for (Value *bound : test.operands().drop_front())
           compare(test, test.operand(0), bound);
@@ -43,8 +48,9 @@ public:
   }
 
 private:
-  void compare(const Instruction &test, Value *left, Value *right) {
+  void compare(const Instruction &test, Value *left, Value *right, int64_t plus = 0) {
     Linear gap(Linear::Mode::Typical);
+    gap.constant = -plus;
     gap.add(left);
     if (right)
       gap.add(right, -1);
@@ -117,7 +123,7 @@ Range findInterior(const Launch &launch, unsigned dimension) {
   Range all = launch.ids().global[dimension], interior = all;
   int64_t widest = (all.high - all.low + 1) / MaxBorderShare;
   for (const Threshold &border : ThresholdFinder(launch, dimension).find()) {
-    int64_t margin = border.test->type().isBool(); // A clamp has no effect at the threshold itself.
+    int64_t margin = !isClamp(border.test->op()); // A clamp has no effect at the threshold itself.
     if (border.ids.high < all.low + widest)
       interior.low = std::max(interior.low, border.ids.high + margin);
     else if (border.ids.low > all.high - widest)

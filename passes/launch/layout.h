@@ -49,6 +49,8 @@ llvm::SmallVector<ir::Value *> queriesOf(const ir::Function &function, ir::Op qu
 
 /// Shrinks the grid where its last work-items would only find that they have nothing to do.
 void trimGrid(Launch &launch);
+/// Splits a dimension in two where the kernel divides its id by a constant.
+void unflattenGrid(Launch &launch);
 /// The ids of a dimension that are far enough from both ends for the kernel's tests and clamps to ignore the ends.
 Range findInterior(const Launch &launch, unsigned dimension);
 

@@ -8,7 +8,6 @@
 #include "passes/launch/transforms.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/MathExtras.h>
 
 namespace krn::passes {
 using namespace ir;
@@ -36,6 +35,8 @@ public:
       return conversion();
     if (Value *operand = unchangedOperand())
       return operand;
+    if (Value *difference = knownQuotient())
+      return difference;
     if (it_.op() >= Op::SMul24 && it_.op() <= Op::UMad24)
       return fullProduct();
     return arithmetic();
@@ -70,22 +71,11 @@ private:
     return nullptr;
   }
 
-  /// The operand that a minimum, clamp, mask or remainder leaves as it is.
+  /// The operand that a minimum, a maximum, a clamp or an absolute value leaves as it is.
   Value *unchangedOperand() const {
     auto choose = [&](bool first, bool second) { return first ? it_.operand(0) : second ? it_.operand(1) : nullptr; };
-    switch (it_.op()) {
-    case Op::UMin:
-    case Op::UMax:
-    case Op::UClamp:
-    case Op::URem:
-    case Op::SRem:
-    case Op::And:
-    case Op::SAbs:
-      if (!areNatural())
-        return nullptr;
-      break;
-    default: break;
-    }
+    if ((it_.is(Op::UMin) || it_.is(Op::UMax) || it_.is(Op::UClamp)) && !areNatural())
+      return nullptr;
     switch (it_.op()) {
     case Op::SMin:
     case Op::UMin: return choose(range(0).high <= range(1).low, range(1).high <= range(0).low);
@@ -93,13 +83,18 @@ private:
     case Op::UMax: return choose(range(0).low >= range(1).high, range(1).low >= range(0).high);
     case Op::SClamp:
     case Op::UClamp: return choose(range(0).isWithin({range(1).high, range(2).low}), false);
-    case Op::SRem:
-    case Op::URem: return choose(range(0).high < range(1).low, false);
-    case Op::And:
-      return choose(range(1).isSingle() && llvm::isMask_64(range(1).low) && range(0).high <= range(1).low, false);
-    case Op::SAbs: return it_.operand(0);
+    case Op::SAbs: return choose(range(0).isNatural(), false);
     default: return nullptr;
     }
+  }
+
+  /// A remainder whose quotient is always the same is a subtraction.
+  Value *knownQuotient() {
+    auto modulus = modulusOf(it_);
+    if (!modulus || !range(0).isNatural() || range(0).low / *modulus != range(0).high / *modulus)
+      return nullptr;
+    Value *multiple = builder_.constant(it_.type(), range(0).low / *modulus * *modulus);
+    return builder_.apply(Op::Sub, {it_.operand(0), multiple}, {.noSignedWrap = true});
   }
 
   /// mul24 and mad24 of small numbers are ordinary arithmetic, which the other passes see through.

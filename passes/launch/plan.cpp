@@ -5,7 +5,7 @@
 // several vectors of dimension 0 in flight, so only the others are merged; on a GPU merging along dimension 0 also
 // makes accesses wide, and must leave enough work-items to fill the device.
 #include "ir/clone.h"
-#include "passes/analysis/call_graph.h"
+#include "passes/analysis/cost.h"
 #include "passes/edit.h"
 #include "passes/launch/access_pattern.h"
 #include "passes/launch/layout.h"
@@ -23,20 +23,22 @@ namespace {
 
 using Kind = DeviceFacts::Kind;
 
-constexpr double WorthSwapping = 0.6; ///< The new lane cost, as a share of the old.
-constexpr double WorthMerging = 0.2;  ///< The share of loads saved.
-constexpr double MaxWorkInTurn = 0.5; ///< The share of the work that is in regions.
-constexpr double StreamingWork = 200; ///< A work-item that does less mostly waits for memory.
+constexpr double WorthSwapping = 0.6;   ///< The new lane cost, as a share of the old.
+constexpr double WorthMerging = 0.2;    ///< The share of loads saved.
+constexpr double MinLoadDensity = 0.04; ///< With fewer loads, arithmetic sets the pace.
+constexpr double MaxWorkInTurn = 0.5;   ///< The share of the work that is in regions.
+constexpr double StreamingWork = 200;   ///< A work-item that does less mostly waits for memory.
 constexpr uint64_t MaxForcedSize = 50'000, MaxForcedFactor = 64;
 constexpr uint64_t GpuGroup = 256, GpuMaxGroups = 65535; ///< The limit is on dimensions 1 and 2.
 
 struct Limits {
-  uint64_t laneFactor, otherFactor, product;
+  uint64_t laneFactor, otherFactor;
+  uint64_t product, productWithoutLoops;
   uint64_t carriedValues; ///< Registers for what all the copies keep through a loop.
   uint64_t instructions;  ///< After merging, to bound the driver's compile time.
   uint64_t itemsPerUnit;  ///< That must remain.
 };
-constexpr Limits CpuLimits{1, 4, 4, 8, 1600, 512}, GpuLimits{4, 8, 32, 48, 3200, 384};
+constexpr Limits CpuLimits{1, 4, 4, 4, 8, 800, 512}, GpuLimits{4, 8, 32, 8, 48, 1200, 384};
 
 uint64_t volume(const Size3 &size) { return size[0] * size[1] * size[2]; }
 
@@ -45,7 +47,9 @@ public:
   /// `model` is the kernel as it will be in the interior, and `sizes` what there is to divide.
   Planner(const Launch &launch, Function &model, Size3 sizes, bool isWithinGroup)
       : launch_(launch), limits_(launch.device.kind == Kind::Cpu ? CpuLimits : GpuLimits),
-        loops_(canonicalLoops(model)), instructions_(instructionCount(model)), sizes_(sizes) {
+        loops_(canonicalLoops(model)), sizes_(sizes) {
+    for (const Block &block : model)
+      instructions_ += costOf(block);
     layout_.isWithinGroup = isWithinGroup;
     for (unsigned dimension = 0; dimension < 3; ++dimension)
       patterns_.emplace_back(model, loops_, dimension, isWithinGroup);
@@ -65,8 +69,6 @@ public:
     axis.isInterleaved = !isGpu() || !goesWide(lanes, axis.factor);
     return layout_;
   }
-
-  bool sharesLoads(unsigned dimension) const { return patterns_[dimension].loadsSaved(4) >= WorthMerging; }
 
 private:
   bool isGpu() const { return launch_.device.kind == Kind::Nvidia; }
@@ -106,11 +108,11 @@ private:
       }
   }
 
-  /// Doubles each factor in turn, the lanes' last, for as long as that pays and fits.
+  /// Doubles each factor in turn, the lanes' first, for as long as that pays and fits.
   void chooseFactors() {
     unsigned lanes = layout_.laneDimension;
     for (bool grew = true; std::exchange(grew, false);)
-      for (unsigned dimension : {lanes == 1 ? 0U : 1U, lanes == 2 ? 0U : 2U, lanes})
+      for (unsigned dimension : {lanes, lanes == 1 ? 0U : 1U, lanes == 2 ? 0U : 2U})
         if (pays(dimension, factors_[dimension] * 2) && fits(dimension, factors_[dimension] * 2)) {
           factors_[dimension] *= 2;
           grew = true;
@@ -130,8 +132,11 @@ private:
     if (isLanes && pattern.work() <= StreamingWork && pattern.contiguousBytes() != 0 &&
         pattern.contiguousBytes() * factor <= 16 && (layout_.isWithinGroup || pattern.workInRegions() <= MaxWorkInTurn))
       return true;
-    return pattern.workInRegions() <= MaxWorkInTurn && sharesLoads(dimension) &&
-           pattern.loadsSaved(factor) > pattern.loadsSaved(factor / 2) + 0.02;
+    if (pattern.workInRegions() > MaxWorkInTurn || pattern.loadDensity() < MinLoadDensity)
+      return false;
+    if (!layout_.isWithinGroup && pattern.accessesGathered(patterns_[layout_.laneDimension]) >= WorthMerging)
+      return true;
+    return pattern.loadsSaved(4) >= WorthMerging && pattern.loadsSaved(factor) > pattern.loadsSaved(factor / 2) + 0.02;
   }
 
   bool fits(unsigned dimension, uint64_t factor) const {
@@ -142,7 +147,8 @@ private:
     if (!layout_.isWithinGroup && dimension == layout_.laneDimension &&
         sizes_[dimension] / factor < launch_.device.simdWidth)
       return false;
-    return product <= limits_.product && product * patterns_[dimension].carriedValues() <= limits_.carriedValues &&
+    return product <= (loops_.all().empty() ? limits_.productWithoutLoops : limits_.product) &&
+           product * patterns_[dimension].carriedValues() <= limits_.carriedValues &&
            product * instructions_ <= limits_.instructions &&
            items >= limits_.itemsPerUnit * launch_.device.computeUnits;
   }
@@ -163,7 +169,7 @@ private:
   const Launch &launch_;
   const Limits &limits_;
   Loops loops_;
-  uint64_t instructions_;
+  uint64_t instructions_ = 0;
   Size3 sizes_, factors_{1, 1, 1};
   std::vector<AccessPattern> patterns_;
   Layout layout_;

@@ -127,6 +127,9 @@ Size3 layOut(Launch &launch, bool observesGroup, const std::optional<Size3> &for
     return {1, 1, 1};
   if (!observesGroup)
     trimGrid(launch);
+  // Factors that are asked for speak of the caller's dimensions.
+  if (!observesGroup && !forced && launch.device.kind != Kind::Other)
+    unflattenGrid(launch);
   Layout layout = observesGroup ? planGroup(launch, forced) : planGrid(launch, forced);
   prune(launch.kernel.module());
   explain(launch, layout);

@@ -61,7 +61,7 @@ struct Specialisation {
   std::unique_ptr<ir::Module> module;
   /// Launch with this in place of the caller's grid. Set exactly when LaunchFacts::globalSize is.
   std::optional<Grid> grid;
-  ir::Size3 coarsening{1, 1, 1}; ///< As applied, by dimension of the caller's launch.
+  ir::Size3 coarsening{1, 1, 1}; ///< As applied, by dimension before any change places.
   std::vector<Remark> remarks;
 };
 

@@ -49,8 +49,8 @@ void split(Instruction &address, const Loops &loops) {
 } // namespace
 
 void splitOffsets(Function &function) {
-  removeUnreachableBlocks(function);
   Loops loops(function);
+  removeUnreachableBlocks(function, loops.dominators());
   std::vector<Instruction *> addresses;
   for (Block *block : loops.dominators().order())
     for (Instruction &step : *block)

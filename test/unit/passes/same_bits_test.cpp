@@ -56,6 +56,22 @@ TEST(SameBits, StencilThatSkipsItsBorder) {
   EXPECT_EQ(variants.expectSpecialisedAgrees(Other, Size3{2, 3, 2}), (Size3{2, 3, 2}));
 }
 
+TEST(SameBits, FlatIndexOnATorus) {
+  Variants variants(R"(KERNEL {
+    if (X >= width * height)
+      return;
+    int y = X / width, x = X - y * width;
+    uint total = X % 3 + X / (2 * width);
+    for (int j = -1; j <= 1; j++)
+      for (int i = -1; i <= 1; i++)
+        total = total * 3 + in[(y + j + height) % height * width + (x + i + width) % width];
+    out[X] = total;
+  })",
+                    {.global = {2600, 1, 1}, .width = 40, .height = 64});
+  EXPECT_GT(variants.expectSpecialisedAgrees(Cpu)[1], 1U);
+  EXPECT_GT(variants.expectSpecialisedAgrees(Nvidia)[1], 1U);
+}
+
 TEST(SameBits, AccumulationInMemory) {
   for (bool isOverlapping : {false, true}) {
     Variants variants(R"(KERNEL {
