@@ -13,7 +13,7 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/prepare.h"
-// SHAPES
+#include "driver/cpu/shapes.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -26,8 +26,8 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
-constexpr int RecomputeLimit = 12; ///< In instructions.
-constexpr unsigned Ended = ~0U;    ///< In place of a resume point's number.
+constexpr int RecomputeLimit = 12;   ///< In instructions.
+constexpr unsigned Ended = 1U << 30; ///< In place of a resume point's number.
 
 /// Whether at most `budget` instructions compute `value` from what never changes.
 bool isCheap(const Value *value, int &budget) {
@@ -83,7 +83,17 @@ private:
   void findGroupUniformValues() {
     if (!usesPrimitive(kernel_, {primitive::Barrier}))
       return;
-    sweeps_.isConvergent = false; // ANALYSE
+    unifyExits(kernel_);
+    sweeps_.isConvergent = canonicaliseLoops(kernel_);
+    if (!sweeps_.isConvergent)
+      return;
+    const Shapes shapes(kernel_, Shapes::Across::Vectors);
+    for (const Instruction &instruction : instructions(kernel_)) {
+      if (shapes.isUniform(&instruction))
+        groupUniform_.insert(&instruction);
+      if (primitiveOf(&instruction) == primitive::Barrier)
+        sweeps_.isConvergent &= shapes.schedule().stepOf(instruction.getParent()).waiting.empty();
+    }
   }
 
   /// Ends a block at each barrier, and leaves only the stack's variables in the entry block.

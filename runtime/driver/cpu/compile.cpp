@@ -6,6 +6,8 @@
 #include "driver/cpu/calls.h"
 #include "driver/cpu/entry.h"
 #include "driver/cpu/prepare.h"
+#include "driver/cpu/vectoriser/polish.h"
+#include "driver/cpu/vectoriser/vectorise.h"
 #include "driver/error.h"
 #include "driver/spirv/program.h"
 
@@ -138,7 +140,8 @@ std::string compileKernel(const Program &program, const KernelInfo &info, const 
   layout.hasBarriers = usesPrimitive(kernel, {primitive::Barrier});
   inspector.after(".scalar.ll", *module);
 
-  // VECTORISE
+  vectorise(kernel, plan, machine, toolchain);
+  inspector.after(".vector.ll", *module);
   if (layout.width == 1) {
     lowerSubGroupsOfOne(kernel);
     placePrivateVariables(kernel, layout, layout.hasBarriers ? 0 : StackBytes);
@@ -154,7 +157,12 @@ std::string compileKernel(const Program &program, const KernelInfo &info, const 
   lowerScalarCalls(*module);
   inspector.after(".entry.ll", *module);
 
-  toolchain.run(entry, "mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce");
+  toolchain.run(entry, "mem2reg,instsimplify,early-cse,simplifycfg,loop-mssa(licm),early-cse,adce");
+  if (layout.width > 1) {
+    widenMasks(entry, machine, layout.width);
+    toolchain.run(entry, "adce");
+    sinkIntoRarePaths(entry);
+  }
   const std::string report = join(plan.remarks, "\n") + "\n";
   embedPlan(*module, plan, report);
   inspector.after(".ll", *module);

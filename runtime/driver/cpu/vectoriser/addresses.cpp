@@ -1,0 +1,125 @@
+// Splits the lanes' addresses into a common base and indices, and defines the functions that copy through them.
+#include "driver/cpu/vectoriser/addresses.h"
+
+#include "driver/cpu/calls.h"
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+/// `void (ptr buffer, ptr base, ptr indices, i64 lanes)`
+void defineCopy(Function &function, Addresses addresses, uint64_t bytes, bool isStore) {
+  LLVMContext &context = function.getContext();
+  BasicBlock *entry = BasicBlock::Create(context, "", &function), *loop = BasicBlock::Create(context, "", &function);
+  BasicBlock *exit = BasicBlock::Create(context, "", &function);
+  IRBuilder<>(entry).CreateBr(loop);
+  IRBuilder<>(exit).CreateRetVoid();
+
+  IRBuilder<> builder(loop);
+  PHINode *left = builder.CreatePHI(builder.getInt64Ty(), 2);
+  Value *lane = builder.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder.getTrue());
+  Type *indexType = addresses.indices->getType()->getScalarType();
+  if (addresses.base)
+    addresses.base = function.getArg(1);
+  Value *memory =
+      addresses.at(builder, builder.CreateLoad(indexType, builder.CreateGEP(indexType, function.getArg(2), lane)));
+  Value *place = builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), bytes), function.getArg(0), lane);
+  builder.CreateMemCpyInline(isStore ? memory : place, Align(1), isStore ? place : memory, Align(1),
+                             builder.getInt64(bytes));
+  Value *rest = builder.CreateAnd(left, builder.CreateSub(left, builder.getInt64(1)));
+  left->addIncoming(function.getArg(3), entry);
+  left->addIncoming(rest, loop);
+  builder.CreateCondBr(builder.CreateIsNull(rest), exit, loop);
+}
+
+} // namespace
+
+Addresses Addresses::strided(Lanes &lanes, Value *first, int64_t stride) {
+  return {first, lanes.ramp(lanes.getInt32Ty()), stride, true, first->getType()};
+}
+
+Addresses Addresses::of(Lanes &lanes, Value *pointer) {
+  if (const Shape shape = lanes.shapes.of(pointer); shape.kind == Shape::Strided)
+    return strided(lanes, lanes.line(pointer).first, shape.stride);
+
+  SmallVector<GetElementPtrInst *> uniform, varying;
+  Value *root = pointer;
+  while (!lanes.shapes.isUniform(root)) {
+    auto *step = dyn_cast<GetElementPtrInst>(root);
+    if (step && step->getNumIndices() == 1)
+      (lanes.shapes.isUniform(step->getOperand(1)) ? uniform : varying).push_back(step);
+    else if (!isa<AddrSpaceCastInst>(root))
+      break;
+    root = cast<Instruction>(root)->getOperand(0);
+  }
+  const bool areSmall =
+      all_of(varying, [](const User *step) { return step->getOperand(1)->getType()->isIntegerTy(32); });
+  if (!lanes.shapes.isUniform(root) || varying.empty() || (varying.size() > 1 && !areSmall))
+    return {nullptr, lanes.CreatePtrToInt(lanes.wide(pointer), lanes.wideType(lanes.getInt64Ty())), 1, true,
+            pointer->getType()};
+
+  Addresses addresses{lanes.CreatePointerBitCastOrAddrSpaceCast(root, pointer->getType()), nullptr, 1, true,
+                      pointer->getType()};
+  for (const GetElementPtrInst *step : reverse(uniform))
+    addresses.base = lanes.CreateGEP(step->getSourceElementType(), addresses.base, step->getOperand(1));
+  Type *narrow = lanes.wideType(lanes.getInt32Ty());
+  if (varying.size() > 1) {
+    addresses.indices = Constant::getNullValue(narrow);
+    for (const GetElementPtrInst *step : varying)
+      addresses.indices =
+          lanes.CreateAdd(lanes.CreateMul(lanes.wide(step->getOperand(1)), ConstantInt::get(narrow, scaleOf(*step))),
+                          addresses.indices);
+    return addresses;
+  }
+  Value *index = varying[0]->getOperand(1);
+  addresses.scale = scaleOf(*varying[0]);
+  if (isa<SExtInst, ZExtInst>(index) && cast<CastInst>(index)->getSrcTy()->getScalarSizeInBits() <= 32) {
+    Value *source = cast<CastInst>(index)->getOperand(0);
+    addresses.isSigned = isa<SExtInst>(index) || source->getType()->getScalarSizeInBits() < 32;
+    addresses.indices = lanes.CreateIntCast(lanes.wide(source), narrow, isa<SExtInst>(index));
+  } else {
+    addresses.indices = lanes.wide(index);
+  }
+  return addresses;
+}
+
+Value *Addresses::at(IRBuilderBase &builder, Value *index) const {
+  index = builder.CreateIntCast(index, index->getType()->getWithNewBitWidth(64), isSigned);
+  if (!base)
+    return builder.CreateIntToPtr(index, index->getType()->getWithNewType(pointerType));
+  return builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), std::abs(scale)), base,
+                           scale < 0 ? builder.CreateNeg(index) : index);
+}
+
+void Addresses::makeSafe(Lanes &lanes) {
+  if (!lanes.mask)
+    return;
+  Value *safe = lanes.CreateExtractElement(indices, lanes.firstActive());
+  indices = lanes.CreateSelect(lanes.mask, indices, lanes.CreateVectorSplat(lanes.width, safe));
+}
+
+void Addresses::copy(Lanes &lanes, Value *buffer, uint64_t bytes, bool isStore) const {
+  const unsigned indexBits = indices->getType()->getScalarSizeInBits();
+  AllocaInst *indexBuffer = lanes.buffer(indexBits / 8 * lanes.width, 1);
+  lanes.CreateAlignedStore(indices, indexBuffer, indexBuffer->getAlign());
+
+  const std::string name = (Twine(isStore ? "scatter." : "gather.") + Twine(bytes) + (isSigned ? ".i" : ".u") +
+                            Twine(indexBits) + ".x" + Twine(base ? scale : 0))
+                               .str();
+  Type *pointer = lanes.getPtrTy();
+  Value *start = base ? lanes.CreatePointerBitCastOrAddrSpaceCast(base, pointer) : UndefValue::get(pointer);
+  CallInst *call =
+      createPrimitive(lanes, name, lanes.getVoidTy(),
+                      {buffer, start, indexBuffer, lanes.CreateZExt(lanes.bits(lanes.mask), lanes.getInt64Ty())});
+  call->setCallingConv(lanes.machine.isX86 ? CallingConv::PreserveAll : CallingConv::PreserveMost);
+  Function &function = *call->getCalledFunction();
+  if (!function.isDeclaration())
+    return;
+  function.setCallingConv(call->getCallingConv());
+  function.setLinkage(GlobalValue::InternalLinkage);
+  function.setDoesNotThrow();
+  defineCopy(function, *this, bytes, isStore);
+}
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,34 @@
+// Reaching memory lane by lane.
+#pragma once
+
+#include "driver/cpu/vectoriser/lanes.h"
+
+namespace krn::driver::cpu {
+
+/// The addresses of all lanes, as `base + index * scale` with indices as narrow as can be.
+struct Addresses {
+  llvm::Value *base; ///< Null if the indices are the addresses.
+  llvm::Value *indices;
+  int64_t scale = 1;
+  bool isSigned = true;
+  llvm::Type *pointerType;
+
+  /// Of a pointer of the scalar code.
+  static Addresses of(Lanes &lanes, llvm::Value *pointer);
+  static Addresses strided(Lanes &lanes, llvm::Value *first, int64_t stride);
+
+  /// Of one index, or of a vector of them.
+  llvm::Value *at(llvm::IRBuilderBase &builder, llvm::Value *index) const;
+  llvm::Value *ofLane(Lanes &lanes, unsigned lane) const {
+    return at(lanes, lanes.CreateExtractElement(indices, lane));
+  }
+
+  /// Gives the inactive lanes the address of an active one, so that all may be read.
+  void makeSafe(Lanes &lanes);
+
+  /// Copies `bytes` for each active lane between its address and its place in `buffer`. This is a call that keeps all
+  /// registers, and so costs the code around it little.
+  void copy(Lanes &lanes, llvm::Value *buffer, uint64_t bytes, bool isStore) const;
+};
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,158 @@
+// Linearises divergent control flow, and keeps the branches that are uniform.
+//
+// Each block gets a variable for its mask, and each phi one for its value. Taking an edge adds lanes to the target's
+// mask and blends their values into its variables. The vector then goes to the first block that is waited for, whose
+// guard passes it on if no lane is there. A divergent loop needs nothing more: its latch is such a block.
+//
+//   if (c) x = f(); else x = g();          if (any(m & c))  { mask(m & c);  x = f(); }
+//                                          if (any(m & !c)) { mask(m & !c); x = m & !c ? g() : x; }
+#include "driver/cpu/vectoriser/linearise.h"
+
+#include "driver/cpu/calls.h"
+#include "driver/cpu/schedule.h"
+
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+class Lineariser {
+public:
+  Lineariser(Function &kernel, const Schedule &schedule)
+      : kernel_(kernel), schedule_(schedule), steps_(schedule.steps()), nodes_(steps_.size()),
+        builder_(kernel.getContext()) {}
+
+  void run(bool hasPartialVectors) {
+    for (unsigned number = 0; number < steps_.size(); ++number)
+      declareVariables(number);
+    builder_.SetInsertPoint(
+        &*find_if(kernel_.front(), [](const Instruction &first) { return !isa<AllocaInst>(first); }));
+    entryMask_ = builder_.getTrue();
+    if (hasPartialVectors) {
+      Value *lane = createPrimitive(builder_, primitive::SubGroupLocalId, builder_.getInt32Ty());
+      entryMask_ =
+          builder_.CreateICmpSLT(lane, createPrimitive(builder_, primitive::SubGroupSize, builder_.getInt32Ty()));
+    }
+    for (unsigned number = 0; number < steps_.size(); ++number)
+      enter(number);
+    for (unsigned number = 0; number < steps_.size(); ++number)
+      leave(number);
+    for (const Node &node : nodes_)
+      for (const auto &[phi, variable] : node.phis)
+        phi->eraseFromParent();
+
+    DominatorTree dominators(kernel_);
+    PromoteMemToReg(variables_, dominators);
+  }
+
+private:
+  struct Node {
+    BasicBlock *guard = nullptr;
+    AllocaInst *arrived = nullptr; ///< The lanes that wait for the block.
+    Value *mask = nullptr;
+    SmallVector<std::pair<PHINode *, AllocaInst *>, 2> phis;
+  };
+
+  BasicBlock *createBlock(const char *name, BasicBlock *before) {
+    return BasicBlock::Create(kernel_.getContext(), name, &kernel_, before);
+  }
+  Value *read(AllocaInst *variable) { return builder_.CreateLoad(variable->getAllocatedType(), variable); }
+
+  void declareVariables(unsigned number) {
+    const Schedule::Step &step = steps_[number];
+    Node &node = nodes_[number];
+    builder_.SetInsertPoint(steps_[step.origin].block->getTerminator());
+    auto declare = [&](Value *initial) {
+      AllocaInst *variable = variables_.emplace_back(createVariable(kernel_, initial->getType()));
+      builder_.CreateStore(initial, variable);
+      return variable;
+    };
+    if (!step.waiting.empty() && !step.rejoins)
+      node.arrived = declare(builder_.getFalse());
+    for (PHINode &phi : step.block->phis())
+      node.phis.emplace_back(&phi, declare(UndefValue::get(phi.getType())));
+    if (step.needsGuard())
+      node.guard = createBlock("guard", step.block);
+  }
+
+  void enter(unsigned number) {
+    const Schedule::Step &step = steps_[number];
+    Node &node = nodes_[number];
+    if (node.guard) {
+      builder_.SetInsertPoint(node.guard);
+      Value *any = createPrimitive(builder_, primitive::Any, builder_.getInt1Ty(), read(node.arrived));
+      builder_.CreateCondBr(any, step.block, startOf(step.waiting[0]));
+    }
+    if (number != 0)
+      builder_.SetInsertPoint(&*step.block->getFirstInsertionPt());
+    node.mask = node.arrived ? read(node.arrived) : step.waiting.empty() ? entryMask_ : nodes_[step.origin].mask;
+    for (const auto &[phi, variable] : node.phis)
+      phi->replaceAllUsesWith(read(variable));
+    createPrimitive(builder_, primitive::Mask, builder_.getVoidTy(), node.mask);
+  }
+
+  /// Sends the lanes `mask` from one step to another, and returns the other's number.
+  unsigned takeEdge(const Schedule::Step &from, BasicBlock *to, Value *mask) {
+    const unsigned target = schedule_.numberOf(to);
+    const Node &node = nodes_[target];
+    const bool othersWait = is_contained(from.waiting, target);
+    if (node.arrived)
+      builder_.CreateStore(othersWait ? builder_.CreateOr(read(node.arrived), mask) : mask, node.arrived);
+    for (const auto &[phi, variable] : node.phis) {
+      Value *value = phi->getIncomingValueForBlock(from.block);
+      if (!isa<UndefValue>(value))
+        builder_.CreateStore(othersWait ? builder_.CreateSelect(mask, value, read(variable)) : value, variable);
+    }
+    return target;
+  }
+
+  BasicBlock *startOf(unsigned number) const {
+    return nodes_[number].guard ? nodes_[number].guard : steps_[number].block;
+  }
+
+  void leave(unsigned number) {
+    const Schedule::Step &step = steps_[number];
+    auto *branch = dyn_cast<BranchInst>(step.block->getTerminator());
+    if (!branch)
+      return;
+    Value *mask = nodes_[number].mask;
+    const unsigned firstWaiting = step.waiting.empty() ? steps_.size() : step.waiting[0];
+    if (step.diverges) {
+      builder_.SetInsertPoint(branch);
+      Value *condition = branch->getCondition();
+      const unsigned taken = takeEdge(step, branch->getSuccessor(0), builder_.CreateAnd(condition, mask));
+      const unsigned other =
+          takeEdge(step, branch->getSuccessor(1), builder_.CreateAnd(builder_.CreateNot(condition), mask));
+      builder_.CreateBr(startOf(std::min({taken, other, firstWaiting})));
+      branch->eraseFromParent();
+      return;
+    }
+    for (unsigned index = 0; index < branch->getNumSuccessors(); ++index) {
+      BasicBlock *edge = createBlock("edge", step.block->getNextNode());
+      builder_.SetInsertPoint(edge);
+      const unsigned target = takeEdge(step, branch->getSuccessor(index), mask);
+      builder_.CreateBr(target <= firstWaiting ? steps_[target].block : startOf(firstWaiting));
+      branch->setSuccessor(index, edge);
+    }
+  }
+
+  Function &kernel_;
+  const Schedule &schedule_;
+  const std::vector<Schedule::Step> &steps_;
+  std::vector<Node> nodes_;
+  IRBuilder<> builder_;
+  std::vector<AllocaInst *> variables_;
+  Value *entryMask_ = nullptr;
+};
+
+} // namespace
+
+void linearise(Function &kernel, const Schedule &schedule, bool hasPartialVectors) {
+  Lineariser(kernel, schedule).run(hasPartialVectors);
+}
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,28 @@
+// Scalar rewrites that leave the vectoriser few forms to know.
+#pragma once
+
+#include "driver/cpu/abi.h"
+#include "driver/cpu/toolchain.h"
+
+namespace krn::driver::cpu {
+
+class Shapes;
+
+/// Afterwards a Schedule can be made of the kernel, unless this returns false, and
+/// - there are no switches, and short vectors are left only in loads and stores;
+/// - a uniform operand comes second where the order is free;
+/// - a `getelementptr` has one index: an i64, or an i32 where the memory is too small for that to wrap;
+/// - copies and fills of a known size are loads and stores.
+bool normalise(llvm::Function &kernel, Toolchain &toolchain);
+
+/// Treats a group as one row: afterwards the only id that differs within it is LocalId 0, the place in that row.
+void flattenGroups(llvm::Function &kernel, const std::optional<Size3> &groupSize);
+
+/// Merges accesses of neighbouring elements, such as the fields of a struct, where the lanes are far enough apart.
+void mergeAccesses(llvm::Function &kernel, const Shapes &shapes);
+
+/// Gives each lane its own private variables, in the vector's context. Where it can, it interleaves the lanes' arrays,
+/// so that the same element of all of them is one vector in memory.
+void spreadPrivateVariables(llvm::Function &kernel, Layout &layout);
+
+} // namespace krn::driver::cpu

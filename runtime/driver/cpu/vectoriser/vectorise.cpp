@@ -1,0 +1,136 @@
+// The vectoriser's steps, in order, and its account of them.
+#include "driver/cpu/vectoriser/vectorise.h"
+
+#include "driver/cpu/calls.h"
+#include "driver/cpu/inlining.h"
+#include "driver/cpu/vectoriser/choices.h"
+#include "driver/cpu/vectoriser/lanes.h"
+#include "driver/cpu/vectoriser/linearise.h"
+#include "driver/cpu/vectoriser/normalise.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Dominators.h>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+constexpr uint64_t MostPrivateBytes = 1 << 20;
+constexpr unsigned MostInstructions = 60000;
+
+/// "file:line: ", if the module says.
+std::string placeOf(const Instruction &instruction) {
+  const DILocation *location = instruction.getDebugLoc();
+  return location ? (location->getFilename() + ":" + Twine(location->getLine()) + ": ").str() : "";
+}
+
+/// An atomic operation that a loop repeats unchanged waits for another work-item, which may be in the same vector.
+const Instruction *findSpinLock(Function &kernel) {
+  std::optional<LoopInfo> loops;
+  for (const Instruction &instruction : instructions(kernel)) {
+    const auto *update = dyn_cast<AtomicRMWInst>(&instruction);
+    const bool swaps =
+        update ? update->getOperation() == AtomicRMWInst::Xchg || update->getOperation() == AtomicRMWInst::Or
+               : isa<AtomicCmpXchgInst>(instruction);
+    if (!swaps || instruction.use_empty())
+      continue;
+    if (!loops)
+      loops.emplace(DominatorTree(kernel));
+    if (const Loop *loop = loops->getLoopFor(instruction.getParent());
+        loop && loop->isLoopInvariant(instruction.getOperand(0)) && loop->isLoopInvariant(instruction.getOperand(1)))
+      return &instruction;
+  }
+  return nullptr;
+}
+
+/// Why the kernel had better stay scalar, or nothing.
+std::string findObstacle(Function &kernel) {
+  uint64_t privateBytes = 0;
+  for (const Instruction &instruction : instructions(kernel)) {
+    const auto *call = dyn_cast<CallInst>(&instruction);
+    if (const Function *callee = call ? call->getCalledFunction() : nullptr;
+        callee && !callee->isDeclaration() && !isRarePath(*callee))
+      return placeOf(instruction) + "not vectorised: a large function is called too often to be inlined";
+    if (const auto *variable = dyn_cast<AllocaInst>(&instruction))
+      privateBytes += bytesOf(*variable);
+  }
+  if (const Instruction *lock = findSpinLock(kernel))
+    return placeOf(*lock) +
+           "not vectorised: a loop seems to wait for a lock, which the lanes of a vector cannot pass on";
+  if (privateBytes > MostPrivateBytes)
+    return "not vectorised: each work-item has " + std::to_string(privateBytes >> 10) + " KiB of private memory";
+  return kernel.getInstructionCount() > MostInstructions ? "not vectorised: the kernel is too large" : "";
+}
+
+void describeAccesses(Function &kernel, const Shapes &shapes, Plan &plan) {
+  enum Kind : uint8_t { Uniform, Consecutive, Strided, Scattered };
+  constexpr std::array Names{"the same for all lanes", "consecutive", "strided", "scattered"};
+  std::array<unsigned, 4> counts{};
+  std::vector<std::string> places;
+  for (Instruction &instruction : instructions(kernel)) {
+    const Value *pointer = getLoadStorePointerOperand(&instruction);
+    if (!pointer)
+      continue;
+    const Shape shape = shapes.of(pointer);
+    const int64_t bytes = kernel.getParent()->getDataLayout().getTypeStoreSize(getLoadStoreType(&instruction));
+    const Kind kind = !shape.hasStride()                ? Scattered
+                      : shape.stride == 0               ? Uniform
+                      : std::abs(shape.stride) == bytes ? Consecutive
+                                                        : Strided;
+    ++counts[kind];
+    const std::string place = placeOf(instruction) + "the lanes' addresses are " + Names[kind];
+    if (kind >= Strided && instruction.getDebugLoc() && !is_contained(places, place))
+      places.push_back(place);
+  }
+  std::vector<std::string> parts;
+  for (size_t kind = 0; kind < counts.size(); ++kind)
+    if (counts[kind] != 0)
+      parts.push_back(std::to_string(counts[kind]) + " " + Names[kind]);
+  if (!parts.empty())
+    plan.remarks.push_back("memory accesses: " + join(parts, ", "));
+  append_range(plan.remarks, places);
+}
+
+void describe(Function &kernel, const Shapes &shapes, const Machine &machine, Plan &plan) {
+  const unsigned width = plan.layout.width;
+  plan.remarks.push_back("vectorised: " + std::to_string(width) + " work-items at a time" +
+                         (width > machine.lanes ? ", in " + std::to_string(width / machine.lanes) + " registers" : ""));
+  describeAccesses(kernel, shapes, plan);
+  if (const size_t count =
+          count_if(shapes.schedule().steps(), [](const Schedule::Step &step) { return step.diverges; }))
+    plan.remarks.push_back("branches where lanes may part, and run under a mask: " + std::to_string(count));
+}
+
+} // namespace
+
+void vectorise(Function &kernel, Plan &plan, const Machine &machine, Toolchain &toolchain) {
+  if (std::string obstacle = machine.forcedWidth == 1U ? "not vectorised: KRN_CPU_WIDTH is 1" : findObstacle(kernel);
+      !obstacle.empty())
+    return plan.remarks.push_back(std::move(obstacle));
+  plan.flattensGroups = shouldFlattenGroups(kernel, plan, machine);
+  if (plan.flattensGroups)
+    flattenGroups(kernel, plan.groupSize);
+  if (!normalise(kernel, toolchain)) {
+    plan.remarks.emplace_back("not vectorised: a loop can be entered in the middle");
+    return;
+  }
+
+  mergeAccesses(kernel, Shapes(kernel, Shapes::Across::Lanes));
+  chooseWidthAndTiles(kernel, Shapes(kernel, Shapes::Across::Lanes), machine, plan);
+  spreadPrivateVariables(kernel, plan.layout);
+  plan.layout.trustsIdRange = any_of(instructions(kernel), [](const Instruction &instruction) {
+    const Value *id = isa<TruncInst>(instruction) ? instruction.getOperand(0) : nullptr;
+    return id && primitiveOf(id) == primitive::GlobalId && dimensionOf(id) == 0;
+  });
+
+  const Shapes shapes(kernel, Shapes::Across::Lanes);
+  describe(kernel, shapes, machine, plan);
+  linearise(kernel, shapes.schedule(), plan.hasPartialVectors);
+  widen(kernel, machine, plan.layout.width);
+  toolchain.run(kernel, "adce");
+}
+
+} // namespace krn::driver::cpu

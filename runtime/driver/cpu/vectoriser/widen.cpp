@@ -1,0 +1,303 @@
+// Replaces each instruction that is not uniform by code for all lanes. Uniform instructions stay as they are.
+//
+// Inactive lanes compute along, on whatever they hold. Wide instructions therefore have no flags that make poison, and
+// only those that touch memory or can trap look at the mask.
+#include "driver/cpu/vectoriser/lanes.h"
+
+#include "driver/builtins/math_library.h"
+#include "driver/cpu/calls.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+bool isScalar(const Type *type) { return !type->isVectorTy() && !type->isAggregateType(); }
+
+class Widener {
+public:
+  Widener(Function &kernel, const Machine &machine, unsigned width)
+      : shapes_(kernel, Shapes::Across::Lanes), lanes_(kernel, shapes_, machine, width) {}
+
+  void run() {
+    std::vector<Instruction *> order;
+    for (const Schedule::Step &step : shapes_.schedule().steps())
+      for (Instruction &instruction : *step.block)
+        order.push_back(&instruction);
+    for (Instruction *instruction : order) {
+      lanes_.SetInsertPoint(instruction);
+      visit(*instruction);
+    }
+    for (PHINode *phi : phis_)
+      completePhi(*phi);
+    for (Instruction *instruction : replaced_)
+      instruction->dropAllReferences();
+    for (Instruction *instruction : replaced_)
+      instruction->eraseFromParent();
+  }
+
+private:
+  void retire(Instruction &instruction) { replaced_.push_back(&instruction); }
+
+  void visit(Instruction &instruction) {
+    const Shape shape = shapes_.of(&instruction);
+    const std::string_view name = primitiveOf(&instruction);
+    if (instruction.isTerminator() || isQuery(&instruction))
+      return;
+    if (name == primitive::Mask)
+      mask_ = shapes_.isUniform(instruction.getOperand(0)) ? nullptr : instruction.getOperand(0);
+    if (name == primitive::Mask || name == primitive::SubGroupBarrier) // Lanes are always in step.
+      return retire(instruction);
+    if (shape.isUniform())
+      return visitUniform(instruction, name);
+
+    retire(instruction);
+    if (auto *phi = dyn_cast<PHINode>(&instruction))
+      return createPhis(*phi, shape);
+    if (shape.hasStride())
+      lanes_.setLine(&instruction, emitLine(lanes_, instruction));
+    if (shape.kind != Shape::Strided) {
+      lanes_.mask = mask_ ? lanes_.wide(mask_) : nullptr;
+      lanes_.setWide(&instruction, wideForm(instruction));
+    }
+  }
+
+  /// A few instructions make a uniform value out of others.
+  void visitUniform(Instruction &instruction, std::string_view name) {
+    Value *result = nullptr;
+    if (name == primitive::Any || name == primitive::All) {
+      result = instruction.getOperand(0);
+      if (!shapes_.isUniform(result))
+        result = name == primitive::Any ? lanes_.any(lanes_.wide(result)) : lanes_.all(lanes_.wide(result));
+    } else if (name == primitive::SubGroupShuffle) {
+      result = lanes_.CreateExtractElement(lanes_.wide(instruction.getOperand(0)),
+                                           lanes_.CreateAnd(instruction.getOperand(1), lanes_.width - 1));
+    } else if (any_of(instruction.operand_values(), [&](const Value *value) { return !shapes_.isUniform(value); })) {
+      result = emitLine(lanes_, instruction).first;
+    }
+    if (result) {
+      instruction.replaceAllUsesWith(result);
+      retire(instruction);
+    }
+  }
+
+  void createPhis(PHINode &phi, Shape shape) {
+    auto create = [&](Type *type) { return lanes_.CreatePHI(type, phi.getNumIncomingValues()); };
+    if (shape.kind == Shape::Strided)
+      lanes_.setLine(&phi, {create(phi.getType()), lanes_.getTrue()});
+    else if (shape.kind == Shape::Likely)
+      lanes_.setLine(&phi, {create(phi.getType()), create(lanes_.getInt1Ty())});
+    if (shape.kind != Shape::Strided)
+      lanes_.setWide(&phi, create(lanes_.wideType(phi.getType())));
+    phis_.push_back(&phi);
+  }
+
+  void completePhi(PHINode &phi) {
+    const Shape shape = shapes_.of(&phi);
+    for (const Use &incoming : phi.incoming_values()) {
+      BasicBlock *from = phi.getIncomingBlock(incoming);
+      lanes_.SetInsertPoint(from->getTerminator());
+      if (shape.hasStride())
+        cast<PHINode>(lanes_.line(&phi).first)->addIncoming(lanes_.line(incoming).first, from);
+      if (shape.kind == Shape::Likely)
+        cast<PHINode>(lanes_.line(&phi).holds)->addIncoming(lanes_.line(incoming).holds, from);
+      if (shape.kind != Shape::Strided)
+        cast<PHINode>(lanes_.wide(&phi))->addIncoming(lanes_.wide(incoming), from);
+    }
+  }
+
+  Value *wideForm(Instruction &instruction) {
+    auto operand = [&](unsigned index) { return lanes_.wide(instruction.getOperand(index)); };
+    auto fieldIndex = [&](unsigned index) -> std::optional<unsigned> {
+      const auto *constant = dyn_cast<ConstantInt>(instruction.getOperand(index));
+      const unsigned count = cast<FixedVectorType>(instruction.getOperand(0)->getType())->getNumElements();
+      return constant && constant->getValue().ult(count) ? std::optional<unsigned>(constant->getZExtValue())
+                                                         : std::nullopt;
+    };
+    switch (instruction.getOpcode()) {
+    case Instruction::Load: return widenLoad(lanes_, cast<LoadInst>(instruction));
+    case Instruction::Store: return widenStore(lanes_, cast<StoreInst>(instruction));
+    case Instruction::AtomicRMW: return widenAtomic(lanes_, cast<AtomicRMWInst>(instruction));
+    case Instruction::Call: return widenCall(cast<CallInst>(instruction));
+    case Instruction::Select: return widenSelect(cast<SelectInst>(instruction));
+    case Instruction::Freeze: return lanes_.CreateFreeze(operand(0));
+    case Instruction::ExtractValue:
+      return lanes_.CreateExtractValue(operand(0), cast<ExtractValueInst>(instruction).getIndices());
+    case Instruction::InsertValue: {
+      Value *aggregate = operand(0);
+      return lanes_.CreateInsertValue(aggregate, operand(1), cast<InsertValueInst>(instruction).getIndices());
+    }
+    case Instruction::ExtractElement:
+      if (const auto index = fieldIndex(1))
+        return lanes_.CreateExtractValue(operand(0), *index);
+      break;
+    case Instruction::InsertElement:
+      if (const auto index = fieldIndex(2)) {
+        Value *aggregate = operand(0);
+        return lanes_.CreateInsertValue(aggregate, operand(1), *index);
+      }
+      break;
+    case Instruction::BitCast:
+      if (isScalar(instruction.getType()) != isScalar(instruction.getOperand(0)->getType()))
+        return regroupBits(operand(0), instruction.getOperand(0)->getType(), instruction.getType());
+      break;
+    default: break;
+    }
+    if (!isScalar(instruction.getType()) || !isScalar(instruction.getOperand(0)->getType()))
+      return replicate(lanes_, instruction);
+    return instruction.isIntDivRem() ? widenDivision(cast<BinaryOperator>(instruction)) : widenArithmetic(instruction);
+  }
+
+  Value *widenArithmetic(Instruction &instruction) {
+    if (auto *address = dyn_cast<GetElementPtrInst>(&instruction)) {
+      SmallVector<Value *> operands;
+      for (Value *operand : address->operand_values())
+        operands.push_back(shapes_.isUniform(operand) ? operand : lanes_.wide(operand));
+      return lanes_.CreateGEP(address->getSourceElementType(), operands[0], ArrayRef<Value *>(operands).drop_front());
+    }
+    if (!isa<UnaryOperator, BinaryOperator, CmpInst, CastInst>(instruction))
+      return replicate(lanes_, instruction);
+    Instruction *wide = instruction.clone();
+    for (Use &operand : wide->operands())
+      operand.set(lanes_.wide(operand));
+    wide->mutateType(lanes_.wideType(instruction.getType()));
+    wide->dropPoisonGeneratingFlags();
+    wide->dropUnknownNonDebugMetadata();
+    return lanes_.Insert(wide, instruction.getName());
+  }
+
+  Value *widenSelect(SelectInst &select) {
+    if (select.getCondition()->getType()->isVectorTy())
+      return replicate(lanes_, select);
+    Value *condition =
+        shapes_.isUniform(select.getCondition()) ? select.getCondition() : lanes_.wide(select.getCondition());
+    const std::array sides{lanes_.wide(select.getTrueValue()), lanes_.wide(select.getFalseValue())};
+    return lanes_.mapFields(sides[0]->getType(), sides, [&](ArrayRef<Value *> fields) {
+      return lanes_.CreateSelect(condition, fields[0], fields[1]);
+    });
+  }
+
+  /// A bit cast between a scalar and a short vector.
+  Value *regroupBits(Value *value, Type *from, Type *to) {
+    auto *vector = cast<FixedVectorType>(from->isVectorTy() ? from : to);
+    const unsigned bits = vector->getScalarSizeInBits(), count = vector->getNumElements();
+    Type *part = lanes_.wideType(lanes_.getIntNTy(bits)), *whole = lanes_.wideType(lanes_.getIntNTy(bits * count));
+    Value *result = from->isVectorTy() ? Constant::getNullValue(whole) : UndefValue::get(lanes_.wideType(to));
+    for (unsigned index = 0; index < count; ++index) {
+      if (from->isVectorTy()) {
+        Value *field = lanes_.CreateZExt(lanes_.CreateBitCast(lanes_.CreateExtractValue(value, index), part), whole);
+        result = lanes_.CreateOr(lanes_.CreateShl(field, index * bits), result);
+      } else {
+        Value *field = lanes_.CreateTrunc(lanes_.CreateLShr(lanes_.CreateBitCast(value, whole), index * bits), part);
+        result = lanes_.CreateInsertValue(
+            result, lanes_.CreateBitCast(field, lanes_.wideType(vector->getElementType())), index);
+      }
+    }
+    return lanes_.CreateBitCast(result, lanes_.wideType(to));
+  }
+
+  Value *widenDivision(BinaryOperator &division) {
+    if (isa<ConstantInt>(division.getOperand(1)))
+      return widenArithmetic(division);
+    Value *left = lanes_.wide(division.getOperand(0)), *right = lanes_.wide(division.getOperand(1));
+    const unsigned opcode = division.getOpcode(), bits = division.getType()->getIntegerBitWidth();
+    Type *type = left->getType();
+    if (bits > 32) {
+      if (lanes_.mask)
+        right = lanes_.CreateSelect(lanes_.mask, right, ConstantInt::get(type, 1));
+      return lanes_.CreateBinOp(division.getOpcode(), left, right);
+    }
+    // No vector unit divides integers, but the quotient of two small enough ones is exact in floating point.
+    const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+    Type *real = lanes_.wideType(bits <= 16 ? lanes_.getFloatTy() : lanes_.getDoubleTy());
+    auto toReal = [&](Value *value) {
+      return lanes_.CreateCast(isSigned ? Instruction::SIToFP : Instruction::UIToFP, value, real);
+    };
+    Value *dividend = toReal(left);
+    Value *quotient = lanes_.CreateFreeze(lanes_.CreateCast(isSigned ? Instruction::FPToSI : Instruction::FPToUI,
+                                                            lanes_.CreateFDiv(dividend, toReal(right)), type));
+    return opcode == Instruction::SDiv || opcode == Instruction::UDiv
+               ? quotient
+               : lanes_.CreateSub(left, lanes_.CreateMul(quotient, right));
+  }
+
+  Value *widenCall(CallInst &call) {
+    Value *result = nullptr;
+    if (primitiveOf(&call) == primitive::SubGroupShuffle)
+      result = widenShuffle(call);
+    else if (isMath(&call))
+      result = widenMath(call);
+    else if (isTriviallyVectorizable(call.getIntrinsicID()) && isScalar(call.getType()))
+      result = widenIntrinsic(call);
+    return result ? result : replicate(lanes_, call);
+  }
+
+  Value *widenShuffle(CallInst &call) {
+    Value *values = lanes_.wide(call.getArgOperand(0));
+    Value *sources = lanes_.CreateAnd(lanes_.CreateFreeze(lanes_.wide(call.getArgOperand(1))), lanes_.width - 1);
+    Value *result = UndefValue::get(values->getType());
+    for (unsigned lane = 0; lane < lanes_.width; ++lane)
+      result = lanes_.CreateInsertElement(
+          result, lanes_.CreateExtractElement(values, lanes_.CreateExtractElement(sources, lane)), lane);
+    return result;
+  }
+
+  /// Calls the library for a register's worth of lanes at a time.
+  Value *widenMath(CallInst &call) {
+    const unsigned count = std::min(lanes_.width, lanes_.machine.lanes * 32 / call.getType()->getScalarSizeInBits());
+    const std::optional<std::string> symbol = count > 1 ? mathSymbol(primitiveOf(&call), count) : std::nullopt;
+    if (!symbol)
+      return nullptr;
+    SmallVector<Value *> results;
+    for (unsigned begin = 0; begin < lanes_.width; begin += count) {
+      SmallVector<Value *> arguments;
+      for (Value *argument : call.args()) {
+        Value *values = lanes_.wide(argument);
+        if (lanes_.mask) // Rubbish might send the library down a slow path.
+          values = lanes_.CreateSelect(lanes_.mask, values, Constant::getNullValue(values->getType()));
+        arguments.push_back(lanes_.slice(values, begin, count));
+      }
+      CallInst *part = createPrimitive(lanes_, *symbol, FixedVectorType::get(call.getType(), count), arguments);
+      part->setDoesNotAccessMemory();
+      part->setDoesNotThrow();
+      results.push_back(part);
+    }
+    return results.size() == 1 ? results[0] : concatenateVectors(lanes_, results);
+  }
+
+  Value *widenIntrinsic(CallInst &call) {
+    const Intrinsic::ID id = call.getIntrinsicID();
+    SmallVector<Type *> overloads{lanes_.wideType(call.getType())};
+    SmallVector<Value *> arguments;
+    for (unsigned index = 0; index < call.arg_size(); ++index) {
+      Value *argument = call.getArgOperand(index);
+      if (!isVectorIntrinsicWithScalarOpAtArg(id, index))
+        argument = lanes_.wide(argument);
+      else if (!shapes_.isUniform(argument))
+        return nullptr;
+      else if (id == Intrinsic::abs || id == Intrinsic::ctlz || id == Intrinsic::cttz)
+        argument = lanes_.getFalse(); // No poison.
+      if (isVectorIntrinsicWithOverloadTypeAtArg(id, index))
+        overloads.push_back(argument->getType());
+      arguments.push_back(argument);
+    }
+    CallInst *wide = lanes_.CreateIntrinsic(id, overloads, arguments, isa<FPMathOperator>(call) ? &call : nullptr);
+    wide->dropPoisonGeneratingFlags();
+    return wide;
+  }
+
+  Shapes shapes_;
+  Lanes lanes_;
+  Value *mask_ = nullptr; ///< In the scalar code.
+  std::vector<PHINode *> phis_;
+  std::vector<Instruction *> replaced_;
+};
+
+} // namespace
+
+void widen(Function &kernel, const Machine &machine, unsigned width) { Widener(kernel, machine, width).run(); }
+
+} // namespace krn::driver::cpu
