@@ -14,7 +14,7 @@ namespace krn::passes {
 using namespace ir;
 namespace {
 
-constexpr uint64_t SmallFunction = 24; ///< Costs about as much as calling it.
+constexpr uint64_t SmallFunction = 8; ///< Costs about as much as calling it.
 constexpr uint64_t MaxFunction = 1'000'000;
 
 /// How many instructions all the copies of one function may add up to.
