@@ -152,9 +152,11 @@ void DiskCache::shrinkTo(uint64_t bytes) const {
   std::vector<File> all = files();
   std::ranges::sort(all, std::greater(), &File::lastUse);
   uint64_t total = 0;
-  for (const File &file : all)
-    if ((total += file.bytes) > bytes || bytes == 0)
+  for (const File &file : all) {
+    total += file.bytes;
+    if (total > bytes || bytes == 0)
       unlink(file.path.c_str());
+  }
 }
 
 } // namespace krn::runtime

@@ -32,7 +32,7 @@ public:
 
   /// Used in place where the device can, and otherwise copied there and back. It must live until the command ends.
   template <HostArray T>
-  Argument(T &&array)
+  Argument(T &&array) // NOLINT(bugprone-forwarding-reference-overload): an Argument is no HostArray
       : Argument(Kind::HostArray, std::ranges::data(array), std::span(array).size_bytes(),
                  elementTypeOf<std::ranges::range_value_t<T>>) {
     static_assert(std::ranges::borrowed_range<T>, "a temporary array would be gone before the command ends");
