@@ -23,13 +23,13 @@ constexpr Switch switches[] = {
     {"-w", &Options::suppressWarnings},
     {"-Werror", &Options::warningsAreErrors},
     {"-cl-single-precision-constant", &Options::singlePrecisionConstants},
+    {"-cl-denorms-are-zero", &Options::flushDenormals},
     {"-cl-fast-relaxed-math", &Options::fastMath},
     {"-cl-fp32-correctly-rounded-divide-sqrt", &Options::exactDivideAndSqrt},
 };
 
 /// Each permits something that we do not do, or asks for what we always do.
 constexpr std::string_view ignored[] = {
-    "-cl-denorms-are-zero",
     "-cl-finite-math-only",
     "-cl-kernel-arg-info",
     "-cl-mad-enable",

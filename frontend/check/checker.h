@@ -305,6 +305,7 @@ private:
   Operands operandTypes(Operator op, const Expression *left, const Expression *right, SourceLocation location);
   Operands pointerOperandTypes(Operator op, const Expression *left, const Expression *right, SourceLocation location);
   Operands invalidOperands(Operator op, const Expression *left, const Expression *right, SourceLocation location);
+  const Expression *convertOperand(const Expression *operand, const Type *type);
   const Expression *logical(Operator op, const Expression *left, const Expression *right, SourceLocation location);
   const Expression *foldBinary(Operator op, const Constant &left, const Constant &right, const Type *result);
   const Type *laneChoiceType(const Expression *test, const Expression *then, const Expression *otherwise,

@@ -101,6 +101,12 @@ int64_t Constant::integer(unsigned lane) const { return extend(lanes[lane], type
 
 uint64_t floatBits(double value, const Type *type) { return rounded(APFloat(value), type); }
 
+uint64_t flushDenormal(uint64_t bits, const Type *type) {
+  APFloat value = asFloat(bits, type);
+  return value.isDenormal() && type->bits() != 16 ? bitsOf(APFloat::getZero(semantics(type), value.isNegative()))
+                                                  : bits;
+}
+
 uint64_t foldConversion(uint64_t bits, const Type *from, const Type *to) {
   if (to->isBool())
     return from->isFloat() ? !asFloat(bits, from).isZero() : bits != 0;

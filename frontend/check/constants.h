@@ -7,6 +7,8 @@ namespace krn::frontend {
 
 /// The bits of `value`, rounded to a floating type.
 uint64_t floatBits(double value, const Type *type);
+/// A zero of the same sign in place of a denormal float or double.
+uint64_t flushDenormal(uint64_t bits, const Type *type);
 /// Both types are scalars or pointers.
 uint64_t foldConversion(uint64_t bits, const Type *from, const Type *to);
 /// A comparison gives 0 or 1, and an integer division by zero gives nothing.

@@ -107,6 +107,18 @@ Checker::Operands Checker::pointerOperandTypes(Operator op, const Expression *le
   return commonPointer(left, right, location) ? Operands{pointer, pointer, offset} : Operands{};
 }
 
+/// A denormal operand is slow on many processors, and a constant one costs nothing to flush where that is allowed.
+const Expression *Checker::convertOperand(const Expression *operand, const Type *type) {
+  operand = convert(operand, type);
+  const auto *known = operand->ifIs<Constant>();
+  if (!options_.flushDenormals || !known || !type->isFloat())
+    return operand;
+  llvm::SmallVector<uint64_t, 16> lanes;
+  for (unsigned lane = 0; lane < type->lanes; ++lane)
+    lanes.push_back(flushDenormal(known->lanes[lane], type));
+  return constant(type, lanes, operand->location);
+}
+
 const Expression *Checker::binary(Operator op, const Expression *left, const Expression *right,
                                   SourceLocation location) {
   left = value(left);
@@ -121,8 +133,8 @@ const Expression *Checker::binary(Operator op, const Expression *left, const Exp
   // The product of two ushorts overflows the int that they are promoted to, though no programmer means it to.
   bool mayWrap = !operands.left->isSigned() || operands.left->bits() < 32 ||
                  (op == Operator::Multiply && isPromotedUShort(left) && isPromotedUShort(right));
-  left = convert(left, operands.left);
-  right = convert(right, operands.right);
+  left = convertOperand(left, operands.left);
+  right = convertOperand(right, operands.right);
 
   const Expression *result = nullptr;
   if (left->is(Kind::Constant) && right->is(Kind::Constant))
@@ -254,7 +266,7 @@ const Expression *Checker::compoundAssign(Operator op, const Expression *target,
     working = invalidOperands(op, target, source, location).result;
   if (!working)
     return &error_;
-  source = convert(source, operands.right);
+  source = convertOperand(source, operands.right);
   auto *result = node<Assign>(type, location, {target, source});
   result->arithmetic = {op, allowsContraction, working != type || !type->isSigned() || type->bits() < 32};
   result->givesOldValue = givesOldValue;
