@@ -18,16 +18,18 @@ Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &
 Event Dispatcher::launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,
                          std::span<const Operand> arguments) {
   std::lock_guard lock(mutex_);
-  Variant &variant = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing);
+  const Range tuned = withTunedGroup(range);
+  Variant &variant = choose(tuned, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing);
   return queue.submit(after, [&](Slot &slot) {
     slot.resources.kept.push_back(owner);
-    variant.append(slot, range, arguments);
+    variant.append(slot, tuned, arguments);
   });
 }
 
 Geometry Dispatcher::prepare(const Range &range, std::span<const Operand> arguments) {
   std::lock_guard lock(mutex_);
-  return choose(range, arguments, Occasion::Rehearsal).geometry(range);
+  const Range tuned = withTunedGroup(range);
+  return choose(tuned, arguments, Occasion::Rehearsal).geometry(tuned);
 }
 
 void Dispatcher::impose(const Tuning &tuning) {
@@ -36,9 +38,25 @@ void Dispatcher::impose(const Tuning &tuning) {
   policy_.emplace(kernel_.info, kernel_.summary(), Specialise::EveryLaunch);
 }
 
-std::optional<passes::Grid> Dispatcher::latestGrid() {
-  std::lock_guard lock(mutex_);
-  return variants_.empty() ? std::nullopt : variants_.back()->grid;
+Tuning Dispatcher::tuningFor(const ir::Size3 &globalSize) {
+  constexpr size_t MaxLookUps = 64; // a size that never repeats must not cost a visit to the disk each time
+  if (imposed_)
+    return *imposed_;
+  if (auto known = tunings_.find(globalSize); known != tunings_.end())
+    return known->second;
+  if (tunings_.size() == MaxLookUps)
+    return {};
+  return tunings_[globalSize] = loadTuning(kernel_, *device, globalSize);
+}
+
+/// Where the kernel can observe a group size that the caller left open, a tuned one is as if the caller had given it.
+Range Dispatcher::withTunedGroup(const Range &range) {
+  if (range.group.rank() || kernel_.info.requiredGroupSize.rank() || !kernel_.summary().observesGroup ||
+      kernel_.program.parts.specialise == Specialise::Off)
+    return range;
+  std::optional<ir::Size3> group = tuningFor(range.global.padded()).groupSize;
+  return group && fits(*group, range.global.padded()) ? range.inGroupsOf({(*group)[0], (*group)[1], (*group)[2]})
+                                                      : range;
 }
 
 Variant &Dispatcher::choose(const Range &range, std::span<const Operand> arguments, Occasion occasion) {
@@ -68,14 +86,15 @@ Variant &Dispatcher::addGeneric(unsigned dimensions) {
 }
 
 Variant &Dispatcher::addSpecialised(passes::LaunchFacts facts) {
-  Tuning tuning;
-  if (facts.globalSize)
-    tuning = imposed_ ? *imposed_ : loadTuning(kernel_, *device, *facts.globalSize);
+  Tuning tuning = facts.globalSize ? tuningFor(*facts.globalSize) : Tuning();
   facts.coarsening = tuning.coarsening;
+  if (tuning.groupSize && !facts.groupSize && fits(*tuning.groupSize, *facts.globalSize))
+    facts.groupSize = tuning.groupSize;
   Variant &variant = *variants_.emplace_back(builder_.specialised(facts));
 
-  if (tuning.groupSize && !variant.grid->groupSize && fits(*tuning.groupSize, variant.grid->globalSize)) {
-    variant.grid->groupSize = tuning.groupSize;
+  if (tuning.groupSize && tuning.groupSize == facts.groupSize) {
+    if (!variant.grid->groupSize && fits(*tuning.groupSize, variant.grid->globalSize))
+      variant.grid->groupSize = tuning.groupSize;
     variant.explanation += "  groups of " + describeSize(*tuning.groupSize) + ", from krn tune\n";
   }
   if (tuning.coarsening)

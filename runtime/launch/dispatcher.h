@@ -18,13 +18,13 @@ public:
   Geometry prepare(const Range &range, std::span<const Operand> arguments);
   /// From now on every launch is specialised, with `tuning` in place of any stored one.
   void impose(const Tuning &tuning);
-  /// What the variant that was compiled last launches, if it is for one grid.
-  std::optional<passes::Grid> latestGrid();
   std::string explain();
 
   const std::shared_ptr<DeviceState> device;
 
 private:
+  Tuning tuningFor(const ir::Size3 &globalSize);
+  Range withTunedGroup(const Range &range);
   Variant &choose(const Range &range, std::span<const Operand> arguments, Occasion occasion);
   Variant &addGeneric(unsigned dimensions);
   Variant &addSpecialised(passes::LaunchFacts facts);
@@ -34,7 +34,8 @@ private:
   std::optional<Policy> policy_;
   VariantBuilder builder_;
   std::optional<Tuning> imposed_;
-  std::array<Variant *, 4> generic_{}; // by what get_work_dim gives; the first if the kernel does not ask
+  std::map<ir::Size3, Tuning> tunings_; // by global size
+  std::array<Variant *, 4> generic_{};  // by what get_work_dim gives; the first if the kernel does not ask
   std::vector<std::unique_ptr<Variant>> variants_;
 };
 

@@ -8,7 +8,7 @@ namespace krn::runtime {
 /// What is left out is chosen as usual.
 struct Tuning {
   std::optional<ir::Size3> coarsening;
-  std::optional<ir::Size3> groupSize; ///< Of the groups that the device runs, after coarsening.
+  std::optional<ir::Size3> groupSize; ///< As LaunchFacts::groupSize.
 };
 
 Tuning loadTuning(const KernelState &kernel, const DeviceState &device, const ir::Size3 &globalSize);

@@ -1,4 +1,4 @@
-// krn tune: tries each coarsening, and then each group size with the best of them.
+// krn tune: searches the coarsenings and the group sizes, one after the other.
 
 #include "job.h"
 #include "runtime/launch/checks.h"
@@ -44,25 +44,36 @@ public:
     if (outputs() != expected_)
       throw Error("two identical launches gave different results, so tunings cannot be checked against each other");
 
-    std::vector<Tuning> candidates;
-    for (const ir::Size3 &factors : shapes(job_.range.global.padded(), {1, 2, 4, 8, 16}, 1, 32))
-      candidates.push_back({factors});
-    tryAll(candidates);
-
-    candidates.clear();
-    if (!kernel_.summary().observesGroup) {
-      measure(best_);
-      ir::Size3 grid = dispatcher_.latestGrid().value_or(passes::Grid{}).globalSize;
-      uint64_t most = job_.queue.device().info().maxGroupItems;
-      for (const ir::Size3 &group : shapes(grid, {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}, 32, most))
-        if (group[0] >= 8 && grid[0] % group[0] == 0 && grid[1] % group[1] == 0)
-          candidates.push_back({best_.coarsening, group});
+    // A kernel that can observe its group is coarsened within it, so there the group comes first.
+    bool observesGroup = kernel_.summary().observesGroup;
+    if (observesGroup && !job_.range.group.rank() && !kernel_.info.requiredGroupSize.rank()) {
+      auto [x, y, z] = job_.prepare().padded();
+      tryGroupSizes(x * y * z); // a larger group might overrun its local arrays
     }
-    tryAll(candidates);
+    tryCoarsenings();
+    if (!observesGroup)
+      tryGroupSizes(job_.queue.device().info().maxGroupItems);
     return finish();
   }
 
 private:
+  void tryCoarsenings() {
+    std::vector<Tuning> candidates;
+    for (const ir::Size3 &factors : shapes(job_.range.global.padded(), {1, 2, 4, 8, 16}, 1, 32))
+      candidates.push_back({factors, best_.groupSize});
+    tryAll(candidates);
+  }
+
+  void tryGroupSizes(uint64_t maxItems) {
+    ir::Size3 global = job_.range.global.padded();
+    std::vector<Tuning> candidates;
+    for (const ir::Size3 &group :
+         shapes(global, {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}, 32, std::min<uint64_t>(maxItems, 1024)))
+      if (global[0] % group[0] == 0 && global[1] % group[1] == 0)
+        candidates.push_back({best_.coarsening, group});
+    tryAll(candidates);
+  }
+
   /// The median time.
   double measure(const Tuning &tuning) {
     dispatcher_.impose(tuning);
@@ -144,16 +155,14 @@ struct TuneOptions {
 Action tuneCommand(CommandLine &line) {
   auto options = std::make_shared<TuneOptions>();
   options->job.declare(line);
+  options->job.specialise = "always";
   line.add("--repeat", options->repeat, "N", "Launches for each candidate; 5 by default");
   return [options] {
     if (options->repeat == 0)
       throw Error("--repeat must be at least 1");
     Job job(options->job, /*isTimed=*/true);
-    runtime::KernelState &kernel = *runtime::Access::state(job.kernel);
-    if (!kernel.function)
+    if (!runtime::Access::state(job.kernel)->function)
       throw Error("SPIR-V cannot be tuned: give the source");
-    if (kernel.summary().observesGroup && !job.range.group.rank() && !kernel.info.requiredGroupSize.rank())
-      throw Error("the results of kernel '" + kernel.info.name + "' may depend on its group size: give --local");
     return Tuner(job, options->repeat).run();
   };
 }

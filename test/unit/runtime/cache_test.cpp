@@ -59,4 +59,19 @@ TEST_F(Cache, AStoredTuningIsUsedForTheSameKernelUnderAnyFileName) {
   setenv("KRN_CACHE", "off", 1);
 }
 
+TEST_F(Cache, ATunedGroupSizeYieldsToAGivenOne) {
+  setenv("KRN_CACHE", folder.c_str(), 1);
+  Queue queue;
+  Kernel kernel =
+      queue.compile("kernel void size(global int *out) { out[get_global_id(0)] = get_local_size(0); }").kernel("size");
+  ASSERT_TRUE(storeTuning(*Access::state(kernel), *Access::state(queue.device()), {64, 1, 1},
+                          {.groupSize = ir::Size3{2, 1, 1}}));
+  std::vector<int> out(64);
+  queue.launch(kernel, {64}, out).wait();
+  EXPECT_EQ(out[63], 2);
+  queue.launch(kernel, Range{64}.inGroupsOf({8}), out).wait();
+  EXPECT_EQ(out[63], 8);
+  setenv("KRN_CACHE", "off", 1);
+}
+
 } // namespace
