@@ -7,7 +7,21 @@
 namespace krn::driver::api {
 namespace {
 
+const ze_dditable_t &logTables() {
+  static const ze_dditable_t tables = [] {
+    ze_dditable_t all{};
+    fill(all.ModuleBuildLog);
+    return all;
+  }();
+  return tables;
+}
+
+/// With several drivers the loader wraps each handle in a pair: the driver's own, and that driver's tables. Before 1.14
+/// it forgets to wrap the log of a failed build, yet unwraps it later. So a log starts like its own wrapper.
+/// Start.TheLogOfAFailedBuildSurvivesTheLoader crashes without this.
 struct BuildLog : Handled<BuildLog, ze_module_build_log_handle_t> {
+  const BuildLog *self = this;
+  const ze_dditable_t *tables = &logTables();
   std::string text;
 };
 

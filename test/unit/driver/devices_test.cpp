@@ -36,6 +36,28 @@ TEST_F(Start, AVariablePresentsTheCpuAsAGpu) {
               "type 1, on host 1");
 }
 
+[[noreturn]] void printLogOfFailedBuild() {
+  setenv("ZE_ENABLE_LOADER_INTERCEPT", "1", 1); // As if there were several drivers.
+  zeInit(0);
+  const uint8_t input[20] = {};
+  const ze_context_desc_t contextDescription{};
+  const ze_module_desc_t description{.inputSize = sizeof input, .pInputModule = input};
+  ze_context_handle_t context = nullptr;
+  ze_module_handle_t module = nullptr;
+  ze_module_build_log_handle_t log = nullptr;
+  zeContextCreate(allDrivers().at(0), &contextDescription, &context);
+  zeModuleCreate(context, devicesOf(allDrivers().at(0)).at(0), &description, &module, &log);
+  char text[100] = "";
+  size_t size = sizeof text;
+  zeModuleBuildLogGetString(log, &size, text);
+  std::fputs(text, stderr);
+  std::exit(zeModuleBuildLogDestroy(log) != ZE_RESULT_SUCCESS);
+}
+
+TEST_F(Start, TheLogOfAFailedBuildSurvivesTheLoader) {
+  EXPECT_EXIT(printLogOfFailedBuild(), testing::ExitedWithCode(0), "not SPIR-V");
+}
+
 TEST_F(Driver, AVariableExplainsFailures) {
   const auto appendToClosedList = [&] {
     ze_command_list_handle_t list = regularList();
