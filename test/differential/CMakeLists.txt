@@ -1,0 +1,2 @@
+add_executable(krn-run-generated run_generated.cpp)
+target_link_libraries(krn-run-generated PRIVATE krn::krn)

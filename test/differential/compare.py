@@ -1,0 +1,122 @@
+#!/usr/bin/python3
+"""Runs generated kernels in several ways, and reports those whose results differ.
+
+  compare.py --count 500 --keep failures --way opencl
+
+The reference is -O0 on the CPU, one work-item at a time. `opencl` hands the source to the implementation that
+OCL_ICD_VENDORS names, which may be the one at fault: PoCL 7.1 crashes on loops with two entries.
+With --keep, a kernel that fails is reduced and saved with the commands that show the failure.
+"""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from generator import generate
+
+HERE = Path(__file__).resolve().parent
+
+# The variables and the build options of each way.
+WAYS = {
+    "reference": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=1", "-O0"),
+    "optimised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=1", "-O2"),
+    "vectorised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off", "-O2"),
+    "specialised": ("KRN_DEVICE=cpu KRN_SPECIALISE=always", "-O2"),
+    "gpu": ("KRN_DEVICE=gpu KRN_SPECIALISE=off", "-O2"),
+    "gpu-specialised": ("KRN_DEVICE=gpu KRN_SPECIALISE=always", "-O2"),
+    "opencl": ("", "-w -cl-opt-disable"),
+}
+CPU_WAYS = ["optimised", "vectorised", "specialised"]
+
+
+class Tester:
+    def __init__(self, runner, timeout):
+        self.runner, self.timeout = runner, timeout
+
+    def command(self, way, kernel):
+        variables, flags = WAYS[way]
+        program = [sys.executable, str(HERE / "run_on_opencl.py")] if way == "opencl" else [self.runner]
+        return ["env", "KRN_CACHE=off", "KRN_VERIFY=1", *variables.split(), *program, flags, *kernel.launch()]
+
+    def run(self, way, kernel):
+        """The words of the result, or else a message."""
+        try:
+            result = subprocess.run(self.command(way, kernel), input=kernel.source(), capture_output=True, text=True,
+                                    timeout=self.timeout)
+        except subprocess.TimeoutExpired:
+            return f"no answer in {self.timeout} s"
+        if result.returncode or not result.stdout:
+            return f"status {result.returncode}: {result.stderr.strip()[:300]}"
+        return result.stdout.split()
+
+    def first_failure(self, kernel, ways):
+        """A way and what is wrong with it, or None."""
+        expected = self.run("reference", kernel)
+        if isinstance(expected, str):
+            return "reference", expected
+        for way in ways:
+            actual = self.run(way, kernel)
+            if isinstance(actual, str):
+                return way, actual
+            for index, (word, right) in enumerate(zip(actual, expected, strict=True)):
+                if word != right:
+                    return way, f"word {index} is {word}, not {right}"
+        return None
+
+    def reduce(self, kernel, block, way):
+        """Deletes each statement of the block, and of the blocks within it, that the failure does not need."""
+        for index in reversed(range(len(block))):
+            statement = block[index]
+            if isinstance(statement, str):
+                continue
+            del block[index]
+            failure = self.first_failure(kernel, [way])
+            if not failure or failure[0] != way:
+                block.insert(index, statement)
+        for statement in block:
+            for part in statement if isinstance(statement, list) else []:
+                if isinstance(part, list):
+                    self.reduce(kernel, part, way)
+
+    def check(self, seed, ways, folder):
+        kernel = generate(seed)
+        failure = self.first_failure(kernel, ways)
+        if not failure:
+            return None
+        way, problem = failure
+        if folder:
+            self.reduce(kernel, kernel.body, way)
+            path = folder / f"{seed}-{way}.cl"
+            folder.mkdir(parents=True, exist_ok=True)
+            commands = "".join(f"// {shlex.join(self.command(name, kernel))} < {path}\n" for name in ("reference", way))
+            path.write_text(commands + kernel.source())
+        return f"seed {seed}, {way}: {problem}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--runner", default=str(HERE.parent.parent / "build/bin/krn-run-generated"))
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--way", action="append", choices=list(WAYS)[1:], help=f"by default {', '.join(CPU_WAYS)}")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="reduce the failures and save them there")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--timeout", type=int, default=120, help="seconds a run")
+    options = parser.parse_args()
+    tester, ways, failed = Tester(options.runner, options.timeout), options.way or CPU_WAYS, 0
+    seeds = range(options.first, options.first + options.count)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for problem in pool.map(lambda seed: tester.check(seed, ways, options.keep), seeds):
+            if problem:
+                failed += 1
+                print(problem, flush=True)
+    print(f"{len(seeds) - failed} kernels agree, {failed} do not")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
