@@ -1,5 +1,6 @@
-// krn-run-generated FLAGS X Y GROUP_X GROUP_Y OFFSET COUNT ALIASED < SOURCE launches a kernel of generator.py and prints
-// its two results. A GROUP_X of 0 leaves the groups to the library. Unlike `krn run`, it can pass one buffer twice.
+// krn-run-generated FLAGS X Y GROUP_X GROUP_Y OFFSET COUNT ALIASED < SOURCE launches a kernel of generator.py and
+// prints its two results. A GROUP_X of 0 leaves the groups to the library. Unlike `krn run`, it can pass one buffer
+// twice.
 #include <krn/krn.h>
 
 #include <algorithm>

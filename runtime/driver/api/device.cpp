@@ -26,7 +26,9 @@ void getProperties(ze_device_handle_t device, ze_device_properties_t *out) {
   properties.type = info.isGpu || presentsCpuAsGpu() ? ZE_DEVICE_TYPE_GPU : ZE_DEVICE_TYPE_CPU;
   properties.vendorId = info.vendorId;
   properties.deviceId = info.deviceId;
-  properties.flags = ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING | (info.isGpu ? 0 : ZE_DEVICE_PROPERTY_FLAG_INTEGRATED);
+  properties.flags = ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
+  if (!info.isGpu)
+    properties.flags |= ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
   properties.coreClockRate = info.clockMegahertz;
   properties.maxMemAllocSize = info.memoryBytes;
   properties.maxHardwareContexts = 1;

@@ -10,6 +10,18 @@ using std::chrono::nanoseconds;
 
 std::atomic<uint64_t> engineCount = 0;
 
+/// Gives the failure to the commands' signals, and returns whether they have any.
+template <typename Commands>
+bool drop(const Commands &commands, const std::exception_ptr &failure) {
+  bool isReported = false;
+  for (const Command &command : commands)
+    if (command.signal) {
+      command.signal->arm({.failure = failure});
+      isReported = true;
+    }
+  return isReported;
+}
+
 } // namespace
 
 Engine::Engine(DeviceObject &device, const ze_command_queue_desc_t *description)
@@ -35,28 +47,32 @@ Engine::~Engine() {
 
 void Engine::submit(std::span<const Command> commands) {
   std::unique_lock lock(mutex_);
-  std::exception_ptr failure;
-  if (!isBusy_ && backlog_.empty()) {
+  std::exception_ptr failure = std::exchange(unreported_, nullptr);
+  const bool isFirst = !failure && !isBusy_ && backlog_.empty();
+  if (isFirst) {
     isBusy_ = true;
     lock.unlock();
-    for (; !commands.empty() && (failure_ || canRunAtOnce(commands.front())); commands = commands.subspan(1))
-      run(commands.front(), nullptr);
-    failure = std::exchange(failure_, nullptr);
-    isFailureReported_ = false;
+    try {
+      for (; !commands.empty() && canRunAtOnce(commands.front()); commands = commands.subspan(1))
+        run(commands.front());
+    } catch (...) {
+      failure = std::current_exception();
+    }
     lock.lock();
     isBusy_ = false;
-    // Another thread may have added to the backlog meanwhile, and its commands come after ours.
-    backlog_.insert(backlog_.begin(), commands.begin(), commands.end());
-  } else {
-    backlog_.insert(backlog_.end(), commands.begin(), commands.end());
   }
+  // Another thread may have added to the backlog meanwhile, and its commands come after ours.
+  if (!failure && !commands.empty())
+    backlog_.insert(isFirst ? backlog_.begin() : backlog_.end(), commands.begin(), commands.end());
   if (!backlog_.empty()) {
     if (!worker_.joinable())
       worker_ = std::jthread([this](const std::stop_token &stop) { work(stop); });
     changed_.notify_one();
   }
-  if (failure)
+  if (failure) {
+    drop(commands, failure);
     std::rethrow_exception(failure);
+  }
 }
 
 bool Engine::canRunAtOnce(const Command &command) const {
@@ -98,37 +114,30 @@ Signal::Outcome Engine::perform(const Command &command) {
   return outcome;
 }
 
-/// The worker gives its `stop` token, and waits for the command's signals. Any other thread has seen to those.
-void Engine::run(const Command &command, const std::stop_token *stop) {
-  Signal::Outcome outcome;
-  if (!failure_) {
-    try {
-      if (stop)
-        awaitSignals(command, *stop);
-      outcome = device_.watch([&] { return perform(command); });
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
-  }
-  if (!command.signal)
-    return;
-  outcome.failure = failure_;
-  isFailureReported_ = failure_ != nullptr;
-  command.signal->arm(std::move(outcome));
+void Engine::run(const Command &command) {
+  Signal::Outcome outcome = device_.watch([&] { return perform(command); });
+  if (command.signal)
+    command.signal->arm(std::move(outcome));
 }
 
 void Engine::work(const std::stop_token &stop) {
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [this] { return !isBusy_ && !backlog_.empty(); })) {
-    const Command command = std::move(backlog_.front());
-    backlog_.pop_front();
+    const Command &command = backlog_.front(); // Others only add behind it.
     isBusy_ = true;
     lock.unlock();
-    run(command, &stop);
-    lock.lock();
+    try {
+      awaitSignals(command, stop);
+      run(command);
+      lock.lock();
+      backlog_.pop_front();
+    } catch (...) {
+      lock.lock();
+      if (!drop(backlog_, std::current_exception()))
+        unreported_ = std::current_exception();
+      backlog_.clear();
+    }
     isBusy_ = false;
-    if (backlog_.empty() && std::exchange(isFailureReported_, false))
-      failure_ = nullptr;
   }
 }
 

@@ -37,14 +37,14 @@ public:
   /// Whether whoever submits is to wait for the commands.
   bool isSynchronous() const { return isSynchronous_; }
 
-  /// After a failure, the rest of these commands and of the backlog only pass it on to their signals. This throws it
-  /// too if it is known by now, or if it came earlier and no signal took it.
+  /// When a command fails, it and those submitted behind it give the failure to their signals instead of running. This
+  /// throws it too if it happens during the call, or if it came earlier and no signal took it.
   void submit(std::span<const Command> commands);
 
 private:
   bool canRunAtOnce(const Command &command) const;
   void awaitSignals(const Command &command, const std::stop_token &stop) const;
-  void run(const Command &command, const std::stop_token *stop);
+  void run(const Command &command);
   Signal::Outcome perform(const Command &command);
   void work(const std::stop_token &stop);
 
@@ -55,13 +55,13 @@ private:
   // Only the thread that has set `isBusy_` may use these.
   std::unique_ptr<Stream> stream_;
   std::shared_ptr<Marker> end_; ///< Follows all that the stream was given; null if there is no such marker.
-  bool hasUsedStream_ = false, isFailureReported_ = false;
-  std::exception_ptr failure_;
+  bool hasUsedStream_ = false;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
   bool isBusy_ = false;
   std::deque<Command> backlog_;
+  std::exception_ptr unreported_;
   std::jthread worker_;
 };
 

@@ -121,9 +121,9 @@ void getProperties(ze_device_handle_t device, const ze_image_desc_t *description
   cleared(properties);
   shapeOf(description);
   const ze_image_format_type_t type = description->format.type;
-  const bool isInteger = type == ZE_IMAGE_FORMAT_TYPE_UINT || type == ZE_IMAGE_FORMAT_TYPE_SINT;
-  properties->samplerFilterFlags =
-      ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT | (isInteger ? 0 : ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR);
+  properties->samplerFilterFlags = ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT;
+  if (type != ZE_IMAGE_FORMAT_TYPE_UINT && type != ZE_IMAGE_FORMAT_TYPE_SINT)
+    properties->samplerFilterFlags |= ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR;
 }
 
 void createImage(ze_context_handle_t context, ze_device_handle_t device, const ze_image_desc_t *description,
