@@ -16,6 +16,7 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <functional>
+#include <numeric>
 
 namespace krn::passes {
 using namespace ir;
@@ -214,8 +215,11 @@ void fitGroups(const Launch &launch, Layout &layout) {
   Axis &lanes = layout.axes[layout.laneDimension];
   bool isChanged = layout.laneDimension != 0 || !llvm::all_of(layout.axes, std::mem_fn(&Axis::isPlain));
   bool isAwkward = lanes.physicalSize() > GpuGroup && lanes.physicalSize() % 64 != 0;
-  if (launch.device.kind == Kind::Cpu)
+  if (launch.device.kind == Kind::Cpu) {
+    if (uint64_t whole = std::gcd<uint64_t>(lanes.physicalSize(), 64); whole >= 16) // No vector is then partial.
+      layout.groupSize.emplace(Size3{1, 1, 1})[layout.laneDimension] = whole;
     return;
+  }
   if (launch.grid.groupSize) {
     layout.groupSize = launch.grid.groupSize;
     std::swap((*layout.groupSize)[0], (*layout.groupSize)[layout.laneDimension]);

@@ -69,9 +69,23 @@ inline bool usesPrimitive(llvm::Function &function, std::initializer_list<std::s
   });
 }
 
+inline bool usesSubGroups(llvm::Function &function) {
+  using namespace primitive;
+  return usesPrimitive(function, {SubGroupBarrier, SubGroupSize, MaxSubGroupSize, NumSubGroups, SubGroupId,
+                                  SubGroupLocalId, SubGroupShuffle});
+}
+
 inline void replace(llvm::Instruction *old, llvm::Value *replacement) {
   old->replaceAllUsesWith(replacement);
   old->eraseFromParent();
+}
+
+inline void moveBlocks(llvm::Function &from, llvm::Function &to) {
+  while (!from.empty()) {
+    llvm::BasicBlock &block = from.front();
+    block.removeFromParent();
+    block.insertInto(&to);
+  }
 }
 
 /// A stack slot at the top of the function.

@@ -66,8 +66,7 @@ private:
 
 bool observesGroups(Function &kernel, const KernelInfo &info) {
   using namespace primitive;
-  return usesPrimitive(kernel, {LocalId, GroupId, Barrier, LocalMemory, SubGroupBarrier, SubGroupSize, MaxSubGroupSize,
-                                NumSubGroups, SubGroupId, SubGroupLocalId, SubGroupShuffle}) ||
+  return usesPrimitive(kernel, {LocalId, GroupId, Barrier, LocalMemory}) || usesSubGroups(kernel) ||
          any_of(info.parameters, [](const ParameterInfo &p) { return p.kind == ParameterInfo::Kind::Local; });
 }
 

@@ -17,13 +17,9 @@ public:
         FunctionType::get(builder_.getVoidTy(), {pointer, pointer, builder_.getPtrTy(LocalSpace), pointer}, false);
     kernel.setName("");
     entry_ = Function::Create(type, GlobalValue::ExternalLinkage, EntrySymbol, kernel.getParent());
-    entry_->addFnAttrs(AttrBuilder(kernel.getContext()).addAttribute(Attribute::NoUnwind));
+    entry_->setDoesNotThrow();
     entry_->addFnAttr("prefer-vector-width", "512");
-    while (!kernel.empty()) {
-      BasicBlock &block = kernel.front();
-      block.removeFromParent();
-      block.insertInto(entry_);
-    }
+    moveBlocks(kernel, *entry_);
   }
 
   Function &build(Function &kernel, const Sweeps &sweeps, const KernelInfo &info) {

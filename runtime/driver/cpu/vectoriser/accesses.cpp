@@ -9,6 +9,7 @@
 
 #include "driver/cpu/abi.h"
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/scalar_parts.h"
 #include "driver/kernel_info.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -45,7 +46,7 @@ public:
     const bool isNear = shape_.stride == 0 || isConsecutive() || isReversed() || isSpanned();
     if (!shape_.hasStride() || (!isNear && hasNativeGather()))
       return unpack(gather());
-    const Lanes::Line line = lanes_.line(pointer_);
+    const Lanes::Line line = lineOfAddress();
     const bool ignoresMask = shape_.stride == 0 || (isNear && isScratch()) || (isConsecutive() && isMaskable());
     Value *isFast = lanes_.both(line.holds, lanes_.all(ignoresMask ? nullptr : lanes_.mask));
     auto gatherToBuffer = [&]() -> Value * {
@@ -73,7 +74,7 @@ public:
     if (!shape_.hasStride() || (!isNear && hasNativeGather()))
       return scatter(packed);
 
-    const Lanes::Line line = lanes_.line(pointer_);
+    const Lanes::Line line = lineOfAddress();
     const bool takesMask = isConsecutive() && (isScratch() || isMaskable());
     auto fast = [&]() -> Value * {
       if (takesMask && lanes_.mask)
@@ -92,6 +93,11 @@ public:
   }
 
 private:
+  Lanes::Line lineOfAddress() {
+    const Lanes::Line line = lanes_.line(pointer_);
+    return lanes_.edges && lanes_.edges->assume(line.holds) ? Lanes::Line{line.first, lanes_.getTrue()} : line;
+  }
+
   bool isConsecutive() const { return shape_.stride == bytes_; }
   bool isReversed() const { return shape_.stride == -bytes_ && fields_ == 1; }
   bool isSpanned() const {

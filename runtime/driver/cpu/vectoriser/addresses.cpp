@@ -92,6 +92,18 @@ Value *Addresses::at(IRBuilderBase &builder, Value *index) const {
                            scale < 0 ? builder.CreateNeg(index) : index);
 }
 
+Value *Addresses::ofLane(Lanes &lanes, unsigned lane) const {
+  // Bytes that index a table come out of the vector eight at a time, or are never loaded into one.
+  const auto *extended = dyn_cast<ZExtInst>(indices);
+  const unsigned bits = extended ? extended->getSrcTy()->getScalarSizeInBits() : 0;
+  if ((bits != 8 && bits != 16) || bits * lanes.width < 64)
+    return at(lanes, lanes.CreateExtractElement(indices, lane));
+  Value *words =
+      lanes.CreateBitCast(extended->getOperand(0), FixedVectorType::get(lanes.getInt64Ty(), bits * lanes.width / 64));
+  Value *shifted = lanes.CreateLShr(lanes.CreateExtractElement(words, lane * bits / 64), lane * bits % 64);
+  return at(lanes, lanes.CreateAnd(shifted, maskTrailingOnes<uint64_t>(bits)));
+}
+
 void Addresses::makeSafe(Lanes &lanes) {
   if (!lanes.mask)
     return;

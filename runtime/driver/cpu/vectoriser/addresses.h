@@ -19,9 +19,7 @@ struct Addresses {
 
   /// Of one index, or of a vector of them.
   llvm::Value *at(llvm::IRBuilderBase &builder, llvm::Value *index) const;
-  llvm::Value *ofLane(Lanes &lanes, unsigned lane) const {
-    return at(lanes, lanes.CreateExtractElement(indices, lane));
-  }
+  llvm::Value *ofLane(Lanes &lanes, unsigned lane) const;
 
   /// Gives the inactive lanes the address of an active one, so that all may be read.
   void makeSafe(Lanes &lanes);

@@ -14,13 +14,7 @@ namespace {
 constexpr unsigned MostRegisters = 4; ///< For one value.
 /// The machine instructions, roughly, that more registers for each value may bring a kernel to. They take time to
 /// compile.
-constexpr unsigned SizeLimit = 1200;
-
-bool usesSubGroups(Function &kernel) {
-  using namespace primitive;
-  return usesPrimitive(kernel, {SubGroupBarrier, SubGroupSize, MaxSubGroupSize, NumSubGroups, SubGroupId,
-                                SubGroupLocalId, SubGroupShuffle});
-}
+constexpr unsigned SizeLimit = 400;
 
 unsigned registersFor(const Value &value) {
   return value.getType()->getScalarSizeInBits() > 32 || value.getType()->isPointerTy() ? 2 : 1;
@@ -47,24 +41,26 @@ unsigned carriedRegisters(const Loop &loop, const Shapes &shapes) {
 /// Several registers for each value give the processor independent work while it waits for a result, and share the cost
 /// of what is uniform. That pays until registers run out.
 unsigned chooseRegisters(Function &kernel, const LoopInfo &loops, const Shapes &shapes, const Machine &machine) {
-  unsigned size = 0, registers = MostRegisters;
+  unsigned size = 0, limit = SizeLimit, registers = MostRegisters;
   for (Instruction &instruction : instructions(kernel)) {
     if (isa<AllocaInst>(instruction))
       return 1;
     if (goesLaneByLane(instruction, shapes))
       size += 3 * machine.lanes;
     else if (shapes.of(&instruction).kind == Shape::Varying)
-      size += registersFor(instruction);
+      size += registersFor(instruction) * (instruction.getType()->isVectorTy() ? 12 : 1); // It is transposed.
   }
   for (const Loop *loop : loops.getLoopsInPreorder()) {
     if (!loop->isInnermost())
       continue;
+    if (carriedRegisters(*loop, shapes) <= 2) // Such a loop waits for its own results.
+      limit = 3 * SizeLimit;
     registers = std::min(registers, machine.registers / (carriedRegisters(*loop, shapes) + 3));
     for (BasicBlock *block : loop->blocks())
       if (any_of(*block, [&](Instruction &instruction) { return goesLaneByLane(instruction, shapes); }))
         return 1;
   }
-  return std::max<unsigned>(1, PowerOf2Floor(std::min(registers, SizeLimit / (size + 1))));
+  return std::max<unsigned>(1, PowerOf2Floor(std::min(registers, limit / (size + 1))));
 }
 
 /// The values that depend on the global id in one dimension.

@@ -8,6 +8,8 @@
 
 namespace krn::driver::cpu {
 
+class ScalarEdges;
+
 /// A builder that knows what has become of each value of the scalar code.
 ///
 /// The *wide* form of a scalar is a vector with an element for each lane. That of a short vector or an aggregate is an
@@ -58,6 +60,7 @@ public:
   const Shapes &shapes;
   const Machine &machine;
   const unsigned width;
+  ScalarEdges *edges = nullptr;
   Value *mask = nullptr; ///< Of the instruction that is being widened. At least one lane is active.
 
 private:
@@ -78,7 +81,7 @@ llvm::Value *widenAtomic(Lanes &lanes, llvm::AtomicRMWInst &update);
 /// Runs any instruction once for each active lane, in order.
 llvm::Value *replicate(Lanes &lanes, llvm::Instruction &instruction);
 
-/// Turns a linearised kernel into the code of one vector.
-void widen(llvm::Function &kernel, const Machine &machine, unsigned width);
+/// Turns a linearised kernel into the code of one vector. `edges` may be null.
+void widen(llvm::Function &kernel, const Machine &machine, unsigned width, ScalarEdges *edges);
 
 } // namespace krn::driver::cpu

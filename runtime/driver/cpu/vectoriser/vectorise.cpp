@@ -3,15 +3,18 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/inlining.h"
+#include "driver/cpu/prepare.h"
 #include "driver/cpu/vectoriser/choices.h"
 #include "driver/cpu/vectoriser/lanes.h"
 #include "driver/cpu/vectoriser/linearise.h"
 #include "driver/cpu/vectoriser/normalise.h"
+#include "driver/cpu/vectoriser/scalar_parts.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
@@ -63,6 +66,13 @@ std::string findObstacle(Function &kernel) {
   if (privateBytes > MostPrivateBytes)
     return "not vectorised: each work-item has " + std::to_string(privateBytes >> 10) + " KiB of private memory";
   return kernel.getInstructionCount() > MostInstructions ? "not vectorised: the kernel is too large" : "";
+}
+
+bool narrowsGlobalId(Function &kernel) {
+  return any_of(instructions(kernel), [](const Instruction &instruction) {
+    const Value *id = isa<TruncInst>(instruction) ? instruction.getOperand(0) : nullptr;
+    return id && primitiveOf(id) == primitive::GlobalId && dimensionOf(id) == 0;
+  });
 }
 
 void describeAccesses(Function &kernel, const Shapes &shapes, Plan &plan) {
@@ -118,18 +128,37 @@ void vectorise(Function &kernel, Plan &plan, const Machine &machine, Toolchain &
     return;
   }
 
-  mergeAccesses(kernel, Shapes(kernel, Shapes::Across::Lanes));
-  chooseWidthAndTiles(kernel, Shapes(kernel, Shapes::Across::Lanes), machine, plan);
+  auto analyse = [&] { return Shapes(kernel, Shapes::Across::Lanes); };
+  const std::vector<Function *> walks = outlineWalks(kernel, analyse());
+  forgetAliasing(kernel);
+  mergeAccesses(kernel, analyse());
+  std::optional<ScalarEdges> edges;
+  {
+    const Shapes shapes = analyse();
+    chooseWidthAndTiles(kernel, shapes, machine, plan);
+    if (!plan.layout.hasBarriers && !plan.flattensGroups && !usesSubGroups(kernel) &&
+        ScalarEdges::wouldPay(kernel, shapes))
+      edges.emplace(kernel);
+  }
   spreadPrivateVariables(kernel, plan.layout);
-  plan.layout.trustsIdRange = any_of(instructions(kernel), [](const Instruction &instruction) {
-    const Value *id = isa<TruncInst>(instruction) ? instruction.getOperand(0) : nullptr;
-    return id && primitiveOf(id) == primitive::GlobalId && dimensionOf(id) == 0;
-  });
+  plan.layout.trustsIdRange = narrowsGlobalId(kernel);
 
-  const Shapes shapes(kernel, Shapes::Across::Lanes);
+  const Shapes shapes = analyse();
   describe(kernel, shapes, machine, plan);
-  linearise(kernel, shapes.schedule(), plan.hasPartialVectors);
-  widen(kernel, machine, plan.layout.width);
+  linearise(kernel, shapes.schedule(), plan.hasPartialVectors && !edges);
+  widen(kernel, machine, plan.layout.width, edges ? &*edges : nullptr);
+  if (edges) {
+    edges->attach(plan);
+    plan.remarks.emplace_back("vectors at the edges of the data run lane by lane");
+  }
+  for (Function *walk : walks) {
+    InlineFunctionInfo info;
+    while (!walk->use_empty() && InlineFunction(*cast<CallBase>(walk->user_back()), info).isSuccess()) {
+    }
+    walk->eraseFromParent();
+    plan.remarks.emplace_back(
+        "a loop runs lane by lane: it does little but walk each work-item's own stretch of memory");
+  }
   toolchain.run(kernel, "adce");
 }
 

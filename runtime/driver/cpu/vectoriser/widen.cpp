@@ -19,8 +19,10 @@ bool isScalar(const Type *type) { return !type->isVectorTy() && !type->isAggrega
 
 class Widener {
 public:
-  Widener(Function &kernel, const Machine &machine, unsigned width)
-      : shapes_(kernel, Shapes::Across::Lanes), lanes_(kernel, shapes_, machine, width) {}
+  Widener(Function &kernel, const Machine &machine, unsigned width, ScalarEdges *edges)
+      : shapes_(kernel, Shapes::Across::Lanes), lanes_(kernel, shapes_, machine, width) {
+    lanes_.edges = edges;
+  }
 
   void run() {
     std::vector<Instruction *> order;
@@ -298,6 +300,8 @@ private:
 
 } // namespace
 
-void widen(Function &kernel, const Machine &machine, unsigned width) { Widener(kernel, machine, width).run(); }
+void widen(Function &kernel, const Machine &machine, unsigned width, ScalarEdges *edges) {
+  Widener(kernel, machine, width, edges).run();
+}
 
 } // namespace krn::driver::cpu

@@ -1,0 +1,174 @@
+// Finds and sets apart the code that is to stay scalar within a vectorised kernel.
+#include "driver/cpu/vectoriser/scalar_parts.h"
+
+#include "driver/cpu/calls.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/CodeExtractor.h>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+/// A gather costs about as much as this many other instructions do in scalar code.
+constexpr unsigned GatherCost = 6;
+constexpr unsigned FewestAssumptions = 6;
+
+/// Whether `value` moves by the same step in each round of `loop`.
+bool advances(const Value *value, const Loop &loop) {
+  if (const auto *phi = dyn_cast<PHINode>(value)) {
+    const auto *next = phi->getParent() == loop.getHeader()
+                           ? dyn_cast<Instruction>(phi->getIncomingValueForBlock(loop.getLoopLatch()))
+                           : nullptr;
+    return next && (next->getOpcode() == Instruction::Add || isa<GetElementPtrInst>(next)) &&
+           next->getOperand(0) == phi && isa<Constant>(next->getOperand(1));
+  }
+  const auto *step = dyn_cast<Instruction>(value);
+  if (!step || !loop.contains(step))
+    return false;
+  if (isa<CastInst>(step))
+    return advances(step->getOperand(0), loop);
+  if (step->getOpcode() != Instruction::Add && !isa<GetElementPtrInst>(step))
+    return false;
+  const bool isLeftFixed = loop.isLoopInvariant(step->getOperand(0));
+  return (isLeftFixed || loop.isLoopInvariant(step->getOperand(1))) && advances(step->getOperand(isLeftFixed), loop);
+}
+
+bool isWalk(const Loop &loop, const Shapes &shapes) {
+  const BasicBlock *exit = loop.getUniqueExitBlock();
+  if (!loop.isInnermost() || !exit || !shapes.schedule().stepOf(exit).mixes)
+    return false;
+  unsigned gathers = 0, others = 0;
+  bool walks = false;
+  for (BasicBlock *block : loop.blocks()) {
+    for (Instruction &instruction : *block) {
+      if (!primitiveOf(&instruction).empty())
+        return false;
+      const Value *pointer = getLoadStorePointerOperand(&instruction);
+      const bool isGather = pointer && !shapes.of(pointer).hasStride();
+      gathers += isGather;
+      walks |= isGather && advances(pointer, loop);
+      others += !isa<GetElementPtrInst, CastInst, PHINode>(instruction) && !shapes.isUniform(&instruction);
+    }
+  }
+  return walks && others <= GatherCost * gathers;
+}
+
+/// Whether `value` can be computed at the very start of the kernel.
+bool isFixed(const Value *value, DenseMap<const Value *, bool> &known) {
+  const auto *instruction = dyn_cast<Instruction>(value);
+  if (!instruction || isQuery(instruction))
+    return true;
+  if (const auto found = known.find(value); found != known.end())
+    return found->second;
+  const bool result =
+      !instruction->mayReadFromMemory() && isSafeToSpeculativelyExecute(instruction) &&
+      all_of(instruction->operand_values(), [&](const Value *operand) { return isFixed(operand, known); });
+  return known[value] = result;
+}
+
+Value *computeAgain(Value *value, IRBuilder<> &builder, DenseMap<const Value *, Value *> &copies) {
+  const auto *instruction = dyn_cast<Instruction>(value);
+  if (Value *copy = instruction ? copies.lookup(value) : value)
+    return copy;
+  Instruction *copy = instruction->clone();
+  copy->dropPoisonGeneratingFlags();
+  for (Use &operand : copy->operands())
+    operand.set(computeAgain(operand, builder, copies));
+  return copies[value] = builder.Insert(copy);
+}
+
+} // namespace
+
+std::vector<Function *> outlineWalks(Function &kernel, const Shapes &shapes) {
+  std::vector<SmallVector<BasicBlock *>> regions;
+  const LoopInfo loops{DominatorTree(kernel)};
+  for (const Loop *loop : loops.getLoopsInPreorder()) {
+    if (!isWalk(*loop, shapes))
+      continue;
+    regions.emplace_back(loop->block_begin(), loop->block_end());
+    regions.back().push_back(loop->getUniqueExitBlock());
+  }
+  std::vector<Function *> functions;
+  for (const SmallVector<BasicBlock *> &blocks : regions) {
+    blocks.back()->splitBasicBlock(blocks.back()->getFirstNonPHI()); // Results then leave once, not in each round.
+    if (Function *function = CodeExtractor(blocks).extractCodeRegion(CodeExtractorAnalysisCache(kernel)))
+      functions.push_back(function);
+  }
+  return functions;
+}
+
+bool ScalarEdges::wouldPay(Function &kernel, const Shapes &shapes) {
+  DenseMap<const Value *, bool> known;
+  unsigned count = 0;
+  for (Instruction &instruction : instructions(kernel)) {
+    if (isa<AllocaInst>(instruction))
+      return false;
+    const Value *pointer = getLoadStorePointerOperand(&instruction);
+    if (!pointer || shapes.of(pointer).kind != Shape::Likely)
+      continue;
+    while (isa<GetElementPtrInst>(pointer) && shapes.isUniform(cast<User>(pointer)->getOperand(1)))
+      pointer = cast<User>(pointer)->getOperand(0);
+    count += isFixed(isa<GetElementPtrInst>(pointer) ? cast<User>(pointer)->getOperand(1) : pointer, known);
+  }
+  return count >= FewestAssumptions;
+}
+
+ScalarEdges::ScalarEdges(Function &kernel) : kernel_(kernel) {
+  ValueToValueMapTy map;
+  copy_ = CloneFunction(&kernel, map);
+}
+
+bool ScalarEdges::assume(Value *condition) {
+  if (!isFixed(condition, isFixed_))
+    return false;
+  assumed_.insert(condition);
+  return true;
+}
+
+void ScalarEdges::attach(const Plan &plan) {
+  LLVMContext &context = kernel_.getContext();
+  BasicBlock *vector = &kernel_.front(), *tests = BasicBlock::Create(context, "tests", &kernel_, vector);
+  BasicBlock *top = BasicBlock::Create(context, "edge.lane", &kernel_),
+             *bottom = BasicBlock::Create(context, "edge.next", &kernel_);
+  BasicBlock *exit = BasicBlock::Create(context, "edge.done", &kernel_);
+
+  IRBuilder<> builder(tests);
+  Value *count = createPrimitive(builder, primitive::SubGroupSize, builder.getInt32Ty());
+  Value *isInside = builder.CreateICmpEQ(count, builder.getInt32(plan.layout.width));
+  DenseMap<const Value *, Value *> copies;
+  for (Value *condition : assumed_)
+    isInside = builder.CreateAnd(isInside, computeAgain(condition, builder, copies));
+  builder.CreateCondBr(builder.CreateFreeze(isInside), vector, top, MDBuilder(context).createBranchWeights(64, 1));
+
+  builder.SetInsertPoint(top);
+  PHINode *lane = builder.CreatePHI(builder.getInt32Ty(), 2);
+  Value *offset = builder.CreateZExt(lane, builder.getInt64Ty());
+  builder.CreateBr(&copy_->front());
+  builder.SetInsertPoint(bottom);
+  Value *next = builder.CreateNUWAdd(lane, builder.getInt32(1));
+  builder.CreateCondBr(builder.CreateICmpULT(next, count), top, exit);
+  lane->addIncoming(builder.getInt32(0), tests);
+  lane->addIncoming(next, bottom);
+  IRBuilder<>(exit).CreateRetVoid();
+
+  for (Instruction *instruction : collect(*copy_)) {
+    builder.SetInsertPoint(instruction);
+    const std::string_view name = primitiveOf(instruction);
+    if (isa<ReturnInst>(instruction))
+      replace(instruction, builder.CreateBr(bottom));
+    else if ((name == primitive::GlobalId || name == primitive::LocalId) && dimensionOf(instruction) == 0)
+      replace(instruction, builder.CreateNUWAdd(builder.Insert(instruction->clone()), offset));
+  }
+  for (Argument &parameter : copy_->args())
+    parameter.replaceAllUsesWith(kernel_.getArg(parameter.getArgNo()));
+  moveBlocks(*copy_, kernel_);
+  copy_->eraseFromParent();
+}
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,35 @@
+// The parts of a vectorised kernel that run better one work-item at a time.
+#pragma once
+
+#include "driver/cpu/plan.h"
+#include "driver/cpu/shapes.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace krn::driver::cpu {
+
+/// Moves into functions of their own the loops in which each work-item walks a stretch of memory of its own length,
+/// and does little else. The widener calls them lane by lane; the caller then inlines them again.
+std::vector<llvm::Function *> outlineWalks(llvm::Function &kernel, const Shapes &shapes);
+
+/// A scalar copy of a stencil, for the few vectors at the edges of its data. The tests of all its likely strides move
+/// to the start of the kernel, and the vector code needs no slow way for any of them, nor a mask for partial vectors.
+class ScalarEdges {
+public:
+  /// Whether enough accesses would gain.
+  static bool wouldPay(llvm::Function &kernel, const Shapes &shapes);
+
+  /// Copies the kernel, which is still scalar.
+  explicit ScalarEdges(llvm::Function &kernel);
+  /// Whether the vector code may take `condition` for granted.
+  bool assume(llvm::Value *condition);
+  /// Adds the tests and the copy to the kernel, which has been widened.
+  void attach(const Plan &plan);
+
+private:
+  llvm::Function &kernel_, *copy_;
+  llvm::SetVector<llvm::Value *> assumed_;
+  llvm::DenseMap<const llvm::Value *, bool> isFixed_;
+};
+
+} // namespace krn::driver::cpu
