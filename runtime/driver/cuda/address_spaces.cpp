@@ -9,6 +9,7 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
@@ -116,7 +117,9 @@ private:
   }
 
   void retire(GlobalObject &old, GlobalObject &replacement) {
-    replacement.takeName(&old);
+    std::string name = old.getName().str();
+    old.setName("");
+    replacement.setName(name); // Unlike takeName, this makes an intrinsic of a function with an intrinsic's name.
     values_[&old] = &replacement;
     replaced_.push_back(&old);
   }
@@ -144,5 +147,19 @@ private:
 } // namespace
 
 void mapAddressSpaces(Module &module) { Mapper(module).run(); }
+
+void separateAddressSpaces(Function &entry) {
+  LLVMContext &context = entry.getContext();
+  MDBuilder metadata(context);
+  MDNode *local = MDNode::get(context, metadata.createAliasScope("local", metadata.createAliasScopeDomain("spaces")));
+  for (Instruction &access : instructions(entry)) {
+    Value *address = getLoadStorePointerOperand(&access);
+    unsigned space = address ? address->getType()->getPointerAddressSpace() : PrivateSpace;
+    if (space == PrivateSpace)
+      continue;
+    unsigned kind = space == LocalSpace ? LLVMContext::MD_alias_scope : LLVMContext::MD_noalias;
+    access.setMetadata(kind, MDNode::concatenate(access.getMetadata(kind), local));
+  }
+}
 
 } // namespace krn::driver::cuda

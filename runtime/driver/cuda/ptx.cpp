@@ -91,12 +91,14 @@ std::string cudaAssembly(const Program &program, const KernelInfo &kernel) {
   auto machine = own(createMachine(), LLVMDisposeTargetMachine);
   retarget(*module, machine.get());
 
-  std::string name = lowerBuiltins(*module->getFunction(kernel.name), Target::Cuda)->getName().str();
+  lowerBuiltins(*module->getFunction(kernel.name), Target::Cuda);
   mapAddressSpaces(*module);
-  planInlining(*module->getFunction(name));
+  planInlining(*module->getFunction(kernel.name));
   verify(*module);
   runPasses(*module, machine.get(), InliningPasses);
-  lowerPrimitives(buildEntry(*module->getFunction(name), kernel), kernel);
+  llvm::Function &entry = buildEntry(*module->getFunction(kernel.name), kernel);
+  lowerPrimitives(entry, kernel);
+  separateAddressSpaces(entry);
   runPasses(*module, machine.get(), optimisationPasses());
   legalise(*module);
   return emit(*module, machine.get());

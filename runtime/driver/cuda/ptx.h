@@ -26,6 +26,9 @@ llvm::Function &buildEntry(llvm::Function &kernel, const KernelInfo &info);
 /// Implements the calls of builtins/primitives.h.
 void lowerPrimitives(llvm::Function &entry, const KernelInfo &info);
 
+/// Tells LLVM 15, which does not know it, that local memory and global memory never overlap.
+void separateAddressSpaces(llvm::Function &entry);
+
 /// Rewrites what NVPTX cannot select or gets wrong. Throws an Error for the rest of what would be fatal to it.
 void legalise(llvm::Module &module);
 
