@@ -25,10 +25,11 @@ constexpr const char *Triple = "nvptx64-nvidia-cuda";
 /// Leaves each pointer parameter marked `readonly` if it is, which with `noalias` selects the read-only cache.
 constexpr const char *InliningPasses = "always-inline,globaldce,function(sroa),cgscc(function-attrs)";
 
+/// Loops of unknown length are left to the assembler, whose remainders take fewer steps than LLVM's.
 std::string optimisationPasses() {
-  std::string combine = CombinePasses;
-  return "function(early-cse," + combine + ",simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full)," +
-         "sroa,gvn," + combine + ",dse,loop-unroll<O3>," + combine + ",adce,simplifycfg),globaldce";
+  return std::string("function(early-cse,") + CombinePasses +
+         ",simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3;no-runtime>,sroa,early-cse<memssa>," +
+         CombinePasses + ",simplifycfg),globaldce";
 }
 
 [[noreturn]] void fail(const std::string &message) { throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, message); }
@@ -100,6 +101,7 @@ std::string cudaAssembly(const Program &program, const KernelInfo &kernel) {
   lowerPrimitives(entry, kernel);
   separateAddressSpaces(entry);
   runPasses(*module, machine.get(), optimisationPasses());
+  widenAccesses(entry);
   legalise(*module);
   return emit(*module, machine.get());
 }

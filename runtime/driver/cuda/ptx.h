@@ -29,6 +29,9 @@ void lowerPrimitives(llvm::Function &entry, const KernelInfo &info);
 /// Tells LLVM 15, which does not know it, that local memory and global memory never overlap.
 void separateAddressSpaces(llvm::Function &entry);
 
+/// Merges neighbouring loads and stores. It is best run last, when their alignment is known.
+void widenAccesses(llvm::Function &function);
+
 /// Rewrites what NVPTX cannot select or gets wrong. Throws an Error for the rest of what would be fatal to it.
 void legalise(llvm::Module &module);
 
