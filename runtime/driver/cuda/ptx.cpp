@@ -11,6 +11,7 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/Error.h>
@@ -25,10 +26,9 @@ constexpr const char *Triple = "nvptx64-nvidia-cuda";
 /// Leaves each pointer parameter marked `readonly` if it is, which with `noalias` selects the read-only cache.
 constexpr const char *InliningPasses = "always-inline,globaldce,function(sroa),cgscc(function-attrs)";
 
-/// Loops of unknown length are left to the assembler, whose remainders take fewer steps than LLVM's.
 std::string optimisationPasses() {
   return std::string("function(early-cse,") + CombinePasses +
-         ",simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3;no-runtime>,sroa,early-cse<memssa>," +
+         ",simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3>,sroa,early-cse<memssa>,dse," +
          CombinePasses + ",simplifycfg),globaldce";
 }
 
@@ -66,6 +66,18 @@ void runPasses(llvm::Module &module, LLVMTargetMachineRef machine, const std::st
     fail(llvm::toString(llvm::unwrap(error)));
 }
 
+/// LLVM forbids further unrolling of the remainder of a loop that it has unrolled, which then waits for memory in each
+/// iteration. With only the kernel's own hints left, the assembler splits the remainder into steps of 4, 2 and 1.
+void optimise(llvm::Function &entry, LLVMTargetMachineRef machine) {
+  llvm::SmallPtrSet<llvm::MDNode *, 8> ownHints;
+  for (llvm::BasicBlock &block : entry)
+    ownHints.insert(block.back().getMetadata(llvm::LLVMContext::MD_loop));
+  runPasses(*entry.getParent(), machine, optimisationPasses());
+  for (llvm::BasicBlock &block : entry)
+    if (!ownHints.contains(block.back().getMetadata(llvm::LLVMContext::MD_loop)))
+      block.back().setMetadata(llvm::LLVMContext::MD_loop, nullptr);
+}
+
 void verify(const llvm::Module &module) {
   std::string problems;
   llvm::raw_string_ostream stream(problems);
@@ -100,7 +112,7 @@ std::string cudaAssembly(const Program &program, const KernelInfo &kernel) {
   llvm::Function &entry = buildEntry(*module->getFunction(kernel.name), kernel);
   lowerPrimitives(entry, kernel);
   separateAddressSpaces(entry);
-  runPasses(*module, machine.get(), optimisationPasses());
+  optimise(entry, machine.get());
   widenAccesses(entry);
   legalise(*module);
   return emit(*module, machine.get());

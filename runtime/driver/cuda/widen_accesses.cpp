@@ -86,9 +86,9 @@ bool areApart(const Value *a, const Value *b) {
     return true;
   a = getUnderlyingObject(a);
   b = getUnderlyingObject(b);
-  return a != b && ((isIdentifiedObject(a) && isIdentifiedObject(b)) ||
-                    (isa<Argument>(a) && isIdentifiedFunctionLocal(b)) ||
-                    (isa<Argument>(b) && isIdentifiedFunctionLocal(a)));
+  return a != b &&
+         ((isIdentifiedObject(a) && isIdentifiedObject(b)) || (isa<Argument>(a) && isIdentifiedFunctionLocal(b)) ||
+          (isa<Argument>(b) && isIdentifiedFunctionLocal(a)));
 }
 
 bool readsConstantMemory(const LoadInst &load) {
@@ -112,8 +112,8 @@ void merge(ArrayRef<Instruction *> piece, int64_t size) {
   const auto *anchor = isLoad ? std::min_element(piece.begin(), piece.end(), byPosition)
                               : std::max_element(piece.begin(), piece.end(), byPosition);
   IRBuilder<> builder(*anchor);
-  Value *pointer =
-      builder.CreateConstGEP1_64(builder.getInt8Ty(), getLoadStorePointerOperand(*anchor), (piece.begin() - anchor) * size);
+  Value *pointer = builder.CreateConstGEP1_64(builder.getInt8Ty(), getLoadStorePointerOperand(*anchor),
+                                              (piece.begin() - anchor) * size);
   Type *type = FixedVectorType::get(getLoadStoreType(piece[0]), piece.size());
   Align align = getLoadStoreAlignment(piece[0]);
   if (isLoad) {
