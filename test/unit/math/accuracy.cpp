@@ -31,9 +31,16 @@ Reference withInteger(int (*function)(mpfr_ptr, mpfr_srcptr, long, mpfr_rnd_t)) 
   return [=](Real &out, Real &x, Real &n) { return function(out, x, long(n.nearest()), Nearest); };
 }
 
-int logGamma(Real &out, Real &x, Real &) {
+int logGammaAboveZero(Real &out, Real &x, Real &) {
+  mpfr_abs(x, x, Nearest);
+  return mpfr_lngamma(out, x, Nearest);
+}
+
+int logGammaAwayFromRoots(Real &out, Real &x, Real &) {
   int sign = 0;
-  return mpfr_lgamma(out, &sign, x, Nearest);
+  mpfr_lgamma(out, &sign, x, Nearest);
+  mpfr_abs(out, out, Nearest);
+  return mpfr_add_ui(out, out, 8, Nearest);
 }
 
 int gammaSign(Real &out, Real &x, Real &) {
@@ -95,7 +102,8 @@ std::vector<Function> functions() {
     UNARY(degrees, 2, EXACTLY(x * 180 / std::numbers::pi_v<Long>)),
     UNARY(radians, 2, EXACTLY(x * std::numbers::pi_v<Long> / 180)),
     // The specification sets no bound, and below zero the function has roots near which none could hold.
-    {"lgamma", "lgamma(fabs(x))", 16, [](Real &out, Real &x, Real &y) { mpfr_abs(x, x, Nearest); return logGamma(out, x, y); }},
+    {"lgamma", "lgamma(fabs(x))", 16, logGammaAboveZero},
+    {"lgamma_below_zero", "fabs(lgamma(x)) + 8", 16, logGammaAwayFromRoots},
 
     BINARY(atan2, 6, of(mpfr_atan2)), BINARY(atan2pi, 6, of(mpfr_atan2pi)), BINARY(hypot, 4, of(mpfr_hypot)),
     {"divide", "x / y", 2.5, of(mpfr_div), Number},
