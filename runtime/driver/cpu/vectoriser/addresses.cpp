@@ -131,6 +131,8 @@ void Addresses::copy(Lanes &lanes, Value *buffer, uint64_t bytes, bool isStore) 
   function.setCallingConv(call->getCallingConv());
   function.setLinkage(GlobalValue::InternalLinkage);
   function.setDoesNotThrow();
+  if (lanes.machine.isX86) // LLVM would clear the upper halves of the registers that it has just restored.
+    function.addFnAttr("target-features", lanes.machine.features + ",-vzeroupper");
   defineCopy(function, *this, bytes, isStore);
 }
 
