@@ -5,6 +5,7 @@
 #include "driver/builtins/math_library.h"
 #include "driver/cpu/calls.h"
 #include "driver/cpu/entry.h"
+#include "driver/cpu/halves.h"
 #include "driver/cpu/prepare.h"
 #include "driver/cpu/vectoriser/polish.h"
 #include "driver/cpu/vectoriser/vectorise.h"
@@ -162,6 +163,7 @@ std::string compileKernel(const Program &program, const KernelInfo &info, const 
     toolchain.run(entry, "adce");
     sinkIntoRarePaths(entry);
   }
+  widenHalves(entry);
   const std::string report = join(plan.remarks, "\n") + "\n";
   embedPlan(*module, plan, report);
   inspector.after(".ll", *module);
