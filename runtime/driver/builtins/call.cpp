@@ -55,6 +55,8 @@ Value *Call::perLane(function_ref<Value *(Call &)> lower) {
       scalar = vector->getType()->isVectorTy() ? CreateExtractElement(vector, lane) : vector;
     result = CreateInsertElement(result, lower(*this), lane);
   }
+  operands = vectors;
+  type = result->getType();
   return result;
 }
 

@@ -92,27 +92,32 @@ Value *nextAfter(Call &call) {
 
 // Functions with a second result, which their last operand points to.
 
-void storeSecond(Call &call, Value *value) {
-  call.CreateStore(value, call.CreateConstInBoundsGEP1_32(value->getType(), call.operands.back(), call.lane));
+using Lowering = Value *(*)(Call &);
+
+/// The second result is stored whole, so that a load of it can be forwarded.
+template <Lowering First, Lowering Second, bool SecondIsInt = false>
+Value *twoResults(Call &call) {
+  Value *place = call.operands.pop_back_val();
+  Value *first = call.perLane(First);
+  if (SecondIsInt)
+    call.type = call.type->getWithNewType(call.getInt32Ty());
+  call.CreateStore(call.perLane(Second), place);
+  return first;
 }
 
-Value *twoResults(Call &call, StringRef first, StringRef second, Type *secondType) {
-  auto inputs = ArrayRef<Value *>(call.operands).drop_back();
-  storeSecond(call, callLibrary(call, second, secondType, inputs));
-  return callLibrary(call, first, call.type, inputs);
+template <const char *Function>
+Value *named(Call &call) {
+  return callLibrary(call, Function, call.type, call.operands);
 }
+
+constexpr char Sin[] = "sin", Cos[] = "cos", Exponent[] = "frexp_exponent", Lgamma[] = "lgamma",
+               GammaSign[] = "gamma_sign", Remainder[] = "remainder", Quotient[] = "quotient";
 
 Value *fraction(Call &call) {
-  storeSecond(call, call.CreateUnaryIntrinsic(Intrinsic::floor, call[0]));
-  Value *result = callLibrary(call, "fract", call.type, {call[0]});
+  Value *result = library(call);
   APFloat belowOne(call.type->getFltSemantics(), 1);
   belowOne.next(true);
   return call.CreateSelect(call.CreateFCmpOGE(result, constant(call, 1)), ConstantFP::get(call.type, belowOne), result);
-}
-
-Value *splitAtPoint(Call &call) {
-  storeSecond(call, call.CreateUnaryIntrinsic(Intrinsic::trunc, call[0]));
-  return callLibrary(call, "modf", call.type, {call[0]});
 }
 
 // Geometry.
@@ -210,12 +215,12 @@ constexpr Builtin Table[] = {
     KRN_LOOSE("powr", loose),  KRN_LOOSE("divide", quotient), KRN_LOOSE("recip", reciprocal),
     KRN_LOOSE("rsqrt", loose), KRN_LOOSE("sqrt", squareRoot),
 
-    {"fract", PerLane, fraction},
-    {"modf", PerLane, splitAtPoint},
-    {"sincos", PerLane, [](Call &call) { return twoResults(call, "sin", "cos", call.type); }},
-    {"frexp", PerLane, [](Call &call) { return twoResults(call, "frexp", "frexp_exponent", call.getInt32Ty()); }},
-    {"lgamma_r", PerLane, [](Call &call) { return twoResults(call, "lgamma", "gamma_sign", call.getInt32Ty()); }},
-    {"remquo", PerLane, [](Call &call) { return twoResults(call, "remainder", "quotient", call.getInt32Ty()); }},
+    {"fract", Whole, twoResults<fraction, intrinsic<Intrinsic::floor>>},
+    {"modf", Whole, twoResults<library, intrinsic<Intrinsic::trunc>>},
+    {"sincos", Whole, twoResults<named<Sin>, named<Cos>>},
+    {"frexp", Whole, twoResults<library, named<Exponent>, true>},
+    {"lgamma_r", Whole, twoResults<named<Lgamma>, named<GammaSign>, true>},
+    {"remquo", Whole, twoResults<named<Remainder>, named<Quotient>, true>},
 
     {"Dot", Whole, dot},
     {"cross", Whole, cross},

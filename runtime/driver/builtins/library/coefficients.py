@@ -175,7 +175,7 @@ def fits() -> list[Fit]:
         Fit("preciseLogTail", "double", lambda z: 2 / LN2 * atanh_ratio(z), 0, squared, 7,
             lambda z: 2 / LN2 * (1 + z / 3), 2),
         *both("sinTail", sin_ratio, 0, 2.49, (4, 8)),
-        *both("cosTail", cosine, 0, 0.63, (3, 6)),
+        *both("cosTail", cosine, 0, 0.63, (4, 6)),
         *both("atanTail", atan_ratio, 0, 1, (8, 19)),
         *both("asinTail", asin_ratio, 0, 0.25, (5, 12)),
         Fit("erfcFactor", "float", erfc_factor("float"), 0, 10.1, 5, zero, 0, 5, ONE),
