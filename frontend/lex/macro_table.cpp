@@ -86,8 +86,11 @@ private:
         return fail("expected '(' after __VA_OPT__");
       optionalDepth_ = 1;
     }
-    if (optionalDepth_ && (optionalDepth_ += token_.is(TokenKind::LeftParen) - token_.is(TokenKind::RightParen)) == 0)
-      return accept(TokenKind::RightParen);
+    if (optionalDepth_ != 0) {
+      optionalDepth_ += token_.is(TokenKind::LeftParen) - token_.is(TokenKind::RightParen);
+      if (optionalDepth_ == 0)
+        return accept(TokenKind::RightParen);
+    }
 
     piece.isOptional = optionalDepth_ != 0;
     piece.isStringified = macro_.kind == Macro::Kind::Function && accept(TokenKind::Hash);

@@ -237,8 +237,10 @@ private:
       if (conditional.hasElse)
         sourceMap_.error(directive.location, "#" + std::string(directive.text) + " after #else");
       conditional.hasElse |= directive.text == "else";
-      if (!conditional.wasTaken && (conditional.wasTaken = readCondition(directive.text)))
+      if (!conditional.wasTaken && readCondition(directive.text)) {
+        conditional.wasTaken = true;
         return;
+      }
     }
   }
 

@@ -33,6 +33,7 @@ public:
   Pointer(std::nullptr_t) : argument_(nullptr) {}
   template <HostArray Array>
     requires std::ranges::borrowed_range<Array> && std::convertible_to<Array, std::span<T>>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the constraint rules out a Pointer.
   Pointer(Array &&array) : argument_(std::forward<Array>(array)) {}
 
   const Argument &argument() const { return argument_; }
