@@ -27,7 +27,8 @@ public:
   AxisRewriter(Launch &launch, const Layout &layout, unsigned dimension)
       : launch_(launch), kernel_(launch.kernel), axis_(layout.axes[dimension]), dimension_(dimension),
         query_(layout.isWithinGroup ? Op::LocalId : Op::GlobalId),
-        origin_(layout.isWithinGroup ? 0 : launch.grid.offset[dimension]) {}
+        origin_(layout.isWithinGroup ? 0 : launch.grid.offset[dimension]),
+        bandWidth_(layout.hasBands && dimension == layout.laneDimension ? (*layout.groupSize)[dimension] : 0) {}
 
   void run() {
     Function *tile = makeTile(), *edge = axis_.edges() != 0 ? takeIdAsParameter(copyKernel()) : nullptr;
@@ -38,7 +39,10 @@ public:
     Value *position = builder.resize(builder.query(query_, dimension_), I32, true);
     llvm::SmallVector<Instruction *, 2> calls;
 
-    Block *rest = enterIfBelow(builder, position, axis_.tiles);
+    // A test of the group's number is one that the driver knows to be the same in all lanes.
+    bool isByGroup = bandWidth_ != 0 && axis_.tiles % bandWidth_ == 0;
+    Value *group = isByGroup ? builder.resize(builder.query(Op::GroupId, dimension_), I32, true) : nullptr;
+    Block *rest = enterIfBelow(builder, isByGroup ? group : position, axis_.tiles / (isByGroup ? bandWidth_ : 1));
     Value *start = withNumber(builder, Op::Mul, position, axis_.isInterleaved ? 1 : axis_.factor);
     calls.push_back(callAndReturn(builder, tile, withNumber(builder, Op::Add, start, origin_ + axis_.first)));
     if (edge) {
@@ -90,6 +94,8 @@ private:
   Value *edgeId(Builder &builder, Value *position) const {
     Value *early = withNumber(builder, Op::Add, position, origin_ - axis_.tiles);
     Value *late = withNumber(builder, Op::Add, early, axis_.tiles * axis_.factor);
+    if (axis_.first == 0)
+      return late;
     return builder.apply(Op::Select, {withNumber(builder, Op::SLt, position, axis_.tiles + axis_.first), early, late});
   }
 
@@ -106,7 +112,7 @@ private:
   const Axis &axis_;
   unsigned dimension_;
   Op query_;
-  uint64_t origin_;
+  uint64_t origin_, bandWidth_;
 };
 
 /// Once groups have shrunk, a global id must be worked out from the group's number.
@@ -123,11 +129,13 @@ void spellOutGlobalId(Launch &launch, unsigned dimension) {
 }
 
 void swapWithFirst(Launch &launch, unsigned dimension) {
-  auto first = queriesOf(launch.kernel, Op::GlobalId, 0), other = queriesOf(launch.kernel, Op::GlobalId, dimension);
-  for (Value *query : first)
-    cast<Instruction>(query)->setOperand(0, launch.kernel.module().constant(I32, dimension));
-  for (Value *query : other)
-    cast<Instruction>(query)->setOperand(0, launch.kernel.module().constant(I32, 0));
+  for (Op query : {Op::GlobalId, Op::GroupId}) {
+    auto first = queriesOf(launch.kernel, query, 0), other = queriesOf(launch.kernel, query, dimension);
+    for (Value *id : first)
+      cast<Instruction>(id)->setOperand(0, launch.kernel.module().constant(I32, dimension));
+    for (Value *id : other)
+      cast<Instruction>(id)->setOperand(0, launch.kernel.module().constant(I32, 0));
+  }
   Grid &grid = launch.grid;
   std::swap(grid.globalSize[0], grid.globalSize[dimension]);
   std::swap(grid.offset[0], grid.offset[dimension]);
@@ -136,6 +144,14 @@ void swapWithFirst(Launch &launch, unsigned dimension) {
 }
 
 } // namespace
+
+void Layout::setGroupSize(Size3 size) {
+  groupSize = size;
+  for (auto [axis, group] : llvm::zip(axes, size)) {
+    axis.padding = 0;
+    axis.padding = (group - axis.physicalSize() % group) % group;
+  }
+}
 
 IdRanges Launch::ids() const {
   constexpr uint64_t Largest = INT64_MAX / 2;

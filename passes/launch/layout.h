@@ -31,6 +31,10 @@ struct Layout {
   std::array<Axis, 3> axes;
   unsigned laneDimension = 0;         ///< Changes places with dimension 0.
   std::optional<ir::Size3> groupSize; ///< Physical, but by logical dimension.
+  bool hasBands = false;
+
+  /// Also pads the axes to whole groups.
+  void setGroupSize(ir::Size3 size);
 };
 
 /// A launch while its kernel is being specialised.
@@ -57,6 +61,10 @@ Range findInterior(const Launch &launch, unsigned dimension);
 /// The kernel must have no calls, and work-items that can be merged. Both may change its form but not its meaning.
 Layout planGrid(const Launch &launch, const std::optional<ir::Size3> &forced);
 Layout planGroup(const Launch &launch, const std::optional<ir::Size3> &forced);
+
+/// Gives the layout groups that suit `cutLoopsIntoBands`, if the kernel would gain by that.
+void planBands(const Launch &launch, Layout &layout);
+void cutLoopsIntoBands(ir::Function &kernel);
 
 /// Rewrites the kernel and the grid.
 void applyLayout(Launch &launch, const Layout &layout);

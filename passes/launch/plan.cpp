@@ -234,6 +234,26 @@ void fitGroups(const Launch &launch, Layout &layout) {
   }
 }
 
+/// In a tree the upper part of a group soon falls idle, yet on a CPU each of its vectors is still taken through every
+/// barrier. Merged into the lowest work-items, its tests are decided and it costs nothing.
+std::optional<Size3> factorsForTree(const Launch &launch) {
+  constexpr uint64_t WidthLeft = 32, MaxFactor = 8;
+  uint64_t width = (*launch.grid.groupSize)[0], factor = std::min(width / WidthLeft, MaxFactor);
+  if (launch.device.kind != Kind::Cpu || factor < 2 || width % (factor * WidthLeft) != 0)
+    return std::nullopt;
+  auto costFor = [&](const IdRanges &ids) {
+    uint64_t cost = 0;
+    for (const Block &block : modelOf(launch.kernel, ids))
+      cost += costOf(block);
+    return cost;
+  };
+  IdRanges upperHalf = launch.ids();
+  upperHalf.local[0].low = int64_t(width / 2);
+  uint64_t whole = costFor(launch.ids()), upper = costFor(upperHalf);
+  return 2 * upper <= whole && factor * upper <= CpuLimits.instructions ? std::optional(Size3{factor, 1, 1})
+                                                                        : std::nullopt;
+}
+
 } // namespace
 
 Layout planGrid(const Launch &launch, const std::optional<Size3> &forced) {
@@ -258,7 +278,8 @@ Layout planGrid(const Launch &launch, const std::optional<Size3> &forced) {
 
 Layout planGroup(const Launch &launch, const std::optional<Size3> &forced) {
   Size3 group = *launch.grid.groupSize;
-  Layout layout = Planner(launch, modelOf(launch.kernel, launch.ids()), group, true).plan(forced);
+  Planner planner(launch, modelOf(launch.kernel, launch.ids()), group, true);
+  Layout layout = planner.plan(forced ? forced : factorsForTree(launch));
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     group[dimension] = layout.axes[dimension].tiles = group[dimension] / layout.axes[dimension].factor;
   layout.groupSize = group;

@@ -23,6 +23,7 @@ constexpr const char *Preparation = "no-alias inline prune promote clean-up rota
 constexpr const char *Finish = "clean-up narrow clean-up hoist unroll narrow clean-up split-offsets narrow clean-up "
                                "number-values hoist number-values convert-ifs dead-code simplify-cfg";
 
+constexpr uint64_t MaxUnrolledSize = 400;
 /// Beyond these, a kernel keeps its layout: the analyses of merging are not linear, and ids would not fit 32 bits.
 constexpr size_t MaxLaidOutSize = 4000;
 constexpr uint64_t MaxLaidOutId = INT32_MAX - 4096;
@@ -121,10 +122,9 @@ void explain(const Launch &launch, const Layout &layout) {
   }
 }
 
-/// Returns the factors.
-Size3 layOut(Launch &launch, bool observesGroup, const std::optional<Size3> &forced) {
+Layout layOut(Launch &launch, bool observesGroup, const std::optional<Size3> &forced) {
   if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
-    return {1, 1, 1};
+    return {};
   if (!observesGroup)
     trimGrid(launch);
   // Factors that are asked for speak of the caller's dimensions.
@@ -132,8 +132,32 @@ Size3 layOut(Launch &launch, bool observesGroup, const std::optional<Size3> &for
     unflattenGrid(launch);
   Layout layout = observesGroup ? planGroup(launch, forced) : planGrid(launch, forced);
   prune(launch.kernel.module());
+  if (!observesGroup && launch.device.kind == Kind::Cpu)
+    planBands(launch, layout);
   explain(launch, layout);
   applyLayout(launch, layout);
+  return layout;
+}
+
+/// Returns the factors by which work-items were merged.
+Size3 optimiseFor(Launch &launch, const LaunchFacts &facts, bool observesGroup, const PipelineOptions &options) {
+  Module &module = launch.kernel.module();
+  Diagnostics none; // Only `finalise` can find fault with a module.
+  Context context{options, none, InlinePolicy::Thorough, {.full = MaxUnrolledSize}, launch.ids()};
+  fixArguments(launch, facts.arguments);
+  runSequence(module, Preparation, context);
+
+  Layout layout;
+  if (facts.globalSize && !options.check && !llvm::is_contained(options.disabled, LayoutStep))
+    runStep(module, LayoutStep, options, [&] { layout = layOut(launch, observesGroup, facts.coarsening); });
+
+  context.ids = launch.ids();
+  context.unrolling.partial = facts.device.kind == Kind::Nvidia ? MaxUnrolledSize : 0;
+  runSequence(module, Finish, context);
+  if (facts.device.kind != Kind::Cpu)
+    runSequence(module, "align", context);
+  if (layout.hasBands)
+    runStep(module, "bands", options, [&] { cutLoopsIntoBands(launch.kernel); });
   return {layout.axes[0].factor, layout.axes[1].factor, layout.axes[2].factor};
 }
 
@@ -161,21 +185,8 @@ Specialisation specialise(const Function &kernel, const LaunchFacts &facts, cons
                 result.remarks};
   answerQueries(module, facts, launch.grid.groupSize);
 
-  if (options.optimise) {
-    bool isGpu = facts.device.kind != Kind::Cpu;
-    Diagnostics none; // Only `finalise` can find fault with a module.
-    Context context{options, none, InlinePolicy::Thorough, {.full = 400}, launch.ids()};
-    fixArguments(launch, facts.arguments);
-    runSequence(module, Preparation, context);
-    if (facts.globalSize && !options.check && !llvm::is_contained(options.disabled, LayoutStep))
-      runStep(module, LayoutStep, options,
-              [&] { result.coarsening = layOut(launch, summarise(kernel).observesGroup, facts.coarsening); });
-    context.ids = launch.ids();
-    context.unrolling.partial = facts.device.kind == Kind::Nvidia ? 400 : 0;
-    runSequence(module, Finish, context);
-    if (isGpu)
-      runSequence(module, "align", context);
-  }
+  if (options.optimise)
+    result.coarsening = optimiseFor(launch, facts, summarise(kernel).observesGroup, options);
   launch.kernel.requiredGroupSize = launch.grid.groupSize;
   if (facts.globalSize)
     result.grid = launch.grid;

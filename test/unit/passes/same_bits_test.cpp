@@ -31,6 +31,19 @@ TEST(SameBits, ProductWithAnOffset) {
   EXPECT_NE(variants.expectSpecialisedAgrees(Nvidia), Unmerged);
 }
 
+TEST(SameBits, ProductInBands) {
+  for (int count : {128, 139}) {
+    Variants variants(R"(KERNEL {
+      uint total = 0;
+      for (int k = 0; k < count; k++)
+        total = total * 3 + in[Y * count + k] * in[k * 600 + X];
+      out[ITEM] = total;
+    })",
+                      {.global = {70, 39, 1}, .count = count});
+    EXPECT_EQ(variants.expectSpecialisedAgrees(Cpu)[1], 4U);
+  }
+}
+
 TEST(SameBits, ClampedStencil) {
   Variants variants(R"(KERNEL {
     uint total = 0;

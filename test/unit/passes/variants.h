@@ -11,7 +11,7 @@ namespace krn::test {
 ///     global uint *out, global uint *twin, global const uint *in, int width, int height, int count
 /// and owns the four elements of `out` and `twin` from `SLOT`. `in` has InputCount elements.
 extern const char *const Prelude;
-inline constexpr size_t InputCount = 1 << 14;
+inline constexpr size_t InputCount = 1 << 17;
 
 struct Shape {
   ir::Size3 global, offset{};
