@@ -6,6 +6,7 @@
 #include "passes/analysis/loops.h"
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
 
 namespace krn::passes {
 using namespace ir;
