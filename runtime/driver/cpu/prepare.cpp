@@ -1,6 +1,7 @@
 // Makes a kernel safe to run in the host's process, flat and simple.
 #include "driver/cpu/prepare.h"
 
+#include "driver/aliasing.h"
 #include "driver/cpu/calls.h"
 #include "driver/cpu/inlining.h"
 
@@ -118,6 +119,7 @@ void prepare(Function &kernel, const KernelInfo &info, Toolchain &toolchain) {
   }
   copyWrittenStructs(kernel);
   inlineCalls(kernel, toolchain);
+  separateAddressSpaces(kernel);
   for (Function &function : module)
     if (!function.isDeclaration())
       toolchain.run(function, "sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),instsimplify");

@@ -9,7 +9,6 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
@@ -147,19 +146,5 @@ private:
 } // namespace
 
 void mapAddressSpaces(Module &module) { Mapper(module).run(); }
-
-void separateAddressSpaces(Function &entry) {
-  LLVMContext &context = entry.getContext();
-  MDBuilder metadata(context);
-  MDNode *local = MDNode::get(context, metadata.createAliasScope("local", metadata.createAliasScopeDomain("spaces")));
-  for (Instruction &access : instructions(entry)) {
-    Value *address = getLoadStorePointerOperand(&access);
-    unsigned space = address ? address->getType()->getPointerAddressSpace() : PrivateSpace;
-    if (space == PrivateSpace)
-      continue;
-    unsigned kind = space == LocalSpace ? LLVMContext::MD_alias_scope : LLVMContext::MD_noalias;
-    access.setMetadata(kind, MDNode::concatenate(access.getMetadata(kind), local));
-  }
-}
 
 } // namespace krn::driver::cuda

@@ -2,6 +2,7 @@
 // predicates and allocates registers. It cannot undo memory traffic, so that is what LLVM is here to remove.
 #include "driver/cuda/ptx.h"
 
+#include "driver/aliasing.h"
 #include "driver/backend.h"
 #include "driver/builtins/builtins.h"
 #include "driver/cuda/llvm_versions.h"

@@ -26,9 +26,6 @@ llvm::Function &buildEntry(llvm::Function &kernel, const KernelInfo &info);
 /// Implements the calls of builtins/primitives.h.
 void lowerPrimitives(llvm::Function &entry, const KernelInfo &info);
 
-/// Tells LLVM 15, which does not know it, that local memory and global memory never overlap.
-void separateAddressSpaces(llvm::Function &entry);
-
 /// Merges neighbouring loads and stores. It is best run last, when their alignment is known.
 void widenAccesses(llvm::Function &function);
 
