@@ -46,7 +46,8 @@ BOUNDS = ["$k % 5", "count", "$e % 5", "X % 4", "X / 8 % 3", "w % 3"]
 
 SIMPLE = [
     "$v = $e;", "$v += $e;", "$v ^= $e;", "a += $e;", "b = b * 5 + $e;", "c -= $e;", "d ^= $e;", "t = s;",
-    "s = swapped(t);", "v = v.wxyz + $e;", "v.odd = v.lo * $e;", "v = select(v, (uint4)($e, $e, 1, 2), v > (uint4)($e));",
+    "s = swapped(t);", "v = v.wxyz + $e;", "v.odd = v.lo * $e;",
+    "v = select(v, (uint4)($e, $e, 1, 2), v > (uint4)($e));",
     "v = shuffle(v, (uint4)($e, 0, X, 3));", "bytes += convert_uchar4(v).wzyx;", "u.bytes[$e & 7] = $e;",
     "s.small = $e;", "narrow += $e % 64;", "medium = $e;", "wide = wide * 31 + $e;", "flag = $c;",
     "f = f * 0.5f + ($e & 255);", "p = $c ? out + ROW + 2 : twin + COLUMN(1);", "own = $c ? &c : table + $e % 5;",
