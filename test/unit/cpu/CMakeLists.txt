@@ -1,0 +1,1 @@
+krn_unit_test(cpu krn_driver)
