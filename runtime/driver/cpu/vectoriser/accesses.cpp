@@ -228,6 +228,7 @@ private:
       return lanes_.CreateMaskedGather(packedType(), addresses.at(lanes_, addresses.indices), align_, lanes_.mask,
                                        Constant::getNullValue(packedType()));
     addresses.makeSafe(lanes_);
+ addresses.store(lanes_);
     return loadEach(addresses);
   }
 

@@ -93,6 +93,8 @@ Value *Addresses::at(IRBuilderBase &builder, Value *index) const {
 }
 
 Value *Addresses::ofLane(Lanes &lanes, unsigned lane) const {
+  if (Type *type = indices->getType()->getScalarType(); stored)
+    return at(lanes, lanes.CreateLoad(type, lanes.CreateConstGEP1_64(type, stored, lane)));
   // Bytes that index a table come out of the vector eight at a time, or are never loaded into one.
   const auto *extended = dyn_cast<ZExtInst>(indices);
   const unsigned bits = extended ? extended->getSrcTy()->getScalarSizeInBits() : 0;
@@ -104,6 +106,12 @@ Value *Addresses::ofLane(Lanes &lanes, unsigned lane) const {
   return at(lanes, lanes.CreateAnd(shifted, maskTrailingOnes<uint64_t>(bits)));
 }
 
+void Addresses::store(Lanes &lanes) {
+  AllocaInst *buffer = lanes.buffer(indices->getType()->getScalarSizeInBits() / 8 * lanes.width, 1);
+  lanes.CreateAlignedStore(indices, buffer, buffer->getAlign());
+  stored = buffer;
+}
+
 void Addresses::makeSafe(Lanes &lanes) {
   if (!lanes.mask)
     return;
@@ -111,10 +119,9 @@ void Addresses::makeSafe(Lanes &lanes) {
   indices = lanes.CreateSelect(lanes.mask, indices, lanes.CreateVectorSplat(lanes.width, safe));
 }
 
-void Addresses::copy(Lanes &lanes, Value *buffer, uint64_t bytes, bool isStore) const {
+void Addresses::copy(Lanes &lanes, Value *buffer, uint64_t bytes, bool isStore) {
   const unsigned indexBits = indices->getType()->getScalarSizeInBits();
-  AllocaInst *indexBuffer = lanes.buffer(indexBits / 8 * lanes.width, 1);
-  lanes.CreateAlignedStore(indices, indexBuffer, indexBuffer->getAlign());
+  store(lanes);
 
   const std::string name = (Twine(isStore ? "scatter." : "gather.") + Twine(bytes) + (isSigned ? ".i" : ".u") +
                             Twine(indexBits) + ".x" + Twine(base ? scale : 0))
@@ -123,7 +130,7 @@ void Addresses::copy(Lanes &lanes, Value *buffer, uint64_t bytes, bool isStore) 
   Value *start = base ? lanes.CreatePointerBitCastOrAddrSpaceCast(base, pointer) : UndefValue::get(pointer);
   CallInst *call =
       createPrimitive(lanes, name, lanes.getVoidTy(),
-                      {buffer, start, indexBuffer, lanes.CreateZExt(lanes.bits(lanes.mask), lanes.getInt64Ty())});
+                      {buffer, start, stored, lanes.CreateZExt(lanes.bits(lanes.mask), lanes.getInt64Ty())});
   call->setCallingConv(lanes.machine.isX86 ? CallingConv::PreserveAll : CallingConv::PreserveMost);
   Function &function = *call->getCalledFunction();
   if (!function.isDeclaration())

@@ -12,6 +12,7 @@ struct Addresses {
   int64_t scale = 1;
   bool isSigned = true;
   llvm::Type *pointerType;
+  llvm::Value *stored = nullptr; ///< A copy of the indices on the stack, if there is one.
 
   /// Of a pointer of the scalar code.
   static Addresses of(Lanes &lanes, llvm::Value *pointer);
@@ -24,9 +25,12 @@ struct Addresses {
   /// Gives the inactive lanes the address of an active one, so that all may be read.
   void makeSafe(Lanes &lanes);
 
+  /// Has `ofLane` read the indices from the stack, which is faster than taking each out of its register.
+  void store(Lanes &lanes);
+
   /// Copies `bytes` for each active lane between its address and its place in `buffer`. This is a call that keeps all
   /// registers, and so costs the code around it little.
-  void copy(Lanes &lanes, llvm::Value *buffer, uint64_t bytes, bool isStore) const;
+  void copy(Lanes &lanes, llvm::Value *buffer, uint64_t bytes, bool isStore);
 };
 
 } // namespace krn::driver::cpu

@@ -6,6 +6,8 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
+#include <bit>
+
 using namespace llvm;
 
 namespace krn::driver::cpu {
@@ -14,7 +16,7 @@ namespace {
 constexpr unsigned MostRegisters = 4; ///< For one value.
 /// The machine instructions, roughly, that more registers for each value may bring a kernel to. They take time to
 /// compile.
-constexpr unsigned SizeLimit = 400;
+constexpr unsigned SizeLimit = 600;
 
 unsigned registersFor(const Value &value) {
   return value.getType()->getScalarSizeInBits() > 32 || value.getType()->isPointerTy() ? 2 : 1;
@@ -45,6 +47,9 @@ unsigned chooseRegisters(Function &kernel, const LoopInfo &loops, const Shapes &
   for (Instruction &instruction : instructions(kernel)) {
     if (isa<AllocaInst>(instruction))
       return 1;
+    if (const Value *pointer = getLoadStorePointerOperand(&instruction);
+        pointer && shapes.of(pointer).kind == Shape::Likely && std::abs(shapes.of(pointer).stride) > 1)
+      registers = std::min(registers, std::max(1U, 16 / machine.lanes)); // The wider a vector, the more lies at an edge.
     if (goesLaneByLane(instruction, shapes))
       size += 3 * machine.lanes;
     else if (shapes.of(&instruction).kind == Shape::Varying)
@@ -54,13 +59,13 @@ unsigned chooseRegisters(Function &kernel, const LoopInfo &loops, const Shapes &
     if (!loop->isInnermost())
       continue;
     if (carriedRegisters(*loop, shapes) <= 2) // Such a loop waits for its own results.
-      limit = 3 * SizeLimit;
-    registers = std::min(registers, machine.registers / (carriedRegisters(*loop, shapes) + 3));
+      limit = 2 * SizeLimit;
+    registers = std::min(registers, machine.registers / (carriedRegisters(*loop, shapes) + 2));
     for (BasicBlock *block : loop->blocks())
       if (any_of(*block, [&](Instruction &instruction) { return goesLaneByLane(instruction, shapes); }))
-        return 1;
+        registers = std::min(registers, machine.lanes > 8 ? 1U : 2U);
   }
-  return std::max<unsigned>(1, PowerOf2Floor(std::min(registers, limit / (size + 1))));
+  return std::max<unsigned>(1, std::bit_floor(std::min(registers, limit / (size + 1))));
 }
 
 /// The values that depend on the global id in one dimension.
@@ -121,7 +126,7 @@ void chooseWidthAndTiles(Function &kernel, const Shapes &shapes, const Machine &
     if (row != 0 && row % std::min(machine.lanes, 8U) == 0) // Rather a narrower vector than a partial one.
       layout.width = MinAlign(layout.width, row);
     else if (!layout.ignoresGroups) // Rows may be short.
-      layout.width = std::min<uint64_t>(layout.width, std::max<uint64_t>(machine.lanes, row ? PowerOf2Floor(row) : 16));
+      layout.width = std::min<uint64_t>(layout.width, std::max<uint64_t>(machine.lanes, row ? std::bit_floor(row) : 16));
   }
   plan.hasPartialVectors = row == 0 || row % layout.width != 0;
   if (layout.ignoresGroups)

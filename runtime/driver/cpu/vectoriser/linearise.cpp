@@ -52,6 +52,7 @@ public:
 private:
   struct Node {
     BasicBlock *guard = nullptr;
+ const Instruction *onlyWayIn = nullptr; ///< The branch that leads here, if there is but one.
     AllocaInst *arrived = nullptr; ///< The lanes that wait for the block.
     Value *mask = nullptr;
     SmallVector<std::pair<PHINode *, AllocaInst *>, 2> phis;
@@ -75,6 +76,8 @@ private:
       node.arrived = declare(builder_.getFalse());
     for (PHINode &phi : step.block->phis())
       node.phis.emplace_back(&phi, declare(UndefValue::get(phi.getType())));
+    if (const BasicBlock *before = step.block->getSinglePredecessor())
+      node.onlyWayIn = before->getTerminator();
     if (step.needsGuard())
       node.guard = createBlock("guard", step.block);
   }
@@ -85,7 +88,12 @@ private:
     if (node.guard) {
       builder_.SetInsertPoint(node.guard);
       Value *any = createPrimitive(builder_, primitive::Any, builder_.getInt1Ty(), read(node.arrived));
-      builder_.CreateCondBr(any, step.block, startOf(step.waiting[0]));
+      BranchInst *branch = builder_.CreateCondBr(any, step.block, startOf(step.waiting[0]));
+      if (node.onlyWayIn) { // A rare path stays rare, so that its calls cost the others no registers.
+        branch->copyMetadata(*node.onlyWayIn, LLVMContext::MD_prof);
+        if (node.onlyWayIn->getSuccessor(0) != step.block)
+          branch->swapProfMetadata();
+      }
     }
     if (number != 0)
       builder_.SetInsertPoint(&*step.block->getFirstInsertionPt());
