@@ -80,6 +80,14 @@ inline void replace(llvm::Instruction *old, llvm::Value *replacement) {
   old->eraseFromParent();
 }
 
+/// `min(counter + step, end)`, as a loop's next count. LLVM cannot see a progression in that, and so does not try
+/// strength reduction, which gains nothing on a large body and takes longer than all its other passes together.
+inline llvm::Value *createOpaqueStep(llvm::IRBuilderBase &builder, llvm::Value *counter, uint64_t step,
+                                     llvm::Value *end) {
+  llvm::Value *next = builder.CreateNUWAdd(counter, llvm::ConstantInt::get(counter->getType(), step));
+  return builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, next, end);
+}
+
 inline void moveBlocks(llvm::Function &from, llvm::Function &to) {
   while (!from.empty()) {
     llvm::BasicBlock &block = from.front();

@@ -130,7 +130,8 @@ public:
     void *memory = nullptr;
     const bool isHuge = bytes >= HugePage;
     // As on other devices, a kernel that strays a little past a small buffer does no harm.
-    if (bytes > info_.memoryBytes || posix_memalign(&memory, std::max(align, isHuge ? HugePage : 128), llvm::alignTo(bytes, 256)) != 0)
+    if (bytes > info_.memoryBytes ||
+        posix_memalign(&memory, std::max(align, isHuge ? HugePage : 128), llvm::alignTo(bytes, 256)) != 0)
       throw Error(kind == MemoryKind::Host ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
                   "cannot allocate " + std::to_string(bytes) + " bytes");
     if (isHuge) // A walk down a column would otherwise miss the TLB at every step.

@@ -19,6 +19,10 @@ public:
     entry_ = Function::Create(type, GlobalValue::ExternalLinkage, EntrySymbol, kernel.getParent());
     entry_->setDoesNotThrow();
     entry_->addFnAttr("prefer-vector-width", "512");
+    hasManyAccesses_ =
+        count_if(instructions(kernel), [](const Instruction &access) {
+          return isa<LoadInst, StoreInst>(access) && !isa<AllocaInst>(getLoadStorePointerOperand(&access));
+        }) > 16;
     moveBlocks(kernel, *entry_);
   }
 
@@ -106,7 +110,8 @@ private:
     BasicBlock *bottom = after->getSinglePredecessor();
     bottom->getTerminator()->eraseFromParent();
     builder_.SetInsertPoint(bottom);
-    Value *next = add(read(counter), constant(step));
+    Value *next =
+        hasManyAccesses_ ? createOpaqueStep(builder_, read(counter), step, end) : add(read(counter), constant(step));
     builder_.CreateStore(next, counter);
     builder_.CreateCondBr(builder_.CreateICmpULT(next, end), top, after);
     return {body.first, after};
@@ -171,6 +176,7 @@ private:
   const Layout &layout_;
   IRBuilder<> builder_;
   Function *entry_;
+  bool hasManyAccesses_;
   Value *arguments_{}, *printfBuffer_{}, *groupSize_[3]{}, *groupCount_[3]{}, *globalOffset_[3]{};
   Value *begin_[2]{}, *end_[2]{};
   Value *extent_[3]{}, *vectorsInRow_{}; ///< Of a group, as its vectors walk it.

@@ -1,4 +1,4 @@
-// Widens loads, stores and atomic updates.
+// Widens loads and stores.
 //
 // Each lane moves a *record*: a scalar, or the fields of a short vector. *Packed* is the records of all lanes, one
 // after another, as consecutive lanes have them in memory.
@@ -136,10 +136,63 @@ private:
     return std::min<unsigned>(lanes_.width, lanes_.machine.lanes * 4 / std::min<int64_t>(elementBytes_, 4));
   }
 
+  /// Records of four 32-bit fields, the commonest kind, are transposed within each 128 bits of a register.
+  bool transposesFours() const { return fields_ == 4 && elementBytes_ == 4 && lanes_.machine.isX86 && chunk() >= 4; }
+
+  /// Transposes each 4x4 block of the four rows.
+  std::array<Value *, 4> transpose(const std::array<Value *, 4> &rows) {
+    auto pick = [&](Value *left, Value *right, std::array<int, 4> pattern) {
+      SmallVector<int> picks;
+      for (unsigned block = 0; block < chunk(); block += 4)
+        for (const int at : pattern)
+          picks.push_back(block + at % 4 + at / 4 * chunk());
+      return lanes_.CreateShuffleVector(left, right, picks);
+    };
+    Value *low01 = pick(rows[0], rows[1], {0, 4, 1, 5}), *high01 = pick(rows[0], rows[1], {2, 6, 3, 7});
+    Value *low23 = pick(rows[2], rows[3], {0, 4, 1, 5}), *high23 = pick(rows[2], rows[3], {2, 6, 3, 7});
+    return {pick(low01, low23, {0, 1, 4, 5}), pick(low01, low23, {2, 3, 6, 7}), pick(high01, high23, {0, 1, 4, 5}),
+            pick(high01, high23, {2, 3, 6, 7})};
+  }
+
+  Value *unpackFours(Value *packed) {
+    std::array<SmallVector<Value *>, 4> parts;
+    for (unsigned lane = 0; lane < lanes_.width; lane += chunk()) {
+      std::array<Value *, 4> rows;
+      for (unsigned row = 0; row < 4; ++row) {
+        SmallVector<Value *> records;
+        for (unsigned block = 0; block < chunk(); block += 4)
+          records.push_back(lanes_.slice(packed, 4 * (lane + block + row), 4));
+        rows[row] = concatenate(records);
+      }
+      rows = transpose(rows);
+      for (unsigned field = 0; field < 4; ++field)
+        parts[field].push_back(rows[field]);
+    }
+    Value *result = UndefValue::get(lanes_.wideType(type_));
+    for (unsigned field = 0; field < 4; ++field)
+      result = lanes_.CreateInsertValue(result, concatenate(parts[field]), field);
+    return result;
+  }
+
+  Value *packFours(ArrayRef<Value *> fields) {
+    SmallVector<Value *> records;
+    for (unsigned lane = 0; lane < lanes_.width; lane += chunk()) {
+      std::array<Value *, 4> rows;
+      for (unsigned field = 0; field < 4; ++field)
+        rows[field] = lanes_.slice(fields[field], lane, chunk());
+      rows = transpose(rows);
+      for (unsigned record = 0; record < chunk(); ++record)
+        records.push_back(lanes_.slice(rows[record % 4], record / 4 * 4, 4));
+    }
+    return concatenate(records);
+  }
+
   /// From packed records to the wide form.
   Value *unpack(Value *packed) {
     if (!type_->isVectorTy())
       return packed;
+    if (transposesFours())
+      return unpackFours(packed);
     Type *field = lanes_.wideType(type_->getScalarType());
     const unsigned bits = type_->getScalarSizeInBits();
     Value *result = UndefValue::get(lanes_.wideType(type_));
@@ -163,6 +216,8 @@ private:
     SmallVector<Value *> fields, parts;
     for (unsigned index = 0; index < cast<FixedVectorType>(type_)->getNumElements(); ++index)
       fields.push_back(lanes_.CreateExtractValue(wide, index));
+    if (transposesFours())
+      return packFours(fields);
     if (element_ != type_->getScalarType()) {
       const unsigned bits = type_->getScalarSizeInBits();
       Value *packed = Constant::getNullValue(packedType());
@@ -228,7 +283,7 @@ private:
       return lanes_.CreateMaskedGather(packedType(), addresses.at(lanes_, addresses.indices), align_, lanes_.mask,
                                        Constant::getNullValue(packedType()));
     addresses.makeSafe(lanes_);
- addresses.store(lanes_);
+    addresses.store(lanes_);
     return loadEach(addresses);
   }
 
@@ -281,52 +336,6 @@ private:
   Align align_;
 };
 
-Value *update(Lanes &lanes, const AtomicRMWInst &model, Value *address, Value *operand) {
-  Instruction *copy = model.clone();
-  copy->setOperand(0, address);
-  copy->setOperand(1, operand);
-  return lanes.Insert(copy);
-}
-
-/// Does the updates that all lanes make of one integer as one. Returns nothing if that cannot be done.
-std::optional<Value *> combineUpdates(Lanes &lanes, AtomicRMWInst &atomic) {
-  const AtomicRMWInst::BinOp kind = atomic.getOperation();
-  const bool isSum = kind == AtomicRMWInst::Add || kind == AtomicRMWInst::Sub;
-  if (!isSum && !atomic.use_empty())
-    return std::nullopt;
-  Value *operands = lanes.wide(atomic.getValOperand()), *zero = Constant::getNullValue(operands->getType());
-  if (lanes.mask) { // An inactive lane does nothing, or what an active one does anyway.
-    Value *idle = isSum || kind == AtomicRMWInst::Xor
-                      ? zero
-                      : lanes.CreateVectorSplat(lanes.width, lanes.CreateExtractElement(operands, lanes.firstActive()));
-    operands = lanes.CreateSelect(lanes.mask, operands, idle);
-  }
-  Value *total = nullptr;
-  switch (kind) {
-  case AtomicRMWInst::Add:
-  case AtomicRMWInst::Sub: total = lanes.CreateAddReduce(operands); break;
-  case AtomicRMWInst::And: total = lanes.CreateAndReduce(operands); break;
-  case AtomicRMWInst::Or: total = lanes.CreateOrReduce(operands); break;
-  case AtomicRMWInst::Xor: total = lanes.CreateXorReduce(operands); break;
-  case AtomicRMWInst::Min:
-  case AtomicRMWInst::UMin: total = lanes.CreateIntMinReduce(operands, kind == AtomicRMWInst::Min); break;
-  case AtomicRMWInst::Max:
-  case AtomicRMWInst::UMax: total = lanes.CreateIntMaxReduce(operands, kind == AtomicRMWInst::Max); break;
-  default: return std::nullopt;
-  }
-  Value *old = update(lanes, atomic, atomic.getPointerOperand(), total);
-  if (atomic.use_empty())
-    return nullptr;
-
-  Value *sums = operands; // Of each lane's operand and those before it.
-  for (unsigned distance = 1; distance < lanes.width; distance *= 2)
-    sums = lanes.CreateAdd(
-        sums, lanes.CreateShuffleVector(zero, sums, createSequentialMask(lanes.width - distance, lanes.width, 0)));
-  Value *before = lanes.CreateSub(sums, operands);
-  return lanes.CreateBinOp(kind == AtomicRMWInst::Add ? Instruction::Add : Instruction::Sub,
-                           lanes.CreateVectorSplat(lanes.width, old), before);
-}
-
 } // namespace
 
 Value *widenLoad(Lanes &lanes, LoadInst &load) {
@@ -338,24 +347,6 @@ Value *widenStore(Lanes &lanes, StoreInst &store) {
     return replicate(lanes, store);
   Access(lanes, store).store(store.getValueOperand());
   return nullptr;
-}
-
-Value *widenAtomic(Lanes &lanes, AtomicRMWInst &atomic) {
-  if (lanes.shapes.isUniform(atomic.getPointerOperand()))
-    if (const std::optional<Value *> result = combineUpdates(lanes, atomic))
-      return *result;
-  if (lanes.mask || atomic.getPointerAddressSpace() != LocalSpace)
-    return replicate(lanes, atomic);
-
-  // A local update is a plain instruction, beside which a loop's overhead would count.
-  const Addresses addresses = Addresses::of(lanes, atomic.getPointerOperand());
-  Value *operands = lanes.wide(atomic.getValOperand()), *results = UndefValue::get(operands->getType());
-  for (unsigned lane = 0; lane < lanes.width; ++lane) {
-    Value *address = addresses.ofLane(lanes, lane);
-    results = lanes.CreateInsertElement(
-        results, update(lanes, atomic, address, lanes.CreateExtractElement(operands, lane)), lane);
-  }
-  return results;
 }
 
 } // namespace krn::driver::cpu

@@ -49,7 +49,8 @@ unsigned chooseRegisters(Function &kernel, const LoopInfo &loops, const Shapes &
       return 1;
     if (const Value *pointer = getLoadStorePointerOperand(&instruction);
         pointer && shapes.of(pointer).kind == Shape::Likely && std::abs(shapes.of(pointer).stride) > 1)
-      registers = std::min(registers, std::max(1U, 16 / machine.lanes)); // The wider a vector, the more lies at an edge.
+      registers =
+          std::min(registers, std::max(1U, 16 / machine.lanes)); // The wider a vector, the more lies at an edge.
     if (goesLaneByLane(instruction, shapes))
       size += 3 * machine.lanes;
     else if (shapes.of(&instruction).kind == Shape::Varying)
@@ -126,7 +127,8 @@ void chooseWidthAndTiles(Function &kernel, const Shapes &shapes, const Machine &
     if (row != 0 && row % std::min(machine.lanes, 8U) == 0) // Rather a narrower vector than a partial one.
       layout.width = MinAlign(layout.width, row);
     else if (!layout.ignoresGroups) // Rows may be short.
-      layout.width = std::min<uint64_t>(layout.width, std::max<uint64_t>(machine.lanes, row ? std::bit_floor(row) : 16));
+      layout.width =
+          std::min<uint64_t>(layout.width, std::max<uint64_t>(machine.lanes, row ? std::bit_floor(row) : 16));
   }
   plan.hasPartialVectors = row == 0 || row % layout.width != 0;
   if (layout.ignoresGroups)

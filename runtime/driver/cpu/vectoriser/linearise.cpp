@@ -52,8 +52,8 @@ public:
 private:
   struct Node {
     BasicBlock *guard = nullptr;
- const Instruction *onlyWayIn = nullptr; ///< The branch that leads here, if there is but one.
-    AllocaInst *arrived = nullptr; ///< The lanes that wait for the block.
+    const Instruction *onlyWayIn = nullptr; ///< The branch that leads here, if there is but one.
+    AllocaInst *arrived = nullptr;          ///< The lanes that wait for the block.
     Value *mask = nullptr;
     SmallVector<std::pair<PHINode *, AllocaInst *>, 2> phis;
   };

@@ -151,7 +151,7 @@ void ScalarEdges::attach(const Plan &plan) {
   Value *offset = builder.CreateZExt(lane, builder.getInt64Ty());
   builder.CreateBr(&copy_->front());
   builder.SetInsertPoint(bottom);
-  Value *next = builder.CreateNUWAdd(lane, builder.getInt32(1));
+  Value *next = createOpaqueStep(builder, lane, 1, count);
   builder.CreateCondBr(builder.CreateICmpULT(next, count), top, exit);
   lane->addIncoming(builder.getInt32(0), tests);
   lane->addIncoming(next, bottom);
