@@ -94,6 +94,11 @@ private:
       llvm::Expected<llvm::MemoryBufferRef> member = child.getMemoryBufferRef();
       if (!member)
         return llvm::joinErrors(std::move(error), member.takeError());
+      // LLVM 15 believes a member's size even when the archive ends sooner (test/aot/objects.test).
+      if (!(*archive)->isThin() && (member->getBufferStart() > bytes.end() ||
+                                    member->getBufferSize() > size_t(bytes.end() - member->getBufferStart())))
+        return llvm::joinErrors(std::move(error),
+                                llvm::createStringError(std::errc::io_error, "a member runs past the archive's end"));
       read(member->getBuffer(), file + '(' + member->getBufferIdentifier().str() + ')', true);
     }
     return error;
