@@ -36,7 +36,7 @@ std::string textOf(ze_module_build_log_handle_t log) {
 std::string linesOf(const std::vector<passes::Remark> &remarks) {
   std::string text;
   for (const auto &[file, line, remark] : remarks)
-    text += "  " + (file.empty() ? "" : file + ":" + std::to_string(line) + ": ") + remark + "\n";
+    text += llvm::join_items("", "  ", file.empty() ? "" : file + ":" + std::to_string(line) + ": ", remark, '\n');
   return text;
 }
 
@@ -101,7 +101,8 @@ std::unique_ptr<Variant> VariantBuilder::cached(const std::string &facts, Compil
     key = cacheKey(facts);
     std::string bytes = disk->load(Kind, key).value_or("");
     FieldReader fields(bytes);
-    if ((variant = tryNative(fields.text())))
+    variant = tryNative(fields.text());
+    if (variant)
       decode(fields, *variant);
     if (!fields.isIntact())
       variant.reset();

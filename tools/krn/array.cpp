@@ -42,6 +42,8 @@ static std::optional<uint64_t> parseInteger(llvm::StringRef text, ElementType ty
 }
 
 static std::optional<uint64_t> parseFloat(llvm::StringRef text, Scalar scalar) {
+  if (text != "inf" && text != "-inf" && text != "+inf" && !text.contains('x'))
+    text.consume_back("f");
   llvm::APFloat number(semanticsOf(scalar));
   auto status = number.convertFromString(text, llvm::APFloat::rmNearestTiesToEven);
   if (llvm::errorToBool(status.takeError()) || (*status & llvm::APFloat::opOverflow))

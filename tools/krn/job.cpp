@@ -73,8 +73,8 @@ static Specialise parseSpecialise(const std::string &word) {
 Job::Job(const JobOptions &options, bool isTimed) : Job(options, isTimed, Words(options.words)) {}
 
 Job::Job(const JobOptions &options, bool isTimed, const Words &words)
-    : range(parseSize(options.global, "--global"), parseSize(options.local, "--local"),
-            parseSize(options.offset, "--offset")),
+    : file(*words.file), range(parseSize(options.global, "--global"), parseSize(options.local, "--local"),
+                               parseSize(options.offset, "--offset")),
       kernel(compile(options, words)), inputs(parseInputs(kernel, words.arguments)),
       queue(options.device.empty() ? Device::best() : Device::find(options.device), {.timed = isTimed}),
       isTimed_(isTimed), buffers_(inputs.size()), images_(inputs.size()) {

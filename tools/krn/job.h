@@ -45,6 +45,7 @@ public:
   Array contents(size_t parameter) const;
 
   double compileMilliseconds = 0;
+  const std::string file;
   const Range range;
   const Kernel kernel;
   const std::vector<Input> inputs;

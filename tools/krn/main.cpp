@@ -8,6 +8,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <cctype>
 #include <cstdio>
 
 namespace krn::tool {
@@ -43,6 +44,13 @@ void CommandLine::rest(std::vector<std::string> &words, const char *usage) {
 
 void CommandLine::footer(const std::string &text) { command_.footer(text); }
 
+/// A fault starts with its place in the source, if it has one.
+static std::string asDiagnostic(std::string fault) {
+  size_t end = fault.find(": ");
+  bool hasPlace = end != std::string::npos && end > 0 && std::isdigit(static_cast<unsigned char>(fault[end - 1]));
+  return hasPlace ? fault.insert(end, ": error") : "krn: error: " + fault;
+}
+
 static int run(int count, char **words) {
   CLI::App app("Runs, tunes and looks into OpenCL C kernels.", "krn");
   app.set_version_flag("--version", "krn " KRN_VERSION);
@@ -75,6 +83,8 @@ int main(int count, char **words) {
     return krn::tool::run(count, words);
   } catch (const krn::CompileError &error) {
     std::fprintf(stderr, "%s\n", error.what());
+  } catch (const krn::KernelFault &fault) {
+    std::fprintf(stderr, "%s\n", krn::tool::asDiagnostic(fault.what()).c_str());
   } catch (const std::bad_alloc &) {
     std::fputs("krn: error: out of memory\n", stderr);
   } catch (const std::exception &error) {

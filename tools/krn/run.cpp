@@ -75,7 +75,7 @@ void save(const Job &job, const std::vector<std::string> &saves) {
     outputs.push_back({path, encodeNpy(job.contents(parameter))});
   }
   Diagnostics diagnostics;
-  aot::replaceFiles(outputs, {}, diagnostics);
+  aot::replaceFiles(outputs, {job.file}, diagnostics);
   runtime::throwIfErrors(diagnostics);
 }
 
