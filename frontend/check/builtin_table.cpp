@@ -196,16 +196,18 @@ ir::Rounding takeRounding(StringRef &rest) {
 
 /// `convert_TYPE[_sat][_ROUNDING]` and `as_TYPE`.
 std::optional<Builtin> conversionRow(StringRef &rest, const Types &types) {
-  Builtin row;
-  if (rest.consume_front("convert_") && (row.other = takeType(rest, types))) {
-    row = {{}, "o:T", Numbers, setOf(row.other->lanes), Form::Convert, {}, {}, {}, false, row.other};
-    row.saturate = row.other->isInteger() && rest.consume_front("_sat");
+  if (rest.consume_front("convert_")) {
+    const Type *to = takeType(rest, types);
+    if (!to)
+      return std::nullopt;
+    Builtin row{.signature = "o:T", .scalars = Numbers, .lanes = setOf(to->lanes), .form = Form::Convert, .other = to};
+    row.saturate = to->isInteger() && rest.consume_front("_sat");
     row.rounding = takeRounding(rest);
     return row;
   }
   if (!rest.consume_front("as_"))
     return std::nullopt;
-  row = plain({}, "o:O", Form::Reinterpret);
+  Builtin row = plain({}, "o:O", Form::Reinterpret);
   if (rest.consume_front("size_t") || rest.consume_front("uintptr_t"))
     row.other = types.sizeType;
   else if (rest.consume_front("ptrdiff_t") || rest.consume_front("intptr_t"))

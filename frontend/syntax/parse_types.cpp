@@ -316,7 +316,8 @@ Declarator::Step Parser::parameters() {
   while (!tokens_.at(T::RightParen)) {
     if (!list.empty() && !tokens_.accept(T::Comma))
       tokens_.expected("',' or ')'");
-    if ((step.isVariadic = tokens_.accept(T::Ellipsis)))
+    step.isVariadic = tokens_.accept(T::Ellipsis);
+    if (step.isVariadic)
       break;
     Specifiers own = specifiers();
     if (list.empty() && own.type->isVoid() && tokens_.at(T::RightParen))
