@@ -214,6 +214,11 @@ bool Shapes::distributes(const Value *value, bool isSigned) {
   const auto *operation = dyn_cast<OverflowingBinaryOperator>(value);
   if (!operation || !isa<BinaryOperator>(value))
     return false;
+  // A stride is signed, so it would take an unsigned factor with its top bit set for a negative one.
+  const auto *factor =
+      operation->getOpcode() == Instruction::Mul ? dyn_cast<ConstantInt>(operation->getOperand(1)) : nullptr;
+  if (!isSigned && factor && factor->isNegative())
+    return false;
   return isSigned ? operation->hasNoSignedWrap() : operation->hasNoUnsignedWrap();
 }
 

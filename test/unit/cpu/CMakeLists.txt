@@ -1,1 +1,1 @@
-krn_unit_test(cpu krn_driver)
+krn_unit_test(cpu krn_driver krn::krn)
