@@ -1,7 +1,7 @@
 // Lays out the private variables of a vector's lanes.
 //
-//   float a[8]; a[i]      interleaved:  context + lane * 4 + i * 4 * width      side by side:  context + lane * 32 + i
-//   * 4
+//   float a[8]; a[i]      interleaved:   context + lane * 4 + i * 4 * width
+//                         side by side:  context + lane * 32 + i * 4
 #include "driver/cpu/vectoriser/normalise.h"
 
 #include "driver/cpu/calls.h"
