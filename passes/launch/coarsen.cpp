@@ -16,9 +16,9 @@ namespace {
 class Coarsener {
 public:
   Coarsener(Function &function, Parameter *id, unsigned factor)
-      : function_(function), id_(id), replication_(function, id), copies_(factor - 1) {
-    invariant(!replication_.obstacle(), "a kernel is coarsened only where that is legal");
-  }
+      : function_(function), id_(id), replication_(function, id), copies_(factor - 1) {}
+
+  bool isLegal() const { return !replication_.obstacle(); }
 
   void run(uint64_t distance) {
     std::vector<Block *> shared = reversePostOrder(function_);
@@ -85,10 +85,13 @@ private:
 
 } // namespace
 
-void coarsen(Function &function, Parameter *id, unsigned factor, uint64_t distance) {
+bool coarsen(Function &function, Parameter *id, unsigned factor, uint64_t distance) {
   removeUnreachableBlocks(function);
   unifyExits(function);
-  Coarsener(function, id, factor).run(distance);
+  Coarsener coarsener(function, id, factor);
+  if (coarsener.isLegal())
+    coarsener.run(distance);
+  return coarsener.isLegal();
 }
 
 } // namespace krn::passes

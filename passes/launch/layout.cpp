@@ -30,8 +30,12 @@ public:
         origin_(layout.isWithinGroup ? 0 : launch.grid.offset[dimension]),
         bandWidth_(layout.hasBands && dimension == layout.laneDimension ? (*layout.groupSize)[dimension] : 0) {}
 
-  void run() {
-    Function *tile = makeTile(), *edge = axis_.edges() != 0 ? takeIdAsParameter(copyKernel()) : nullptr;
+  bool run() {
+    Function *tile = makeTile();
+    if (axis_.factor > 1 &&
+        !coarsen(*tile, tile->parameters().back(), axis_.factor, axis_.isInterleaved ? axis_.tiles : 1))
+      return false;
+    Function *edge = axis_.edges() != 0 ? takeIdAsParameter(copyKernel()) : nullptr;
     for (Block &block : llvm::make_early_inc_range(kernel_))
       block.erase();
     Builder builder(kernel_.addBlock());
@@ -54,10 +58,15 @@ public:
     for (Instruction *call : calls)
       inlineCall(*call);
     kernel_.module().eraseFunctions([&](const Function &function) { return &function == tile || &function == edge; });
+    return true;
   }
 
 private:
-  Function *copyKernel() const { return cloneFunction(kernel_, kernel_.module().uniqueName(kernel_.name)); }
+  Function *copyKernel() const {
+    Function *copy = cloneFunction(kernel_, kernel_.module().uniqueName(kernel_.name));
+    copy->isKernel = false;
+    return copy;
+  }
 
   Function *takeIdAsParameter(Function *body) const {
     Parameter *id = body->addParameter(I32);
@@ -78,8 +87,6 @@ private:
       narrow(*tile, ids);
     }
     cleanUp(*takeIdAsParameter(tile));
-    if (axis_.factor > 1)
-      coarsen(*tile, tile->parameters().back(), axis_.factor, axis_.isInterleaved ? axis_.tiles : 1);
     return tile;
   }
 
@@ -181,7 +188,7 @@ llvm::SmallVector<Value *> queriesOf(const Function &function, Op query, unsigne
   return queries;
 }
 
-void applyLayout(Launch &launch, const Layout &layout) {
+bool applyLayout(Launch &launch, const Layout &layout) {
   Grid &grid = launch.grid;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     const Axis &axis = layout.axes[dimension];
@@ -189,13 +196,15 @@ void applyLayout(Launch &launch, const Layout &layout) {
       continue;
     if (layout.isWithinGroup)
       spellOutGlobalId(launch, dimension);
-    AxisRewriter(launch, layout, dimension).run();
+    if (!AxisRewriter(launch, layout, dimension).run())
+      return false;
     grid.globalSize[dimension] = layout.isWithinGroup ? grid.globalSize[dimension] / axis.factor : axis.physicalSize();
     grid.offset[dimension] = 0;
   }
   grid.groupSize = layout.groupSize;
   if (layout.laneDimension != 0)
     swapWithFirst(launch, layout.laneDimension);
+  return true;
 }
 
 } // namespace krn::passes

@@ -66,7 +66,8 @@ Layout planGroup(const Launch &launch, const std::optional<ir::Size3> &forced);
 void planBands(const Launch &launch, Layout &layout);
 void cutLoopsIntoBands(ir::Function &kernel);
 
-/// Rewrites the kernel and the grid.
-void applyLayout(Launch &launch, const Layout &layout);
+/// Rewrites the kernel and the grid. A plan rests on a model of the kernel, and the kernel itself may yet refuse to be
+/// merged: then this returns false, and leaves the two half done.
+[[nodiscard]] bool applyLayout(Launch &launch, const Layout &layout);
 
 } // namespace krn::passes

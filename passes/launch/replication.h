@@ -48,7 +48,7 @@ private:
 };
 
 /// Makes the function do the work of `factor` calls, with `id`, `id + distance`, `id + 2 * distance` and so on.
-/// Replication must find no obstacle.
-void coarsen(ir::Function &function, ir::Parameter *id, unsigned factor, uint64_t distance);
+/// Returns false, having merged nothing, if Replication finds an obstacle.
+[[nodiscard]] bool coarsen(ir::Function &function, ir::Parameter *id, unsigned factor, uint64_t distance);
 
 } // namespace krn::passes

@@ -122,9 +122,9 @@ void explain(const Launch &launch, const Layout &layout) {
   }
 }
 
-Layout layOut(Launch &launch, bool observesGroup, const std::optional<Size3> &forced) {
+std::optional<Layout> layOut(Launch &launch, bool observesGroup, const std::optional<Size3> &forced) {
   if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
-    return {};
+    return Layout{};
   if (!observesGroup)
     trimGrid(launch);
   // Factors that are asked for speak of the caller's dimensions.
@@ -135,30 +135,34 @@ Layout layOut(Launch &launch, bool observesGroup, const std::optional<Size3> &fo
   if (!observesGroup && launch.device.kind == Kind::Cpu)
     planBands(launch, layout);
   explain(launch, layout);
-  applyLayout(launch, layout);
-  return layout;
+  bool isDone = applyLayout(launch, layout);
+  prune(launch.kernel.module());
+  return isDone ? std::optional(layout) : std::nullopt;
 }
 
-/// Returns the factors by which work-items were merged.
-Size3 optimiseFor(Launch &launch, const LaunchFacts &facts, bool observesGroup, const PipelineOptions &options) {
+/// Returns the factors by which work-items were merged, or nothing if merging failed and spoilt the kernel.
+std::optional<Size3> optimiseFor(Launch &launch, const LaunchFacts &facts, bool observesGroup,
+                                 const PipelineOptions &options) {
   Module &module = launch.kernel.module();
   Diagnostics none; // Only `finalise` can find fault with a module.
   Context context{options, none, InlinePolicy::Thorough, {.full = MaxUnrolledSize}, launch.ids()};
   fixArguments(launch, facts.arguments);
   runSequence(module, Preparation, context);
 
-  Layout layout;
+  std::optional<Layout> layout = Layout{};
   if (facts.globalSize && !options.check && !llvm::is_contained(options.disabled, LayoutStep))
     runStep(module, LayoutStep, options, [&] { layout = layOut(launch, observesGroup, facts.coarsening); });
+  if (!layout)
+    return std::nullopt;
 
   context.ids = launch.ids();
   context.unrolling.partial = facts.device.kind == Kind::Nvidia ? MaxUnrolledSize : 0;
   runSequence(module, Finish, context);
   if (facts.device.kind != Kind::Cpu)
     runSequence(module, "align", context);
-  if (layout.hasBands)
+  if (layout->hasBands)
     runStep(module, "bands", options, [&] { cutLoopsIntoBands(launch.kernel); });
-  return {layout.axes[0].factor, layout.axes[1].factor, layout.axes[2].factor};
+  return Size3{layout->axes[0].factor, layout->axes[1].factor, layout->axes[2].factor};
 }
 
 } // namespace
@@ -185,8 +189,17 @@ Specialisation specialise(const Function &kernel, const LaunchFacts &facts, cons
                 result.remarks};
   answerQueries(module, facts, launch.grid.groupSize);
 
-  if (options.optimise)
-    result.coarsening = optimiseFor(launch, facts, summarise(kernel).observesGroup, options);
+  if (options.optimise) {
+    std::optional<Size3> factors = optimiseFor(launch, facts, summarise(kernel).observesGroup, options);
+    if (!factors) {
+      LaunchFacts unmerged = facts;
+      unmerged.coarsening = Size3{1, 1, 1};
+      result = specialise(kernel, unmerged, options);
+      result.remarks.push_back({.text = "work-items are not merged: their paths through the kernel are too tangled"});
+      return result;
+    }
+    result.coarsening = *factors;
+  }
   launch.kernel.requiredGroupSize = launch.grid.groupSize;
   if (facts.globalSize)
     result.grid = launch.grid;

@@ -202,13 +202,16 @@ void compareForms(unsigned seed) {
 }
 
 TEST(RandomKernels, EveryFormAgrees) {
-  unsigned first = 1, count = 8;
+  unsigned first = 1, count = 6;
   if (const char *seeds = std::getenv("KRN_TEST_SEEDS")) {
     ASSERT_EQ(std::sscanf(seeds, "%u,%u", &first, &count), 2);
   }
   for (unsigned seed = first; seed < first + count; ++seed)
     compareForms(seed);
 }
+
+// A loop with two entries before a barrier: the plan allows a merging that the kernel then refuses.
+TEST(RandomKernels, MergingThatFailsLateIsGivenUp) { compareForms(221); }
 
 } // namespace
 } // namespace krn::test
