@@ -75,7 +75,7 @@ void appendQueryTimestamps(List handle, uint32_t count, EventHandle *events, voi
     void *place =
         static_cast<std::byte *>(nonNull(to)) + (offsets ? offsets[i] : i * sizeof(ze_kernel_timestamp_result_t));
     checkAccess(list.device(), place, sizeof(ze_kernel_timestamp_result_t));
-    queries.emplace_back(Event::of(nonNull(events)[i]).timedSignal(), place);
+    queries.emplace_back(Event::of(nonNull(events)[i]).signal, place);
   }
   list.appendDraining({signal, waitCount, waits}, [queries = std::move(queries)](Stream &stream) {
     drain(stream);

@@ -104,6 +104,8 @@ Signal::Outcome Engine::perform(const Command &command) {
   hasUsedStream_ = true;
   if (isTimed)
     outcome.start = stream_->mark(true);
+  else if (command.signal)
+    outcome.submitted = device_.backEnd->now();
   if (command.action) {
     end_.reset();
     command.action(*stream_);

@@ -38,7 +38,7 @@ bool queryStatus(ze_event_handle_t event) { return hostSynchronize(event, 0); }
 
 bool queryKernelTimestamp(ze_event_handle_t event, ze_kernel_timestamp_result_t *out) {
   nonNull(out);
-  const std::optional<ze_kernel_timestamp_result_t> times = Event::of(event).timedSignal()->timestamps();
+  const std::optional<ze_kernel_timestamp_result_t> times = Event::of(event).signal->timestamps();
   if (times)
     *out = *times;
   return times.has_value();

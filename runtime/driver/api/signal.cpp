@@ -54,7 +54,7 @@ std::optional<ze_kernel_timestamp_result_t> Signal::timestamps() {
   const std::optional<Outcome> outcome = peek();
   if (!outcome || !outcome->wait(0ns))
     return std::nullopt;
-  ze_kernel_timestamp_data_t times{};
+  ze_kernel_timestamp_data_t times{outcome->submitted, outcome->submitted};
   if (outcome->start)
     times = {outcome->start->nanoseconds(), outcome->end->nanoseconds()};
   return ze_kernel_timestamp_result_t{times, times};

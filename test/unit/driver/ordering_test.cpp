@@ -158,7 +158,6 @@ TEST_F(Ordering, AllTimestampsAreOfOneClock) {
   ze_kernel_timestamp_result_t times{};
   uint64_t host = 0, clock = 0;
   EXPECT_EQ(zeEventQueryKernelTimestamp(timed, &times), ZE_RESULT_NOT_READY);
-  EXPECT_EQ(zeEventQueryKernelTimestamp(event(), &times), ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT);
 
   EXPECT_ZE(zeCommandListAppendWriteGlobalTimestamp(now, written.data(), nullptr, 0, nullptr));
   appendDigit(now, 1, timed);
@@ -172,6 +171,18 @@ TEST_F(Ordering, AllTimestampsAreOfOneClock) {
   EXPECT_LE(times.global.kernelEnd, written[1]);
   EXPECT_EQ(copied[0].context.kernelEnd, times.context.kernelEnd);
   EXPECT_NEAR(double(clock), double(written[1]), 60e9);
+}
+
+TEST_F(Ordering, AnEventFromAnUntimedPoolTellsWhenItsCommandWasSubmitted) {
+  ze_event_handle_t untimed = event();
+  ze_kernel_timestamp_result_t times{};
+  uint64_t host = 0, before = 0, after = 0;
+  EXPECT_ZE(zeDeviceGetGlobalTimestamps(device, &host, &before));
+  appendDigit(now, 1, untimed);
+  EXPECT_ZE(zeDeviceGetGlobalTimestamps(device, &host, &after));
+  EXPECT_ZE(zeEventQueryKernelTimestamp(untimed, &times));
+  EXPECT_TRUE(before <= times.global.kernelStart && times.global.kernelStart <= after);
+  EXPECT_EQ(times.global.kernelEnd, times.global.kernelStart);
 }
 
 TEST_F(Ordering, ThreadsShareAQueue) {
