@@ -8,6 +8,8 @@ set(KRN_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2 -DNDEBUG) # a host project that chose no build type should still get a quick compiler
 endif()
 
 include(GNUInstallDirs)
