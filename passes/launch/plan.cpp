@@ -215,14 +215,12 @@ void fitGroups(const Launch &launch, Layout &layout) {
   Axis &lanes = layout.axes[layout.laneDimension];
   bool isChanged = layout.laneDimension != 0 || !llvm::all_of(layout.axes, std::mem_fn(&Axis::isPlain));
   bool isAwkward = lanes.physicalSize() > GpuGroup && lanes.physicalSize() % 64 != 0;
-  if (launch.device.kind == Kind::Cpu) {
-    if (uint64_t whole = std::gcd<uint64_t>(lanes.physicalSize(), 64); whole >= 16) // No vector is then partial.
-      layout.groupSize.emplace(Size3{1, 1, 1})[layout.laneDimension] = whole;
-    return;
-  }
   if (launch.grid.groupSize) {
     layout.groupSize = launch.grid.groupSize;
     std::swap((*layout.groupSize)[0], (*layout.groupSize)[layout.laneDimension]);
+  } else if (launch.device.kind == Kind::Cpu) {
+    if (uint64_t whole = std::gcd<uint64_t>(lanes.physicalSize(), 64); whole >= 16) // No vector is then partial.
+      layout.groupSize.emplace(Size3{1, 1, 1})[layout.laneDimension] = whole;
   } else if (launch.device.kind == Kind::Nvidia && (isChanged || isAwkward)) {
     layout.groupSize = gpuGroupFor(layout);
   } else if (isAwkward) {
