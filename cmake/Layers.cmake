@@ -18,6 +18,14 @@ if(KRN_SANITIZE)
   add_link_options(-fsanitize=${KRN_SANITIZE})
 endif()
 
+# Parsing these takes longer than compiling most of our files, so they are precompiled.
+set(KRN_STANDARD_HEADERS <algorithm> <chrono> <deque> <functional> <map> <memory> <mutex> <optional> <span> <string>
+                         <vector>)
+set(KRN_SUPPORT_HEADERS ${KRN_STANDARD_HEADERS} <llvm/ADT/DenseSet.h> <llvm/ADT/STLExtras.h> <llvm/ADT/StringExtras.h>
+                        <llvm/ADT/StringMap.h> <llvm/Support/raw_ostream.h>)
+set(KRN_LLVM_IR_HEADERS <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h>)
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>") # for ccache
+
 # krn_layer(NAME [FOLDERS sub...] [USES target...]) builds the current folder, and the named folders below it, into the
 # static library krn_NAME. Its headers are included as "NAME/header.h". The source root is on no include path: a
 # target sees a layer's headers only by using that layer.
@@ -32,4 +40,5 @@ function(krn_layer name)
   set_target_properties(krn_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(krn_${name} PUBLIC $<BUILD_INTERFACE:${window}>)
   target_link_libraries(krn_${name} PUBLIC ${arg_USES})
+  target_precompile_headers(krn_${name} PRIVATE ${KRN_SUPPORT_HEADERS})
 endfunction()

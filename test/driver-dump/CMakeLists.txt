@@ -1,8 +1,2 @@
 add_executable(krn-driver-dump main.cpp)
 target_link_libraries(krn-driver-dump PRIVATE krn_driver)
-foreach(back_end cpu cuda)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/driver/${back_end}/*.cpp)
-  if(sources)
-    target_compile_definitions(krn-driver-dump PRIVATE KRN_HAS_${back_end})
-  endif()
-endforeach()

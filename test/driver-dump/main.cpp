@@ -16,14 +16,10 @@ void dump(llvm::StringRef form, const Program &program, const KernelInfo &kernel
   llvm::LLVMContext context;
   if (form == "--llvm")
     llvm::outs() << *program.extract(kernel, context);
-#ifdef KRN_HAS_cpu
   else if (form == "--cpu")
     llvm::outs() << cpuAssembly(program, kernel);
-#endif
-#ifdef KRN_HAS_cuda
   else if (form == "--ptx")
     llvm::outs() << cudaAssembly(program, kernel);
-#endif
   else
     throw std::runtime_error(Usage);
 }
