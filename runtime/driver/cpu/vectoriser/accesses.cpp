@@ -237,9 +237,15 @@ private:
   }
 
   Value *loadConsecutive(Value *first, bool mayBePartial) {
+    auto plain = [&] { return read(packedType(), first); };
     if (!lanes_.mask || !mayBePartial || isScratch())
-      return read(packedType(), first);
-    return lanes_.CreateMaskedLoad(packedType(), first, align_, packedMask(), Constant::getNullValue(packedType()));
+      return plain();
+    auto masked = [&]() -> Value * {
+      return lanes_.CreateMaskedLoad(packedType(), first, align_, packedMask(), Constant::getNullValue(packedType()));
+    };
+    // Without mask registers, a stream of masked loads reaches less than half the memory's bandwidth.
+    return lanes_.choose(lanes_.machine.hasMaskRegisters ? lanes_.getFalse() : lanes_.all(lanes_.mask), plain, masked,
+                         false);
   }
 
   /// May touch every lane's record, and what lies between them.
