@@ -34,7 +34,7 @@ double score(Size3 group, double totalItems, const Occupancy &occupancy) {
   double balance = groupsEach / std::ceil(groupsEach);
   // Dimension 0 usually walks through memory, so a warp should lie along it. The rest of the group is best spent on
   // the other dimensions, where neighbours share what they read.
-  double coalescing = std::pow(double(group[0]) / ((group[0] + WarpSize - 1) / WarpSize * WarpSize), 0.25);
+  double coalescing = std::pow(group[0] / (std::ceil(double(group[0]) / WarpSize) * WarpSize), 0.25);
   double shape = std::pow(nearness(group[0], WarpSize), 0.6) * std::pow(nearness(group[1], 2.0 * group[2]), 0.3);
   return lanesUsed * latencyHidden * balance * coalescing * shape * nearness(items, PreferredItems);
 }
