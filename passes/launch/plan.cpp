@@ -15,6 +15,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
@@ -112,8 +113,12 @@ private:
   /// Doubles each factor in turn, the lanes' first, for as long as that pays and fits.
   void chooseFactors() {
     unsigned lanes = layout_.laneDimension;
+    std::array order{lanes, lanes == 1 ? 0U : 1U, lanes == 2 ? 0U : 2U};
+    // A GPU's group is small, and its warps read local memory best while their rows stay long.
+    if (isGpu() && layout_.isWithinGroup)
+      std::rotate(order.begin(), order.begin() + 1, order.end());
     for (bool grew = true; std::exchange(grew, false);)
-      for (unsigned dimension : {lanes, lanes == 1 ? 0U : 1U, lanes == 2 ? 0U : 2U})
+      for (unsigned dimension : order)
         if (pays(dimension, factors_[dimension] * 2) && fits(dimension, factors_[dimension] * 2)) {
           factors_[dimension] *= 2;
           grew = true;

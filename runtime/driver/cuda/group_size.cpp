@@ -9,8 +9,8 @@
 namespace krn::driver::cuda {
 namespace {
 
-/// Smaller groups start too slowly to keep a streaming kernel's memory busy; larger ones wait longer for stragglers.
-constexpr double PreferredItems = 256;
+/// Smaller groups start too slowly for a streaming kernel and share less of the cache; larger ones wait for stragglers.
+constexpr double PreferredItems = 512;
 
 /// Beyond this many warps on a multiprocessor, more hide little more latency.
 constexpr double AmpleWarps = 48;

@@ -27,10 +27,12 @@ constexpr const char *Triple = "nvptx64-nvidia-cuda";
 /// Leaves each pointer parameter marked `readonly` if it is, which with `noalias` selects the read-only cache.
 constexpr const char *InliningPasses = "always-inline,globaldce,function(sroa),cgscc(function-attrs)";
 
+/// The producer has unrolled whole the loops that are worth it. Given a longer one, the assembler spends so many
+/// registers on early loads that few groups fit.
 std::string optimisationPasses() {
   return std::string("function(early-cse,") + CombinePasses +
-         ",simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3>,sroa,early-cse<memssa>,dse," +
-         CombinePasses + ",simplifycfg),globaldce";
+         ",simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3;full-unroll-max=1>,sroa," +
+         "early-cse<memssa>,dse," + CombinePasses + ",simplifycfg),globaldce";
 }
 
 [[noreturn]] void fail(const std::string &message) { throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, message); }
