@@ -91,7 +91,7 @@ TEST(Builder, MisuseIsAnError) {
       {"an operand of '+' is 'uchar', not 'float'", [&] { inner = f + byte; }},
       {"does not fit in 'uchar'", [&] { inner = byte + 256; }},
       {"is 'double', not 'uchar'", [&] { inner = byte + 0.5; }},
-      {"'%' does not take 'float'", [&] { inner = f % f; }},
+      {"'%' does not take 'float'", [&] { inner = f % (f + 1); }},
       {"a pointer moves by an integer", [&] { inner = floats + f; }},
       {"needs one operand that a builder made", [&] { inner = Value(1) + 2; }},
       {"before anything is assigned", [&] { k.store(floats, Value()); }},

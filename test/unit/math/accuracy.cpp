@@ -303,12 +303,9 @@ TEST(Math, LooseFormsFollowTheirFunctions) {
   for (int i = 0; i < 64; ++i)
     x.push_back(0.11F + float(i) / 48);
   for (std::string prefix : {"native_", "half_"}) {
-    std::string statements = "float x = xs[i], y = 1.7f; global float *row = out + 14 * i;\n"
-                             "*row++ = " +
-                             prefix + "divide(x, y) / (x / y); *row++ = " + prefix +
-                             "recip(x) * x;\n"
-                             "*row++ = " +
-                             prefix + "powr(x, y) / powr(x, y);\n";
+    std::string statements = "float x = xs[i], y = 1.7f; global float *row = out + 14 * i;\n";
+    for (const char *ratio : {"divide(x, y) / (x / y)", "recip(x) * x", "powr(x, y) / powr(x, y)"})
+      statements += "*row++ = " + prefix + ratio + ";\n";
     for (const char *name : {"cos", "sin", "tan", "exp", "exp2", "exp10", "log", "log2", "log10", "rsqrt", "sqrt"})
       statements += "*row++ = " + prefix + name + "(x) / " + name + "(x);\n";
     std::vector<float> ratios(14 * x.size());

@@ -17,9 +17,9 @@ TEST(Geometry, IsAccurateAtEveryScale) {
           in, [](double x) { return std::isinf(x); }, format.largest());
       std::vector<double> out(in.size());
       std::string type = format.name + std::to_string(lanes);
+      std::string value = "convert_" + type + "(vload4(i, in)." + std::string("xyzw", lanes) + ")";
       runOnDevice("global double *out, global const double *in",
-                  type + " v = convert_" + type + "(vload4(i, in)." + std::string("xyzw", lanes) +
-                      "), unit = normalize(v);\n" +
+                  type.append(" v = ").append(value) + ", unit = normalize(v);\n" +
                       "vstore4((double4)(length(v), distance(v, v - v), unit.x, unit.y), i, out);",
                   in.size() / 4, out, in);
       for (size_t i = 0; i < in.size(); i += 4) {
