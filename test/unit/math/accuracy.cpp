@@ -300,6 +300,7 @@ TEST(Math, BitsDoNotDependOnTheSimdWidth) {
 /// half_ functions may be off by 8192 ulp; native_ ones promise nothing, but on plain inputs do as well.
 TEST(Math, LooseFormsFollowTheirFunctions) {
   std::vector<float> x;
+  x.reserve(64);
   for (int i = 0; i < 64; ++i)
     x.push_back(0.11F + float(i) / 48);
   for (std::string prefix : {"native_", "half_"}) {
