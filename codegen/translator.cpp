@@ -1,6 +1,9 @@
 #include "codegen/translator.h"
 
+#include "codegen/binary.h"
+
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/DerivedTypes.h>
 #include <llvm/IR/LLVMContext.h>
@@ -23,6 +26,8 @@ llvm::Type *opaqueType(llvm::LLVMContext &context, llvm::StringRef name, llvm::A
   return llvm::PointerType::get(type ? type : llvm::StructType::create(context, full), unsigned(space));
 }
 
+static Words repaired(const Words &words) { return words; }
+
 #else
 
 void configureContext(llvm::LLVMContext &) {}
@@ -30,6 +35,26 @@ void configureContext(llvm::LLVMContext &) {}
 llvm::Type *opaqueType(llvm::LLVMContext &context, llvm::StringRef name, llvm::ArrayRef<unsigned> operands, ir::Space) {
   llvm::SmallVector<llvm::Type *, 1> sampled(!operands.empty(), llvm::Type::getVoidTy(context));
   return llvm::TargetExtType::get(context, "spirv." + name.str(), sampled, operands);
+}
+
+/// Translator 19 adds a constant number of bytes to a variable's address without first casting it to a pointer to
+/// bytes, which the validator lets through. test/conformance/constant_table_pointers.cl exposes it.
+static Words repaired(const Words &words) {
+  Words result = headerOf(words);
+  llvm::DenseMap<uint32_t, uint32_t> variableTypes;
+  for (const SpirvInstruction &instruction : instructionsOf(words)) {
+    if (instruction.op == spv::OpVariable)
+      variableTypes[instruction[1]] = instruction[0];
+    if (instruction.op != spv::OpSpecConstantOp || instruction[2] != spv::OpPtrAccessChain ||
+        !variableTypes.contains(instruction[3]) || variableTypes[instruction[3]] == instruction[0]) {
+      append(result, instruction);
+      continue;
+    }
+    const uint32_t bytes = result[BoundWord]++;
+    append(result, spv::OpSpecConstantOp, {instruction[0], bytes, spv::OpBitcast, instruction[3]});
+    append(result, spv::OpSpecConstantOp, {instruction[0], instruction[1], instruction[2], bytes, instruction[4]});
+  }
+  return result;
 }
 
 #endif
@@ -50,7 +75,7 @@ Words translate(llvm::Module &module, unsigned minorVersion, bool allowContracti
   std::string bytes = std::move(stream).str();
   Words words(bytes.size() / sizeof(uint32_t));
   std::memcpy(words.data(), bytes.data(), words.size() * sizeof(uint32_t));
-  return words;
+  return repaired(words);
 }
 
 } // namespace krn::codegen

@@ -18,6 +18,7 @@ config.suffixes = [".krn", ".kir", ".cl", ".spvasm", ".test"]
 config.excludes = ["Inputs", "unit"]
 config.test_source_root = str(root / "test")
 config.test_exec_root = str(build / "test-output")
+config.llvm_version = int(subprocess.check_output([build / "llvm/bin/llvm-config", "--version"]).split(b".")[0])
 
 path = os.pathsep.join([str(build / "bin"), str(build / "llvm/bin"), os.environ["PATH"]])
 config.environment.update(PATH=path, KRN_CACHE="off", KRN_DEVICE=device, KRN_VERIFY="1", PYTHONDONTWRITEBYTECODE="1")

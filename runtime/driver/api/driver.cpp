@@ -28,7 +28,11 @@ void init(ze_init_flags_t flags) {
 
 void get(uint32_t *count, ze_driver_handle_t *handles) {
   require(isInitialised, ZE_RESULT_ERROR_UNINITIALIZED, "zeInit has not succeeded");
-  const std::span<Driver> drivers = allDrivers().subspan(showsCpu ? 0 : 1);
+  std::span<Driver> drivers = allDrivers().subspan(showsCpu ? 0 : 1);
+  // Loader 1.20 drops the whole library if one of its drivers has no device. Under Debian 12's loader a program that
+  // wants only the CPU is spared the time that starting CUDA takes.
+  if (loaderVersion > ZE_API_VERSION_1_4 && drivers.back().devices().empty())
+    drivers = drivers.first(drivers.size() - 1);
   answerList(count, handles, drivers.size(), [&](auto &handle, size_t i) { handle = drivers[i].handle(); });
 }
 

@@ -14,8 +14,10 @@ ze_result_t checkRequest(ze_api_version_t version, const void *table) {
 template <typename Table>
 ze_result_t answer(ze_api_version_t version, Table *table) {
   const ze_result_t result = checkRequest(version, table);
-  if (result == ZE_RESULT_SUCCESS)
+  if (result == ZE_RESULT_SUCCESS) {
+    krn::driver::api::loaderVersion = version;
     krn::driver::api::fill(*table);
+  }
   return result;
 }
 

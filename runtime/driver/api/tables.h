@@ -5,6 +5,9 @@
 
 namespace krn::driver::api {
 
+/// The version of the API for which the loader asked for the tables.
+inline ze_api_version_t loaderVersion = ZE_API_VERSION_1_0;
+
 void fill(ze_global_dditable_t &table);
 void fill(ze_driver_dditable_t &table);
 void fill(ze_device_dditable_t &table);

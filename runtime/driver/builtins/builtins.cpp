@@ -108,7 +108,7 @@ void spreadConvergence(Function &function) {
 
 } // namespace
 
-Function *lowerBuiltins(Function &kernel, Target target) {
+void lowerBuiltins(Function &kernel, Target target) {
   Module &module = *kernel.getParent();
   for (Function &function : module)
     allowInlining(function);
@@ -118,7 +118,6 @@ Function *lowerBuiltins(Function &kernel, Target target) {
   for (Function &function : module)
     if (function.isConvergent())
       spreadConvergence(function);
-  return &kernel;
 }
 
 } // namespace krn::driver

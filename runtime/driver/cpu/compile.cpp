@@ -127,7 +127,8 @@ std::string compileKernel(const Program &program, const KernelInfo &info, const 
   LLVMContext context;
   const std::unique_ptr<Module> module = program.extract(info, context);
   context.setDiscardValueNames(!inspector.isDumping());
-  Function &kernel = *lowerBuiltins(*module->getFunction(info.name), Target::Cpu);
+  Function &kernel = *module->getFunction(info.name);
+  lowerBuiltins(kernel, Target::Cpu);
   Toolchain toolchain(machine);
   toolchain.adopt(*module);
   prepare(kernel, info, toolchain);

@@ -2,17 +2,12 @@
 #include "driver/cpu/machine.h"
 
 #include "driver/cpu/abi.h"
+#include "driver/llvm_versions.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
-#include <llvm/Config/llvm-config.h>
 #include <llvm/Support/MathExtras.h>
 #include <llvm/Support/xxhash.h>
-#if LLVM_VERSION_MAJOR < 17
-#include <llvm/Support/Host.h>
-#else
-#include <llvm/TargetParser/Host.h>
-#endif
 
 #include <cstdlib>
 #include <vector>
@@ -33,14 +28,8 @@ constexpr NamedTarget NamedTargets[] = {
 };
 
 std::string hostFeatures() {
-#if LLVM_VERSION_MAJOR < 19
-  llvm::StringMap<bool> features;
-  llvm::sys::getHostCPUFeatures(features);
-#else
-  const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
-#endif
   std::vector<std::string> list;
-  for (const auto &feature : features)
+  for (const auto &feature : hostCpuFeatures())
     list.push_back((feature.second ? "+" : "-") + feature.first().str());
   llvm::sort(list);
   return llvm::join(list, ",");

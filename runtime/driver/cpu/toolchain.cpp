@@ -2,6 +2,7 @@
 #include "driver/cpu/toolchain.h"
 
 #include "driver/error.h"
+#include "driver/llvm_versions.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -17,14 +18,6 @@ using namespace llvm;
 
 namespace krn::driver::cpu {
 namespace {
-
-#if LLVM_VERSION_MAJOR < 18
-using Effort = CodeGenOpt::Level;
-constexpr CodeGenFileType ObjectFile = CGFT_ObjectFile, AssemblyFile = CGFT_AssemblyFile;
-#else
-using Effort = CodeGenOptLevel;
-constexpr CodeGenFileType ObjectFile = CodeGenFileType::ObjectFile, AssemblyFile = CodeGenFileType::AssemblyFile;
-#endif
 
 std::unique_ptr<TargetMachine> createTargetMachine(const Machine &machine) {
   static std::once_flag once;

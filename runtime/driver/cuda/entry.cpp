@@ -1,9 +1,9 @@
 // Gives a kernel the signature, the local memory and the annotations of a PTX entry.
 #include "driver/builtins/primitives.h"
 #include "driver/cuda/abi.h"
-#include "driver/cuda/llvm_versions.h"
 #include "driver/cuda/ptx.h"
 #include "driver/error.h"
+#include "driver/llvm_versions.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>

@@ -5,7 +5,7 @@
 #include "driver/aliasing.h"
 #include "driver/backend.h"
 #include "driver/builtins/builtins.h"
-#include "driver/cuda/llvm_versions.h"
+#include "driver/llvm_versions.h"
 #include "driver/spirv/program.h"
 
 #include <llvm-c/Core.h>

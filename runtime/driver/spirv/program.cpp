@@ -2,6 +2,7 @@
 #include "driver/spirv/program.h"
 
 #include "driver/error.h"
+#include "driver/llvm_versions.h"
 #include "driver/spirv/subset.h"
 #include "driver/spirv/translator.h"
 #include "driver/spirv/types.h"
@@ -209,7 +210,7 @@ Program::Program(std::span<const std::byte> bytes, const Specialisation &special
 }
 
 std::unique_ptr<llvm::Module> Program::extract(const KernelInfo &kernel, llvm::LLVMContext &context) const {
-  spirv::useOpaquePointers(context);
+  useOpaquePointers(context);
   auto module = orThrow(llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(bitcode_, kernel.name), context));
   const llvm::SetVector<llvm::Constant *> used = usedBy(*module->getFunction(kernel.name));
 

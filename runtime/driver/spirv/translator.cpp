@@ -1,20 +1,29 @@
-// Calls the SPIRV-LLVM-Translator. Version 15 aborts on printf, images and atomics unless pointers are typed; version
-// 19 has only opaque ones.
 #include "driver/spirv/translator.h"
 
+#include "driver/kernel_info.h"
+#include "driver/llvm_versions.h"
+#include "driver/retype.h"
 #include "driver/spirv/binary.h"
 
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
-#include <llvm/Config/llvm-config.h>
 
 #include <sstream>
 
 namespace krn::driver::spirv {
+namespace {
+
+llvm::Type *handleAsPointer(llvm::Type *type) {
+  const llvm::StringRef name = handleName(type);
+  if (name.empty())
+    return type;
+  const unsigned space = name == "spirv.Sampler" ? ConstantSpace : name == "spirv.Event" ? PrivateSpace : GlobalSpace;
+  return llvm::PointerType::get(type->getContext(), space);
+}
+
+} // namespace
 
 std::unique_ptr<llvm::Module> translate(std::span<const uint32_t> words, llvm::LLVMContext &context) {
-#if LLVM_VERSION_MAJOR < 17
-  context.setOpaquePointers(false);
-#endif
+  useTranslatorsPointers(context);
   SPIRV::TranslatorOpts options;
   options.enableAllExtensions();
   options.setDesiredBIsRepresentation(SPIRV::BIsRepresentation::SPIRVFriendlyIR);
@@ -23,13 +32,9 @@ std::unique_ptr<llvm::Module> translate(std::span<const uint32_t> words, llvm::L
   std::string error;
   if (!llvm::readSpirv(context, options, stream, module, error))
     refuse("the module cannot be translated: " + error);
+  if (HasHandleTypes)
+    retype(*module, handleAsPointer);
   return std::unique_ptr<llvm::Module>(module);
-}
-
-void useOpaquePointers([[maybe_unused]] llvm::LLVMContext &context) {
-#if LLVM_VERSION_MAJOR < 17
-  context.setOpaquePointers(true);
-#endif
 }
 
 } // namespace krn::driver::spirv

@@ -1,4 +1,4 @@
-// The SPIRV-LLVM-Translator, and all that differs between its versions 15 and 19.
+// The SPIRV-LLVM-Translator.
 #pragma once
 
 #include <cstdint>
@@ -13,9 +13,7 @@ class Module;
 namespace krn::driver::spirv {
 
 /// `words` must be of the subset that subset.h describes, and `context` fresh. Pointers may come out typed.
+/// Images, samplers and events come out as pointers.
 std::unique_ptr<llvm::Module> translate(std::span<const uint32_t> words, llvm::LLVMContext &context);
-
-/// Makes a fresh context read any bitcode with opaque pointers.
-void useOpaquePointers(llvm::LLVMContext &context);
 
 } // namespace krn::driver::spirv

@@ -4,6 +4,7 @@
 #include "driver/cpu/calls.h"
 #include "driver/cpu/prepare.h"
 #include "driver/cpu/shapes.h"
+#include "driver/llvm_versions.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -132,7 +133,7 @@ Value *plainForm(Instruction &instruction) {
 bool normalise(Function &kernel, Toolchain &toolchain) {
   for (MemIntrinsic *call : collect<MemIntrinsic>(kernel))
     expandCopyOrFill(*call);
-  toolchain.run(kernel, "scalarizer,lowerswitch");
+  toolchain.run(kernel, std::string("scalarizer,") + LowerSwitchPass);
   for (Instruction *instruction : collect(kernel))
     if (Value *plain = plainForm(*instruction))
       replace(instruction, plain);

@@ -6,6 +6,7 @@
 
 #include "driver/builtins/math_library.h"
 #include "driver/cpu/calls.h"
+#include "driver/llvm_versions.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -272,7 +273,9 @@ private:
 
   Value *widenIntrinsic(CallInst &call) {
     const Intrinsic::ID id = call.getIntrinsicID();
-    SmallVector<Type *> overloads{lanes_.wideType(call.getType())};
+    SmallVector<Type *> overloads;
+    if (isOverloadedOnResult(id))
+      overloads.push_back(lanes_.wideType(call.getType()));
     SmallVector<Value *> arguments;
     for (unsigned index = 0; index < call.arg_size(); ++index) {
       Value *argument = call.getArgOperand(index);
