@@ -11,12 +11,13 @@ With --keep, a kernel that fails is reduced and saved with the commands that sho
 import argparse
 import os
 import shlex
-import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from generator import generate
+from runner import Runner
 
 HERE = Path(__file__).resolve().parent
 
@@ -33,25 +34,18 @@ WAYS = {
 CPU_WAYS = ["optimised", "vectorised", "specialised"]
 
 
-class Tester:
-    def __init__(self, runner, timeout):
-        self.runner, self.timeout = runner, timeout
+class Tester(threading.local):
+    """Each thread has its own runners."""
 
-    def command(self, way, kernel):
-        variables, flags = WAYS[way]
-        program = [sys.executable, str(HERE / "run_on_opencl.py")] if way == "opencl" else [self.runner]
-        return ["env", "KRN_CACHE=off", "KRN_VERIFY=1", *variables.split(), *program, flags, *kernel.launch()]
+    def __init__(self, program, timeout):
+        self.runners = {}
+        for way, (variables, flags) in WAYS.items():
+            command = [sys.executable, str(HERE / "run_on_opencl.py")] if way == "opencl" else [program]
+            self.runners[way] = Runner(["env", "KRN_CACHE=off", "KRN_VERIFY=1", *variables.split(), *command, flags],
+                                       timeout)
 
     def run(self, way, kernel):
-        """The words of the result, or else a message."""
-        try:
-            result = subprocess.run(self.command(way, kernel), input=kernel.source(), capture_output=True, text=True,
-                                    timeout=self.timeout)
-        except subprocess.TimeoutExpired:
-            return f"no answer in {self.timeout} s"
-        if result.returncode or not result.stdout:
-            return f"status {result.returncode}: {result.stderr.strip()[:300]}"
-        return result.stdout.split()
+        return self.runners[way].run(kernel.source())
 
     def first_failure(self, kernel, ways):
         """A way and what is wrong with it, or None."""
@@ -62,9 +56,9 @@ class Tester:
             actual = self.run(way, kernel)
             if isinstance(actual, str):
                 return way, actual
-            for index, (word, right) in enumerate(zip(actual, expected, strict=True)):
-                if word != right:
-                    return way, f"word {index} is {word}, not {right}"
+            if actual != expected:
+                index = [word == right for word, right in zip(actual, expected, strict=True)].index(False)
+                return way, f"word {index} is {actual[index]}, not {expected[index]}"
         return None
 
     def reduce(self, kernel, block, way):
@@ -92,8 +86,9 @@ class Tester:
             self.reduce(kernel, kernel.body, way)
             path = folder / f"{seed}-{way}.cl"
             folder.mkdir(parents=True, exist_ok=True)
-            commands = "".join(f"// {shlex.join(self.command(name, kernel))} < {path}\n" for name in ("reference", way))
-            path.write_text(commands + kernel.source())
+            commands = "".join(f"// {shlex.join(self.runners[name].command)} < {path}\n"
+                               for name in ("reference", way))
+            path.write_text(kernel.source() + commands)
         return f"seed {seed}, {way}: {problem}"
 
 

@@ -150,13 +150,12 @@ class Kernel:
     count: int
     aliased: bool
     body: list = field(default_factory=list)
+    coarsening: tuple = (0, 0)  # (0, 0) leaves it to the runtime
 
     def source(self):
-        text = OPENING + (LOCAL_MEMORY if self.group[0] else "")
+        launch = (*self.size, *self.group, self.offset, self.count, int(self.aliased), *self.coarsening)
+        text = f"// {' '.join(map(str, launch))}\n" + OPENING + (LOCAL_MEMORY if self.group[0] else "")
         return text + "".join(f"  {render(statement)}\n" for statement in self.body) + CLOSING
-
-    def launch(self):
-        return [str(int(number)) for number in (*self.size, *self.group, self.offset, self.count, self.aliased)]
 
 
 def render(tree):
@@ -178,6 +177,8 @@ class Generator:
             group, size = (0, 0), (pick([1, 7, 16, 31, 64, 67, 128, 190]), pick([1, 3, 8, 16]))
         kernel = Kernel(size, group, pick([0, 0, 5]), pick([0, 1, 2, 3, 4]), self.random.random() < 0.3)
         kernel.body = [self.statement("u", 0) for _ in range(self.random.randint(3, 7))]
+        if self.random.random() < 0.5:
+            kernel.coarsening = pick([(2, 1), (3, 1), (4, 1), (1, 2), (1, 3), (2, 2)])
         return kernel
 
     def templates(self, kind, depth):

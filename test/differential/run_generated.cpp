@@ -1,6 +1,9 @@
-// krn-run-generated FLAGS X Y GROUP_X GROUP_Y OFFSET COUNT ALIASED < SOURCE launches a kernel of generator.py and
-// prints its two results. A GROUP_X of 0 leaves the groups to the library. Unlike `krn run`, it can pass one buffer
-// twice.
+// krn-run-generated FLAGS < SOURCES launches kernels of generator.py, which NUL bytes separate, and prints a line for
+// each with the words of its two results. A source's first line describes its launch. Unlike `krn run`, this can pass
+// one buffer twice, and under KRN_SPECIALISE=always force a coarsening.
+#include "runtime/access.h"
+#include "runtime/launch/dispatcher.h"
+
 #include <krn/krn.h>
 
 #include <algorithm>
@@ -11,36 +14,52 @@ namespace {
 
 constexpr size_t InputWords = 1024, WordsPerItem = 10, Counters = 8;
 
-void run(std::span<char *> arguments) {
-  if (arguments.size() != 8)
-    throw std::invalid_argument("usage: krn-run-generated FLAGS X Y GROUP_X GROUP_Y OFFSET COUNT ALIASED < SOURCE");
-  const auto number = [&](size_t index) { return std::stoi(arguments[index]); };
-  krn::Range range = krn::Range{number(1), number(2)}.from({number(5), 0});
-  if (number(3) != 0)
-    range = range.inGroupsOf({number(3), number(4)});
+void impose(const krn::Kernel &kernel, const krn::Device &device, const krn::ir::Size3 &coarsening) {
+  using krn::runtime::Access;
+  krn::runtime::KernelState &state = *Access::state(kernel);
+  if (state.program.parts.specialise == krn::Specialise::EveryLaunch)
+    state.on(Access::state(device)).impose({.coarsening = coarsening});
+}
 
-  const krn::Queue queue;
+void run(const krn::Queue &queue, const std::string &source, const char *flags) {
+  std::string comment;
+  int x = 0, y = 0, groupX = 0, groupY = 0, offset = 0, count = 0, isAliased = 0;
+  krn::ir::Size3 coarsening{0, 0, 1};
+  std::istringstream fields(source);
+  if (!(fields >> comment >> x >> y >> groupX >> groupY >> offset >> count >> isAliased >> coarsening[0] >>
+        coarsening[1]))
+    throw std::invalid_argument("the source does not start with its launch");
+  krn::Range range = krn::Range{x, y}.from({offset, 0});
+  if (groupX != 0)
+    range = range.inGroupsOf({groupX, groupY});
+
   const auto in = queue.shared<uint32_t>(InputWords);
   std::ranges::generate(in, [index = 0U]() mutable { return index++ * 2654435761U >> 3; });
-  const auto out = queue.shared<uint32_t>(size_t(number(1)) * number(2) * WordsPerItem + Counters);
-  const auto twin = number(7) ? out : queue.shared<uint32_t>(out.size());
+  const auto out = queue.shared<uint32_t>(size_t(x) * y * WordsPerItem + Counters);
+  const auto twin = isAliased ? out : queue.shared<uint32_t>(out.size());
   for (const auto &result : {out, twin})
     std::ranges::fill(result, 0);
 
-  std::stringstream source;
-  source << std::cin.rdbuf();
-  const krn::Kernel kernel = queue.compile(source.str(), {.flags = arguments[0]}).kernel("generated");
-  queue.launch(kernel, range, out, twin, in, number(1), number(6)).wait();
+  const krn::Kernel kernel = queue.compile(source, {.flags = flags}).kernel("generated");
+  if (coarsening[0] != 0)
+    impose(kernel, queue.device(), coarsening);
+  queue.launch(kernel, range, out, twin, in, x, count).wait();
   for (const auto &result : {out, twin})
     for (uint32_t word : result)
-      std::cout << word << '\n';
+      std::cout << word << ' ';
+  std::cout << '\n' << std::flush;
 }
 
 } // namespace
 
 int main(int argc, char **argv) {
   try {
-    run({argv + 1, argv + argc});
+    if (argc != 2)
+      throw std::invalid_argument("usage: krn-run-generated FLAGS < SOURCES");
+    std::ios::sync_with_stdio(false);
+    const krn::Queue queue;
+    for (std::string source; std::getline(std::cin, source, '\0');)
+      run(queue, source, argv[1]);
     return 0;
   } catch (const std::exception &error) {
     std::cerr << error.what() << '\n';
