@@ -1,8 +1,4 @@
-# libFuzzer targets, build/fuzz/NAME-fuzzer. They need clang and a build of their own:
-#   cmake -B build-fuzz -DKRN_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++ \
-#         -DCMAKE_CXX_FLAGS="-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all"
-#   cmake --build build-fuzz --target fuzzers
-#   mkdir corpus && build-fuzz/fuzz/source-fuzzer -max_total_time=900 -max_len=4096 corpus test
+# libFuzzer targets. They need clang and a build of their own, which `./dev fuzz` makes.
 option(KRN_FUZZ "Build the fuzzers" OFF)
 
 # Without the option they are only compiled, so that they keep up with the code that they test.
