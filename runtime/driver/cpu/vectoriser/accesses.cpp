@@ -243,9 +243,8 @@ private:
     auto masked = [&]() -> Value * {
       return lanes_.CreateMaskedLoad(packedType(), first, align_, packedMask(), Constant::getNullValue(packedType()));
     };
-    // Without mask registers, a stream of masked loads reaches less than half the memory's bandwidth.
-    return lanes_.choose(lanes_.machine.hasMaskRegisters ? lanes_.getFalse() : lanes_.all(lanes_.mask), plain, masked,
-                         false);
+    // On AMD's processors, with mask registers or without, a stream of masked loads is up to three times slower.
+    return lanes_.choose(lanes_.all(lanes_.mask), plain, masked, false);
   }
 
   /// May touch every lane's record, and what lies between them.
