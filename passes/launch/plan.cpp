@@ -32,6 +32,7 @@ constexpr double MinLoadDensity = 0.04; ///< With fewer loads, arithmetic sets t
 constexpr double MaxWorkInTurn = 0.5;   ///< The share of the work that is in regions.
 constexpr double StreamingWork = 200;   ///< A work-item that does less mostly waits for memory.
 constexpr uint64_t MaxForcedSize = 50'000, MaxForcedFactor = 64;
+constexpr uint64_t LongRow = 1 << 15; ///< On a CPU, one vector's work-items are nothing beside so many.
 constexpr uint64_t GpuGroup = 256, GpuMaxGroups = 65535; ///< The limit is on dimensions 1 and 2.
 
 struct Limits {
@@ -242,6 +243,8 @@ void fitGroups(const Launch &launch, Layout &layout) {
   } else if (launch.device.kind == Kind::Cpu) {
     if (uint64_t whole = std::gcd<uint64_t>(lanes.physicalSize(), 64); whole >= 16) // No vector is then partial.
       layout.groupSize.emplace(Size3{1, 1, 1})[layout.laneDimension] = whole;
+    else if (lanes.physicalSize() >= LongRow) // The driver then runs what is left of a row lane by lane, not masked.
+      layout.groupSize = Size3{1, 1, 1};
   } else if (launch.device.kind == Kind::Nvidia && (isChanged || isAwkward)) {
     layout.groupSize = gpuGroupFor(layout);
   } else if (isAwkward) {

@@ -103,12 +103,15 @@ std::vector<Function *> outlineWalks(Function &kernel, const Shapes &shapes) {
   return functions;
 }
 
+bool ScalarEdges::isPossible(Function &kernel, const Plan &plan) {
+  return !plan.layout.hasBarriers && !plan.flattensGroups && !usesSubGroups(kernel) &&
+         collect<AllocaInst>(kernel).empty();
+}
+
 bool ScalarEdges::wouldPay(Function &kernel, const Shapes &shapes) {
   DenseMap<const Value *, bool> known;
   unsigned count = 0;
   for (Instruction &instruction : instructions(kernel)) {
-    if (isa<AllocaInst>(instruction))
-      return false;
     const Value *pointer = getLoadStorePointerOperand(&instruction);
     if (!pointer || shapes.of(pointer).kind != Shape::Likely)
       continue;

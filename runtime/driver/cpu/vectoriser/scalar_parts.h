@@ -12,11 +12,12 @@ namespace krn::driver::cpu {
 /// and does little else. The widener calls them lane by lane; the caller then inlines them again.
 std::vector<llvm::Function *> outlineWalks(llvm::Function &kernel, const Shapes &shapes);
 
-/// A scalar copy of a stencil, for the few vectors at the edges of its data. The tests of all its likely strides move
-/// to the start of the kernel, and the vector code needs no slow way for any of them, nor a mask for partial vectors.
+/// A scalar copy of a kernel, for the few vectors at the edges of its data, so that the vector code needs no mask for
+/// partial vectors. In a stencil the tests of all likely strides move to the start too, and none needs a slow way.
 class ScalarEdges {
 public:
-  /// Whether enough accesses would gain.
+  static bool isPossible(llvm::Function &kernel, const Plan &plan);
+  /// Whether enough accesses would gain from assuming their strides.
   static bool wouldPay(llvm::Function &kernel, const Shapes &shapes);
 
   /// Copies the kernel, which is still scalar.

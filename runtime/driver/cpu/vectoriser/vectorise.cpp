@@ -133,12 +133,16 @@ void vectorise(Function &kernel, Plan &plan, const Machine &machine, Toolchain &
   forgetAliasing(kernel);
   mergeAccesses(kernel, analyse());
   std::optional<ScalarEdges> edges;
+  bool assumesStrides = false;
   {
     const Shapes shapes = analyse();
     chooseWidthAndTiles(kernel, shapes, machine, plan);
-    if (!plan.layout.hasBarriers && !plan.flattensGroups && !usesSubGroups(kernel) &&
-        ScalarEdges::wouldPay(kernel, shapes))
-      edges.emplace(kernel);
+    if (ScalarEdges::isPossible(kernel, plan)) {
+      assumesStrides = ScalarEdges::wouldPay(kernel, shapes);
+      // Groups of one are how a producer says that rows are long, and end in a partial vector.
+      if (assumesStrides || (plan.layout.ignoresGroups && plan.groupSize == Size3{1, 1, 1}))
+        edges.emplace(kernel);
+    }
   }
   spreadPrivateVariables(kernel, plan.layout);
   plan.layout.trustsIdRange = narrowsGlobalId(kernel);
@@ -146,7 +150,7 @@ void vectorise(Function &kernel, Plan &plan, const Machine &machine, Toolchain &
   const Shapes shapes = analyse();
   describe(kernel, shapes, machine, plan);
   linearise(kernel, shapes.schedule(), plan.hasPartialVectors && !edges);
-  widen(kernel, machine, plan.layout.width, edges ? &*edges : nullptr);
+  widen(kernel, machine, plan.layout.width, assumesStrides ? &*edges : nullptr);
   if (edges) {
     edges->attach(plan);
     plan.remarks.emplace_back("vectors at the edges of the data run lane by lane");
