@@ -207,7 +207,7 @@ Block *Function::addBlock(Block *after) {
 }
 
 Instruction *Function::create(Op op, Type type, llvm::ArrayRef<Value *> operands) {
-  Instruction &instruction = instructionStorage_.emplace_back(op, type, valueCount_++);
+  Instruction &instruction = *new (instructionStorage_.Allocate()) Instruction(op, type, valueCount_++);
   for (Value *operand : operands)
     instruction.addOperand(operand);
   return &instruction;

@@ -8,6 +8,7 @@
 #include "ir/value.h"
 
 #include <llvm/ADT/simple_ilist.h>
+#include <llvm/Support/Allocator.h>
 
 #include <array>
 #include <deque>
@@ -195,7 +196,7 @@ private:
   mutable Blocks blocks_;
   std::deque<Parameter> parameterStorage_;
   std::deque<Block> blockStorage_;
-  std::deque<Instruction> instructionStorage_;
+  llvm::SpecificBumpPtrAllocator<Instruction> instructionStorage_; // close together, so that walks are prefetched
 };
 
 /// The blocks reachable from the entry, each before all that it dominates.
