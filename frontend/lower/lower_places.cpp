@@ -25,6 +25,10 @@ bool coversAll(const Variable &variable) {
   return reached == variable.type->size;
 }
 
+bool readsVolatile(const Expression &record) {
+  return record.is(Kind::Load) && record.as<Unary>().operand->qualifiers.isVolatile;
+}
+
 } // namespace
 
 FunctionLowering::Address FunctionLowering::temporary(const Type *type, unsigned align) {
@@ -95,7 +99,7 @@ FunctionLowering::Address FunctionLowering::address(const Expression &expression
     const auto &assignment = expression.as<Assign>();
     Address source = address(*assignment.value), target = address(*assignment.target);
     locate(expression.location);
-    copy(target, source, expression.type, assignment.target->qualifiers.isVolatile);
+    copy(target, source, expression.type, assignment.target->qualifiers.isVolatile || readsVolatile(*assignment.value));
     return target;
   }
   default: throw InternalError("an expression has no address");
@@ -207,7 +211,7 @@ void FunctionLowering::copy(Address to, Address from, const Type *type, bool isV
 void FunctionLowering::store(Address to, const Expression &source) {
   if (!source.type->isRecord())
     return write({to, source.type, false}, value(source));
-  copy(to, address(source), source.type, source.is(Kind::Load) && source.as<Unary>().operand->qualifiers.isVolatile);
+  copy(to, address(source), source.type, readsVolatile(source));
 }
 
 } // namespace krn::frontend
