@@ -44,9 +44,7 @@ Variable *Checker::declareParameter(const Specifiers &specifiers, const Declarat
 
 bool Checker::checkPlacement(const Variable &variable, Storage storage) {
   Space space = variable.type.qualifiers.space;
-  const Type *leaf = variable.type.type;
-  while (leaf->isArray())
-    leaf = leaf->element;
+  const Type *leaf = variable.type->withoutArrays();
   const char *problem = nullptr;
   if (leaf->is(Type::Kind::Image))
     problem = "an image can only be a function's parameter";

@@ -34,8 +34,6 @@ constexpr std::string_view harmlessAttributes[] = {"cold",
 /// Attributes that a program's meaning depends on, so that a warning is not enough.
 constexpr std::string_view refusedAttributes[] = {"address_space", "cleanup", "mode", "vector_size"};
 
-bool isHandle(const Type *type) { return type->is(Type::Kind::Image) || type->is(Type::Kind::Sampler); }
-
 } // namespace
 
 void Checker::addQualifiers(QualifiedType &type, Qualifiers added, SourceLocation location) {
@@ -75,7 +73,7 @@ QualifiedType Checker::declaredType(const Specifiers &specifiers, const Declarat
       break;
     if (step.kind == Step::Kind::Function)
       return {typeError(declarator.location, "function pointers are not allowed in OpenCL C")};
-    if (isHandle(type.type))
+    if (type->isHandle())
       return {typeError(step.location, "there are no pointers to, or arrays of, " + quote(type->name))};
     if (type->depth >= maxNesting) {
       tooDeep(step.location, "type");

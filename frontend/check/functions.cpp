@@ -38,7 +38,7 @@ Function *Checker::declareFunction(const Specifiers &specifiers, const Declarato
   function->fastMath = options_.fastMath;
   function->parameters = list.parameters;
   const Type *result = declaredType(specifiers, declarator).type;
-  if (result->isArray() || result->is(Type::Kind::Image) || result->is(Type::Kind::Sampler))
+  if (result->isArray() || result->isHandle())
     result = typeError(declarator.location, "a function cannot return " + quote(result));
   function->returnType = checkHalf(result, declarator.location) ? result : types.error;
 

@@ -71,7 +71,7 @@ const Expression *Checker::addressOf(const Expression *operand, SourceLocation l
     return error(location, "cannot take the address of a vector's component");
   if (!operand->isLvalue)
     return error(location, "cannot take the address of a temporary value of type " + quote(operand->type));
-  if (operand->type->is(Type::Kind::Image) || operand->type->is(Type::Kind::Sampler))
+  if (operand->type->isHandle())
     return error(location, "cannot take the address of an image or a sampler");
   return address(operand, operand->qualifiedType(), location);
 }
@@ -179,7 +179,7 @@ bool Checker::checkAssignable(const Expression *target) {
     problem = "a 'const' object";
   else if (target->type->hasConstField)
     problem = quote(target->type) + ", which has a 'const' member";
-  else if (target->type->is(Type::Kind::Image) || target->type->is(Type::Kind::Sampler))
+  else if (target->type->isHandle())
     problem = "an image or a sampler";
   else if (target->is(Kind::Swizzle) && repeatsLanes(target->as<Swizzle>()))
     problem = "a swizzle that repeats a component";

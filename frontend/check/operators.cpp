@@ -210,7 +210,7 @@ const Expression *Checker::conditional(const Expression *test, const Expression 
     type = commonType(then, otherwise, location);
   else if (then->type->isVoid() || otherwise->type->isVoid())
     type = types.voidType;
-  else if (then->type->is(Type::Kind::Image) || then->type->is(Type::Kind::Sampler))
+  else if (then->type->isHandle())
     error(location, "'?:' cannot choose between images or samplers");
   else
     type = then->type == otherwise->type ? then->type : commonPointer(then, otherwise, location);

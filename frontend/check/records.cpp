@@ -41,12 +41,10 @@ Type *Checker::beginRecord(Type::Kind kind, const Identifier *name, SourceLocati
 }
 
 bool Checker::checkField(const FieldDeclaration &field) {
-  const Type *leaf = field.type.type;
-  while (leaf->isArray())
-    leaf = leaf->element;
+  const Type *leaf = field.type->withoutArrays();
   if (field.type->isArray() && !field.type->isComplete)
     error(field.location, "flexible array members are not allowed in OpenCL C");
-  else if (leaf->is(Type::Kind::Image) || leaf->is(Type::Kind::Sampler) || leaf->is(Type::Kind::Event))
+  else if (leaf->isHandle() || leaf->is(Type::Kind::Event))
     error(field.location, "a member cannot have the type " + quote(leaf->name));
   else if (field.type.qualifiers.space != ir::Space::Private)
     error(field.location, "a member cannot have an address space of its own");

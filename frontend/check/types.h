@@ -75,6 +75,7 @@ struct Type {
   bool isArray() const { return is(Kind::Array); }
   bool isRecord() const { return is(Kind::Struct) || is(Kind::Union); }
   bool isAggregate() const { return isArray() || isRecord(); }
+  bool isHandle() const { return is(Kind::Image) || is(Kind::Sampler); }
   bool isBool() const { return isScalar() && scalar == Scalar::Bool; }
   // These hold for a scalar and for a vector of it.
   bool isArithmetic() const { return isScalar() || isVector(); }
@@ -84,6 +85,8 @@ struct Type {
   unsigned bits() const { return ir.bits(); } ///< Of one lane.
 
   QualifiedType pointee() const { return {element, pointeeQualifiers}; }
+  /// What lies within all the dimensions of an array. Any other type is its own.
+  const Type *withoutArrays() const { return isArray() ? element->withoutArrays() : this; }
   ir::Type inMemory() const { return ir.isBool() ? ir::I8 : ir; }
   /// As a program would write it.
   std::string str() const { return QualifiedType{this}.str(); }

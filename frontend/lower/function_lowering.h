@@ -90,8 +90,7 @@ private:
 /// A parameter that is only read needs no memory.
 inline bool staysValue(const Variable &variable) {
   const Type *type = variable.type.type;
-  bool isHandle = type->is(Type::Kind::Image) || type->is(Type::Kind::Sampler);
-  return variable.isParameter && !type->isRecord() && (variable.isOnlyRead() || isHandle);
+  return variable.isParameter && !type->isRecord() && (variable.isOnlyRead() || type->isHandle());
 }
 
 } // namespace krn::frontend

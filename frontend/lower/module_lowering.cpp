@@ -88,8 +88,7 @@ void ModuleLowering::describeKernelParameter(const Variable &parameter, ir::Para
     attributes.isConst = type->pointeeQualifiers.isConst || type->pointeeQualifiers.space == ir::Space::Constant;
     attributes.isVolatile = type->pointeeQualifiers.isVolatile;
     attributes.isRestrict = parameter.type.qualifiers.isRestrict;
-    for (object = type->element; object->isArray();)
-      object = object->element;
+    object = type->element->withoutArrays();
   } else if (type->isRecord()) {
     attributes.structBytes = type->size;
     attributes.align = type->align;
