@@ -185,15 +185,20 @@ QualifiedType Parser::typeOf() {
   return type;
 }
 
+/// Takes `struct`, `union` or `enum` and the attributes after it, and gives the name, which a body may go without.
+std::pair<const Identifier *, SourceLocation> Parser::tag(Attributes &own) {
+  tokens_.take();
+  attributes(own);
+  SourceLocation location = tokens_.location();
+  return {tokens_.at(T::LeftBrace) ? nullptr : tokens_.expectName().identifier, location};
+}
+
 // record: ('struct' | 'union') attributes (name | name? '{' member-declaration* '}' attributes)
 const Type *Parser::record(Specifiers &specifiers) {
   Nested nested(*this);
   Type::Kind kind = tokens_.at(K::Union) ? Type::Kind::Union : Type::Kind::Struct;
-  tokens_.take();
   Attributes own;
-  attributes(own);
-  SourceLocation location = tokens_.location();
-  const Identifier *name = tokens_.at(T::LeftBrace) ? nullptr : tokens_.expectName().identifier;
+  auto [name, location] = tag(own);
   if (!tokens_.accept(T::LeftBrace))
     return checker_.recordNamed(kind, name, location, tokens_.at(T::Semicolon));
 
@@ -243,11 +248,8 @@ void Parser::memberDeclaration(std::vector<FieldDeclaration> &fields) {
 // enumeration: 'enum' attributes (name | name? '{' (name attributes ('=' conditional)?),+ ','? '}' attributes)
 const Type *Parser::enumeration() {
   Nested nested(*this);
-  tokens_.take();
   Attributes own;
-  attributes(own);
-  SourceLocation location = tokens_.location();
-  const Identifier *name = tokens_.at(T::LeftBrace) ? nullptr : tokens_.expectName().identifier;
+  auto [name, location] = tag(own);
   if (!tokens_.accept(T::LeftBrace))
     return checker_.enumNamed(name, location);
   std::vector<const Constant *> values;

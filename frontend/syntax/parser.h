@@ -69,6 +69,7 @@ private:
   bool qualifier(QualifiedType &type);
   Qualifiers pointerQualifiers(Attributes &attributes);
   QualifiedType typeOf();
+  std::pair<const Identifier *, SourceLocation> tag(Attributes &own);
   const Type *record(Specifiers &specifiers);
   void memberDeclaration(std::vector<FieldDeclaration> &fields);
   const Type *enumeration();
