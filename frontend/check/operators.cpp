@@ -1,7 +1,7 @@
 // The arithmetic, logical, conditional and assignment operators, on scalars, vectors and pointers.
 #include "frontend/check/checker.h"
 #include "frontend/check/constants.h"
-#include "frontend/lex/preprocessor.h"
+#include "frontend/lex/lexer.h"
 
 namespace krn::frontend {
 namespace {

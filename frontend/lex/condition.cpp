@@ -3,7 +3,6 @@
 
 #include "frontend/lex/encoding.h"
 #include "frontend/lex/literals.h"
-#include "frontend/lex/preprocessor.h"
 
 #include <algorithm>
 #include <utility>

@@ -2,7 +2,6 @@
 #include "frontend/lex/lexer.h"
 
 #include "frontend/lex/encoding.h"
-#include "frontend/lex/preprocessor.h"
 
 #include <array>
 #include <cstring>

@@ -38,6 +38,9 @@ private:
   bool startsLine_ = true, hasSpaceBefore_ = false;
 };
 
+/// How a kind of punctuation is written, such as `<<=`; for other kinds, words such as `identifier`.
+std::string_view spelling(TokenKind kind);
+
 /// Whether the two would be read as other tokens if nothing stood between them.
 bool wouldMerge(const Token &left, const Token &right);
 

@@ -25,7 +25,4 @@ private:
   std::unique_ptr<Reader> reader_;
 };
 
-/// How a kind of punctuation is written, such as `<<=`; for other kinds, words such as `identifier`.
-std::string_view spelling(TokenKind kind);
-
 } // namespace krn::frontend

@@ -1,6 +1,8 @@
 // Keywords, the pragmas that need no parser, and recovery from syntax errors.
 #include "frontend/syntax/token_stream.h"
 
+#include "frontend/lex/lexer.h"
+
 namespace krn::frontend {
 namespace {
 
