@@ -1,5 +1,6 @@
 // Finds the rows for a builtin's name: in ir/ops.def, in the table here, or by taking the name apart.
 #include "frontend/check/builtins.h"
+#include "ir/text.h"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -184,14 +185,11 @@ const Type *takeType(StringRef &rest, const Types &types) {
 }
 
 ir::Rounding takeRounding(StringRef &rest) {
-  constexpr std::pair<const char *, ir::Rounding> suffixes[] = {{"_rte", ir::Rounding::NearestEven},
-                                                                {"_rtz", ir::Rounding::TowardZero},
-                                                                {"_rtp", ir::Rounding::Up},
-                                                                {"_rtn", ir::Rounding::Down}};
-  for (auto [suffix, rounding] : suffixes)
-    if (rest.consume_front(suffix))
+  using ir::Rounding;
+  for (Rounding rounding : {Rounding::NearestEven, Rounding::TowardZero, Rounding::Up, Rounding::Down})
+    if (rest.consume_front(std::string("_") + ir::roundingName(rounding)))
       return rounding;
-  return ir::Rounding::Default;
+  return Rounding::Default;
 }
 
 /// `convert_TYPE[_sat][_ROUNDING]` and `as_TYPE`.
