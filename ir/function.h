@@ -65,7 +65,6 @@ public:
   Value *incomingFor(const Block *block) const; ///< Null when there is none.
   void addIncoming(Block *block, Value *value);
   void removeIncoming(const Block *block);
-  void setIncomingBlock(unsigned index, Block *block) { blocks_[index] = block; }
 
   Block *block() const { return block_; }
   bool isErased() const { return block_ == nullptr; }

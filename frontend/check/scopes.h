@@ -23,8 +23,6 @@ struct Symbol {
 /// One name space. The innermost meaning of each name is in an array, and leaving a scope puts back what it hid.
 class Scopes {
 public:
-  static constexpr unsigned builtinDepth = 0, programDepth = 1;
-
   unsigned depth() const { return starts_.size(); }
   void enter() { starts_.push_back(hidden_.size()); }
   void leave() {
