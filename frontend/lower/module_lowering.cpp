@@ -23,6 +23,9 @@ std::string linkName(const Function &function) {
   return name;
 }
 
+/// A struct is passed as the address of a private copy.
+ir::Type parameterType(const Type *type) { return type->isRecord() ? ir::Type::pointer(ir::Space::Private) : type->ir; }
+
 } // namespace
 
 Allocation allocationFor(const Type *type, unsigned align) {
@@ -67,12 +70,12 @@ ir::Function *ModuleLowering::declare(const Function &source, std::string name, 
   if (!isEntryPoint)
     function->requiredGroupSize.reset();
   if (returnsRecord)
-    function->addParameter(valueType(source.returnType));
+    function->addParameter(parameterType(source.returnType));
   for (const Variable *parameter : source.parameters) {
     ir::ParameterAttributes attributes{.name = parameter->name ? std::string(parameter->name->text) : ""};
     if (isEntryPoint)
       describeKernelParameter(*parameter, attributes);
-    function->addParameter(valueType(parameter->type.type), std::move(attributes));
+    function->addParameter(parameterType(parameter->type.type), std::move(attributes));
   }
   if (source.body)
     pendingFunctions_.emplace_back(&source, function);

@@ -45,11 +45,6 @@ private:
   uint32_t lastFileIndex_ = 0;
 };
 
-/// The type of an expression's IR value. That of a struct is its address, in whatever space it lies.
-inline ir::Type valueType(const Type *type) {
-  return type->isRecord() ? ir::Type::pointer(ir::Space::Private) : type->ir;
-}
-
 /// How memory for an object is declared.
 struct Allocation {
   ir::Type element;

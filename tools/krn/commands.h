@@ -1,4 +1,4 @@
-// The subcommands of `krn`. Each is a file with one function that declares its options and returns its action.
+// The subcommands of `krn`. Each is a function that declares its options and returns its action.
 #pragma once
 
 #include <functional>
