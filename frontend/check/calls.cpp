@@ -69,6 +69,13 @@ const Expression *Checker::callFunction(const Function &function, Expressions ar
   return result;
 }
 
+QualifiedType Checker::typeOfUnevaluated(llvm::function_ref<const Expression *()> parse) {
+  size_t count = body_.callees.size();
+  QualifiedType type = parse()->qualifiedType();
+  body_.callees.resize(std::min(count, body_.callees.size()));
+  return type;
+}
+
 const Expression *Checker::callBuiltin(const Overload &overload, Expressions arguments, SourceLocation location) {
   const Builtin &builtin = *overload.builtin;
   if (!checkHalf(overload.result, location))

@@ -120,6 +120,8 @@ public:
   const Expression *vectorLiteral(const Type *type, Expressions parts, SourceLocation location);
   enum class Measure : uint8_t { Size, Alignment, Lanes };
   const Expression *measure(Measure what, QualifiedType type, SourceLocation location);
+  /// The type of an operand that never runs, and so calls nothing.
+  QualifiedType typeOfUnevaluated(llvm::function_ref<const Expression *()> parse);
   /// Reports it unless it is one. `what` names it.
   std::optional<int64_t> integerConstant(const Expression *expression, std::string_view what);
   const Expression *constant(const Type *type, uint64_t bits, SourceLocation location);

@@ -108,6 +108,8 @@ const Constant *Checker::enumerator(const Identifier *name, SourceLocation locat
   int64_t number = previous ? int64_t(uint64_t(previous->integer()) + 1) : 0;
   if (value)
     number = integerConstant(value, "an enumerator's value").value_or(number);
+  if (number < 0 && (value ? value->type->isInteger() && !value->type->isSigned() : previous->integer() >= 0))
+    error(location, "the value of " + quote(name) + " does not fit in a 'long'");
   Scalar scalar = llvm::isInt<32>(number) ? Scalar::Int : llvm::isUInt<32>(number) ? Scalar::UInt : Scalar::Long;
   const Expression *result = constant(types.get(scalar), number, location);
   declare(name, {.kind = Symbol::Kind::Enumerator, .location = location, .value = result});

@@ -5,6 +5,7 @@
 #include "frontend/lower/function_lowering.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include <map>
 
@@ -14,6 +15,8 @@ namespace {
 /// An overloadable function carries its parameters' types, as in `lerp.float4.globalfloatP`.
 std::string linkName(const Function &function) {
   std::string name(function.name->text);
+  if (function.isOverloadable && function.parameters.empty() && !function.isKernel)
+    name += ".void";
   for (const Variable *parameter : function.isOverloadable ? function.parameters : ArrayRef<Variable *>()) {
     name += '.';
     for (char letter : parameter->type->str())
@@ -107,8 +110,10 @@ std::string ModuleLowering::hostTypeName(const Type *type) {
     return type->name;
   std::string &name = recordNames_[type];
   std::string base = type->name.empty() ? "anonymous" : type->name;
-  for (unsigned number = 0; name.empty(); ++number) {
-    std::string candidate = number ? base + std::to_string(recordNames_.size() + number) : base;
+  static const llvm::Regex builtinName(
+      "^((u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|(sampler|image.*)_t)$");
+  for (unsigned number = name.empty() && builtinName.match(base); name.empty(); ++number) { // A tag may be `uint`.
+    std::string candidate = number ? base + "_" + std::to_string(recordNames_.size() + number) : base;
     if (takenRecordNames_.insert(candidate).second)
       name = candidate;
   }

@@ -153,7 +153,7 @@ const Expression *Parser::measure() {
   Measure what = tokens_.at(K::Sizeof) ? Measure::Size : tokens_.at(K::Alignof) ? Measure::Alignment : Measure::Lanes;
   SourceLocation location = tokens_.take().location;
   if (!tokens_.at(T::LeftParen) || !startsType(tokens_.lookahead()))
-    return checker_.measure(what, unary()->qualifiedType(), location);
+    return checker_.measure(what, checker_.typeOfUnevaluated([&] { return unary(); }), location);
   tokens_.take();
   QualifiedType type = typeName();
   tokens_.expect(T::RightParen);

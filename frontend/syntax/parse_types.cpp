@@ -178,7 +178,8 @@ QualifiedType Parser::typeOf() {
   Nested nested(*this);
   tokens_.take();
   tokens_.expect(T::LeftParen);
-  QualifiedType type = startsType(tokens_.current()) ? typeName() : expression()->qualifiedType();
+  QualifiedType type =
+      startsType(tokens_.current()) ? typeName() : checker_.typeOfUnevaluated([&] { return expression(); });
   tokens_.expect(T::RightParen);
   // A copy of `*pointer` is a private variable.
   type.qualifiers = {.isConst = type.qualifiers.isConst, .isVolatile = type.qualifiers.isVolatile};
