@@ -4,6 +4,7 @@
 #include "ir/builder.h"
 #include "ir/text.h"
 #include "ir/verifier.h"
+#include "runtime/aot/completeness.h"
 #include "runtime/aot/container.h"
 #include "runtime/aot/link.h"
 #include "runtime/aot/object_file.h"

@@ -8,7 +8,4 @@ namespace krn::aot {
 /// One module with all that the units define; what none defines stays declared. Null after an error.
 std::unique_ptr<ir::Module> link(llvm::ArrayRef<std::unique_ptr<ir::Module>> units, Diagnostics &diagnostics);
 
-/// Whether all that the kernels use is defined, and none of it is recursive.
-bool checkComplete(const ir::Module &module, Diagnostics &diagnostics);
-
 } // namespace krn::aot
