@@ -7,6 +7,7 @@
 #include "ir/fault.h"
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/call_graph.h"
+#include "passes/analysis/op_groups.h"
 #include "passes/edit.h"
 #include "passes/passes.h"
 
@@ -65,7 +66,7 @@ public:
         completePhi(*instruction);
     // Backwards, so that the part of a block that each test splits off is short.
     for (Instruction *instruction : llvm::reverse(instructions)) {
-      if (instruction->op() >= Op::SDiv && instruction->op() <= Op::URem)
+      if (isDivision(instruction->op()))
         checkDivisor(*instruction);
       if (instruction->is(Op::Barrier))
         checkBarrier(*instruction);

@@ -6,6 +6,7 @@
 // No load, division or store is made on a path that had none: a load could fault, and a store could race.
 #include "ir/builder.h"
 #include "passes/analysis/aliases.h"
+#include "passes/analysis/op_groups.h"
 #include "passes/edit.h"
 #include "passes/passes.h"
 
@@ -73,7 +74,7 @@ private:
   bool canHoist(Instruction &instruction) {
     if (!llvm::all_of(instruction.operands(), [&](Value *operand) { return loops_.isInvariant(loop_, operand); }))
       return false;
-    if (instruction.op() >= Op::SDiv && instruction.op() <= Op::URem) {
+    if (isDivision(instruction.op())) {
       auto *divisor = dyn_cast<Constant>(instruction.operand(1));
       return (divisor && divisor->isSplat() && divisor->signedValue() > 0) || surelyRuns(instruction);
     }

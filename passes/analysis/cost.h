@@ -2,6 +2,7 @@
 #pragma once
 
 #include "passes/analysis/aliases.h"
+#include "passes/analysis/op_groups.h"
 
 namespace krn::passes {
 
@@ -9,8 +10,7 @@ namespace krn::passes {
 inline bool isSimpleBuiltin(ir::Op op) {
   using ir::Op;
   return op == Op::Fma || op == Op::FAbs || op == Op::FMin || op == Op::FMax || op == Op::Floor || op == Op::Rotate ||
-         (op >= Op::FClamp && op <= Op::Step) || op == Op::SAbs || op == Op::UAbs ||
-         (op >= Op::SMax && op <= Op::UClamp);
+         (op >= Op::FClamp && op <= Op::Step) || op == Op::SAbs || op == Op::UAbs || isClamp(op);
 }
 
 inline unsigned costOf(const ir::Instruction &instruction) {
@@ -23,7 +23,7 @@ inline unsigned costOf(const ir::Instruction &instruction) {
     return 60;
   if (isAtomic(instruction) || op == Op::Call)
     return 16;
-  if (op == Op::FDiv || op == Op::Sqrt || op == Op::Rsqrt || (op >= Op::SDiv && op <= Op::URem))
+  if (op == Op::FDiv || op == Op::Sqrt || op == Op::Rsqrt || isDivision(op))
     return 6 * lanes;
   if (instruction.info().isBuiltin() && !isSimpleBuiltin(op))
     return (instruction.type().isFloat() ? 20 : 4) * lanes;

@@ -4,6 +4,7 @@
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/call_graph.h"
 #include "passes/analysis/loops.h"
+#include "passes/analysis/op_groups.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
@@ -49,8 +50,7 @@ void tracePointer(Parameter *parameter, const Summaries &summaries, ParameterUsa
 
 bool isIndexArithmetic(const Instruction &instruction) {
   Op op = instruction.op();
-  return (op >= Op::Add && op <= Op::AShr) || (op >= Op::Narrow && op <= Op::SExt) || op == Op::Phi ||
-         op == Op::SMad24 || op == Op::UMad24 || op == Op::SMul24 || op == Op::UMul24;
+  return (op >= Op::Add && op <= Op::AShr) || (op >= Op::Narrow && op <= Op::SExt) || op == Op::Phi || isProduct24(op);
 }
 
 /// Marks the values in `pending`, and all that index arithmetic makes them from.
@@ -80,10 +80,10 @@ std::vector<bool> findWorthFixing(const Function &function, const Summaries &sum
     for (Instruction &instruction : block) {
       llvm::ArrayRef<Value *> operands = instruction.operands();
       Op op = instruction.op();
-      bool isProduct = op == Op::Mul || op == Op::Shl || (op >= Op::SMul24 && op <= Op::UMad24);
-      if ((op >= Op::Eq && op <= Op::ULe) || (op >= Op::SMax && op <= Op::UClamp) || op == Op::Switch)
+      bool isProduct = op == Op::Mul || op == Op::Shl || isProduct24(op);
+      if (isComparison(op) || isClamp(op) || op == Op::Switch)
         llvm::append_range(wanted, operands);
-      else if (op >= Op::SDiv && op <= Op::URem)
+      else if (isDivision(op))
         wanted.push_back(operands[1]);
       else if (isProduct && isIndex[instruction.id()])
         llvm::append_range(wanted, operands.take_front(2));

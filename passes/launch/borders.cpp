@@ -1,6 +1,7 @@
 // Finds the ids at which a kernel's tests change their outcome: its guard at the end of the data, and the borders that
 // a stencil treats apart. These are only guesses. Whatever is done on the strength of one, range analysis proves.
 #include "passes/analysis/linear.h"
+#include "passes/analysis/op_groups.h"
 #include "passes/edit.h"
 #include "passes/launch/layout.h"
 
@@ -20,8 +21,6 @@ struct Threshold {
   const Instruction *test;
 };
 
-bool isClamp(Op op) { return op >= Op::SMax && op <= Op::UClamp; }
-
 class ThresholdFinder {
 public:
   ThresholdFinder(const Launch &launch, unsigned dimension)
@@ -35,8 +34,7 @@ public:
         if (auto modulus = modulusOf(test))
           for (int64_t multiple : {0, 1, 2})
             compare(test, test.operand(0), nullptr, multiple * *modulus);
-        bool isComparison = op >= Op::Eq && op <= Op::ULe;
-        if (!(isComparison || isClamp(op)) || !test.operand(0)->type().isInt() || test.type().isVector())
+        if (!(isComparison(op) || isClamp(op)) || !test.operand(0)->type().isInt() || test.type().isVector())
           continue;
         for (Value *bound : test.operands().drop_front())
           compare(test, test.operand(0), bound);

@@ -4,6 +4,7 @@
 //     %i = add %id, i64 1                   %i = add (narrow %id), i32 1 nsw
 //     %ok = ult %i, i64 2000         =>     %ok = true
 #include "ir/builder.h"
+#include "passes/analysis/op_groups.h"
 #include "passes/edit.h"
 #include "passes/launch/transforms.h"
 
@@ -37,7 +38,7 @@ public:
       return operand;
     if (Value *difference = knownQuotient())
       return difference;
-    if (it_.op() >= Op::SMul24 && it_.op() <= Op::UMad24)
+    if (isProduct24(it_.op()))
       return fullProduct();
     return arithmetic();
   }
@@ -124,7 +125,7 @@ private:
       return false;
     if (op >= Op::Shl && op <= Op::AShr)
       return areNatural() && range(1).high < 31;
-    if (op == Op::SMin || op == Op::SMax || op == Op::UMin || op == Op::UMax || (op >= Op::SDiv && op <= Op::URem))
+    if (op == Op::SMin || op == Op::SMax || op == Op::UMin || op == Op::UMax || isDivision(op))
       return areNatural();
     return op <= Op::Xor || (op >= Op::Eq && op <= Op::SLe);
   }
