@@ -5,8 +5,8 @@
 #include "codegen/reflection.h"
 #include "codegen/spirv_tools.h"
 #include "ir/clone.h"
+#include "passes/analysis/call_graph.h"
 #include "runtime/access.h"
-#include "runtime/aot/container.h"
 #include "runtime/aot/files.h"
 #include "runtime/aot/object_file.h"
 #include "runtime/cache/program_cache.h"
@@ -65,12 +65,11 @@ Program makeProgram(ProgramParts parts) {
 }
 
 ProgramState::ProgramState(ProgramParts given) : parts(std::move(given)) {
-  parts.specialise = parts.ir ? resolve(parts.specialise) : Specialise::Off;
   if (parts.ir) {
-    for (const auto &function : parts.ir->functions())
-      if (function->isKernel && !function->isDeclaration())
-        kernels.push_back(std::make_unique<KernelState>(*this, *function));
+    for (const ir::Function *kernel : passes::kernelsOf(*parts.ir))
+      kernels.push_back(std::make_unique<KernelState>(*this, *kernel));
   } else {
+    parts.specialise = Specialise::Off;
     for (const codegen::KernelDescription &description : codegen::describe(parts.spirv).kernels)
       kernels.push_back(std::make_unique<KernelState>(*this, description));
   }
@@ -122,10 +121,10 @@ Program Program::fromSpirv(std::span<const uint32_t> words) {
 }
 
 Kernel Program::kernel(std::string_view name) const {
-  std::vector<std::string> names;
   for (const auto &kernel : state_->kernels)
     if (kernel->info.name == name)
       return Access::make<Kernel>(std::shared_ptr<KernelState>(state_, kernel.get()));
+  std::vector<std::string> names;
   for (const auto &kernel : state_->kernels)
     names.push_back(kernel->info.name);
   throw Error("there is no kernel '" + std::string(name) + "'; the program has " +

@@ -20,7 +20,7 @@ struct ProgramParts {
   codegen::Words spirv;           ///< Valid.
   std::vector<NativeBinary> natives;
   CompilerOptions options;
-  Specialise specialise = Specialise::Default;
+  Specialise specialise = Specialise::Auto; ///< Never Default: `partsFor` settles that.
   std::string warnings;
   std::unique_ptr<Timings> timings = std::make_unique<Timings>();
 };

@@ -1,4 +1,4 @@
-// Who calls whom.
+// Who calls whom, and other plain walks over a module or a function.
 #include "passes/analysis/call_graph.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -52,12 +52,10 @@ std::vector<Function *> kernelsOf(const Module &module) {
   return kernels;
 }
 
-size_t instructionCount(const Block &block) { return std::distance(block.begin(), block.end()); }
-
 size_t instructionCount(const Function &function) {
   size_t count = 0;
   for (const Block &block : function)
-    count += instructionCount(block);
+    count += std::distance(block.begin(), block.end());
   return count;
 }
 

@@ -1,4 +1,4 @@
-// Who calls whom.
+// Who calls whom, and other plain walks over a module or a function.
 #pragma once
 
 #include "ir/module.h"
@@ -13,7 +13,6 @@ std::vector<ir::Function *> calleesFirst(llvm::ArrayRef<ir::Function *> roots);
 
 std::vector<ir::Function *> kernelsOf(const ir::Module &module);
 
-size_t instructionCount(const ir::Block &block);
 size_t instructionCount(const ir::Function &function);
 
 /// The first instruction that passes the test, or null. Calls are not followed.

@@ -1,6 +1,8 @@
 // Every value passes through `check` before the IR sees it, so a misuse is reported by the call that commits it.
 #include "runtime/aot/builder_state.h"
 
+#include "runtime/signature.h"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -22,7 +24,7 @@ long double read(const void *bytes) {
 } // namespace
 
 bool isFloat(ElementType type) { return type.scalar >= Scalar::Half; }
-bool isSigned(ElementType type) { return !isFloat(type) && (int(type.scalar) - int(Scalar::Char)) % 2 == 0; }
+bool isSigned(ElementType type) { return runtime::isSigned(type.scalar); }
 
 std::string nameOf(ElementType type) {
   std::string scalar = size_t(type.scalar) < std::size(scalarNames) ? scalarNames[size_t(type.scalar)] : "unknown";

@@ -2,6 +2,7 @@
 // initialised in order; otherwise they are packed, with the gaps spelt out. Assertions hold the host to either.
 #include "runtime/aot/host_header.h"
 
+#include "passes/analysis/call_graph.h"
 #include "runtime/aot/object_file.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -85,9 +86,8 @@ public:
          << "  static const krn::Program loaded = krn::loadProgram(container());\n  return loaded;\n}\n";
     for (const ir::Record &record : module_.records)
       writeRecord(record);
-    for (const auto &function : module_.functions())
-      if (function->isKernel && !function->isDeclaration())
-        writeLauncher(*function);
+    for (const ir::Function *kernel : passes::kernelsOf(module_))
+      writeLauncher(*kernel);
     out_ << "\n} // namespace " << name_ << '\n';
     return std::move(out_.str());
   }
