@@ -9,7 +9,7 @@ namespace krn::passes {
 
 struct PipelineOptions {
   bool optimise = true;
-  bool check = false;      ///< Adds run-time checks of memory accesses and divisions.
+  bool check = false;      ///< Adds run-time checks of memory accesses, divisions and barriers.
   bool verifyEach = false; ///< Verifies the module after every pass.
   std::vector<std::string> disabled;
   /// Called after each pass, with its time; for --time-passes and for dumps.

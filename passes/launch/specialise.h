@@ -17,7 +17,7 @@ struct ArgumentFacts {
 };
 
 struct DeviceFacts {
-  /// On `Other`, work-items are merged or reordered only when LaunchFacts::coarsening asks for it.
+  /// On `Other`, dimensions keep their places, and work-items are merged only as LaunchFacts::coarsening asks.
   enum class Kind : uint8_t { Other, Cpu, Nvidia };
   Kind kind = Kind::Other;
   unsigned simdWidth = 1;    ///< In 32-bit lanes; the warp size on a GPU.

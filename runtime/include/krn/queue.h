@@ -45,7 +45,7 @@ struct Named {
   Argument argument;
 };
 
-/// Each command is submitted at once. When the last handle to a queue goes, it waits for them all.
+/// Each command is submitted at once. When the last handle to a queue or to one of its events goes, it waits for all.
 class KRN_API Queue {
 public:
   explicit Queue(QueueOptions options = {}) : Queue(Device::best(), options) {}
