@@ -12,7 +12,6 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -24,14 +23,8 @@ namespace {
 constexpr uint64_t MostPrivateBytes = 1 << 20;
 constexpr unsigned MostInstructions = 60000;
 
-/// "file:line: ", if the module says.
-std::string placeOf(const Instruction &instruction) {
-  const DILocation *location = instruction.getDebugLoc();
-  return location ? (location->getFilename() + ":" + Twine(location->getLine()) + ": ").str() : "";
-}
-
 /// An atomic operation that a loop repeats unchanged waits for another work-item, which may be in the same vector.
-const Instruction *findSpinLock(Function &kernel) {
+bool hasSpinLock(Function &kernel) {
   std::optional<LoopInfo> loops;
   for (const Instruction &instruction : instructions(kernel)) {
     const auto *update = dyn_cast<AtomicRMWInst>(&instruction);
@@ -44,9 +37,9 @@ const Instruction *findSpinLock(Function &kernel) {
       loops.emplace(DominatorTree(kernel));
     if (const Loop *loop = loops->getLoopFor(instruction.getParent());
         loop && loop->isLoopInvariant(instruction.getOperand(0)) && loop->isLoopInvariant(instruction.getOperand(1)))
-      return &instruction;
+      return true;
   }
-  return nullptr;
+  return false;
 }
 
 /// Why the kernel had better stay scalar, or nothing.
@@ -56,13 +49,12 @@ std::string findObstacle(Function &kernel) {
     const auto *call = dyn_cast<CallInst>(&instruction);
     if (const Function *callee = call ? call->getCalledFunction() : nullptr;
         callee && !callee->isDeclaration() && !isRarePath(*callee))
-      return placeOf(instruction) + "not vectorised: a large function is called too often to be inlined";
+      return "not vectorised: a large function is called too often to be inlined";
     if (const auto *variable = dyn_cast<AllocaInst>(&instruction))
       privateBytes += bytesOf(*variable);
   }
-  if (const Instruction *lock = findSpinLock(kernel))
-    return placeOf(*lock) +
-           "not vectorised: a loop seems to wait for a lock, which the lanes of a vector cannot pass on";
+  if (hasSpinLock(kernel))
+    return "not vectorised: a loop seems to wait for a lock, which the lanes of a vector cannot pass on";
   if (privateBytes > MostPrivateBytes)
     return "not vectorised: each work-item has " + std::to_string(privateBytes >> 10) + " KiB of private memory";
   return kernel.getInstructionCount() > MostInstructions ? "not vectorised: the kernel is too large" : "";
@@ -79,7 +71,6 @@ void describeAccesses(Function &kernel, const Shapes &shapes, Plan &plan) {
   enum Kind : uint8_t { Uniform, Consecutive, Strided, Scattered };
   constexpr std::array Names{"the same for all lanes", "consecutive", "strided", "scattered"};
   std::array<unsigned, 4> counts{};
-  std::vector<std::string> places;
   for (Instruction &instruction : instructions(kernel)) {
     const Value *pointer = getLoadStorePointerOperand(&instruction);
     if (!pointer)
@@ -91,9 +82,6 @@ void describeAccesses(Function &kernel, const Shapes &shapes, Plan &plan) {
                       : std::abs(shape.stride) == bytes ? Consecutive
                                                         : Strided;
     ++counts[kind];
-    const std::string place = placeOf(instruction) + "the lanes' addresses are " + Names[kind];
-    if (kind >= Strided && instruction.getDebugLoc() && !is_contained(places, place))
-      places.push_back(place);
   }
   std::vector<std::string> parts;
   for (size_t kind = 0; kind < counts.size(); ++kind)
@@ -101,7 +89,6 @@ void describeAccesses(Function &kernel, const Shapes &shapes, Plan &plan) {
       parts.push_back(std::to_string(counts[kind]) + " " + Names[kind]);
   if (!parts.empty())
     plan.remarks.push_back("memory accesses: " + join(parts, ", "));
-  append_range(plan.remarks, places);
 }
 
 void describe(Function &kernel, const Shapes &shapes, const Machine &machine, Plan &plan) {
