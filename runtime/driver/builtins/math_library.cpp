@@ -53,7 +53,7 @@ std::optional<std::string> mathSymbol(std::string_view primitive, unsigned lanes
   primitive.remove_prefix(primitive::MathPrefix.size());
   std::string function(primitive.substr(0, primitive.find('.')));
   std::string symbol = std::string("Sleef_") + (hasFma() ? "finz_" : "cinz_") + function + (isDouble ? "d" : "f") +
-                       std::to_string(lanes) + (function == "erfc" ? "_u15" : "_u10") + host;
+                       std::to_string(lanes) + "_u10" + host;
   return mathAddress(symbol) ? std::optional(symbol) : std::nullopt;
 }
 

@@ -25,7 +25,7 @@ inline constexpr std::string_view SubGroupShuffle = "krn.sub_group_shuffle";
 // A global pointer (): this launch's printf buffer, which printf_buffer.h lays out and formats.
 inline constexpr std::string_view PrintfBuffer = "krn.printf_buffer";
 
-// CPU only: a pure function of scalars, such as `krn.math.tgamma.f32`, which math_library.h provides at several widths.
+// CPU only: a pure function of scalars, such as `krn.math.lgamma.f32`, which math_library.h provides at several widths.
 inline constexpr std::string_view MathPrefix = "krn.math.";
 
 } // namespace krn::driver::primitive

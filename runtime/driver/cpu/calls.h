@@ -12,10 +12,10 @@ namespace krn::driver::primitive {
 
 // ptr (): the group's local memory, and the memory that belongs to this vector alone.
 inline constexpr std::string_view LocalMemory = "krn.local_memory", Context = "krn.context";
-// void (i1): the rest of the block is only for the work-items where the operand is true. There is always one.
+// void (i1): the rest of the block is only for the work-items where the operand is true: at least one.
 inline constexpr std::string_view Mask = "krn.mask";
-// i1 (i1): whether the operand is true in any lane, or in all.
-inline constexpr std::string_view Any = "krn.any", All = "krn.all";
+// i1 (i1): whether the operand is true in any lane.
+inline constexpr std::string_view Any = "krn.any";
 
 } // namespace krn::driver::primitive
 
@@ -36,7 +36,7 @@ inline bool isQuery(const llvm::Value *value) {
   using namespace primitive;
   const std::string_view name = primitiveOf(value);
   return !name.empty() && !isMath(value) && name != Barrier && name != SubGroupBarrier && name != SubGroupShuffle &&
-         name != Mask && name != Any && name != All;
+         name != Mask && name != Any;
 }
 
 inline unsigned dimensionOf(const llvm::Value *query) {

@@ -71,10 +71,10 @@ private:
   /// A few instructions make a uniform value out of others.
   void visitUniform(Instruction &instruction, std::string_view name) {
     Value *result = nullptr;
-    if (name == primitive::Any || name == primitive::All) {
+    if (name == primitive::Any) {
       result = instruction.getOperand(0);
       if (!shapes_.isUniform(result))
-        result = name == primitive::Any ? lanes_.any(lanes_.wide(result)) : lanes_.all(lanes_.wide(result));
+        result = lanes_.any(lanes_.wide(result));
     } else if (name == primitive::SubGroupShuffle) {
       result = lanes_.CreateExtractElement(lanes_.wide(instruction.getOperand(0)),
                                            lanes_.CreateAnd(instruction.getOperand(1), lanes_.width - 1));
