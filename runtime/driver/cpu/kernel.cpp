@@ -137,7 +137,10 @@ void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
     scratch = Pages(threadBytes * pool.size());
   const Pages printed = usesPrintf_ ? Pages(sizeof(PrintfBuffer)) : Pages();
 
-  Frame frame{.arguments = launch.arguments.data(), .printfBuffer = printed.data()};
+  // The code reads a struct in place, and trusts its alignment, which may be more than the heap's.
+  alignas(MaxArgumentBytes) std::byte arguments[MaxArgumentBytes];
+  std::ranges::copy(launch.arguments, arguments);
+  Frame frame{.arguments = arguments, .printfBuffer = printed.data()};
   std::ranges::copy(launch.groupSize, frame.groupSize);
   std::ranges::copy(launch.groupCount, frame.groupCount);
   std::ranges::copy(launch.globalOffset, frame.globalOffset);
