@@ -1,5 +1,5 @@
 // Level Zero's drivers and devices. The library holds two drivers, so that a program that stops at the first, the
-// CPU's, never starts CUDA. They last as long as the process.
+// CPU's, need not start CUDA. They last as long as the process.
 #pragma once
 
 #include "driver/api/entry.h"

@@ -30,8 +30,8 @@ private:
   DeviceObject &device_;
   std::shared_ptr<const LoadedKernel> loaded_;
   Launch launch_;
-  std::vector<std::optional<uint64_t>>
-      localBytes_; ///< By parameter, once it is set: the local memory that it asks for.
+  /// By parameter, once it is set: the local memory that it asks for.
+  std::vector<std::optional<uint64_t>> localBytes_;
 };
 
 } // namespace krn::driver::api

@@ -5,8 +5,8 @@
 
 namespace krn::driver::api {
 
-/// Refuses a null pointer, a range that runs out of the allocation in which it starts, and another device's memory.
-/// An address in no allocation is taken to be the program's own memory.
+/// Refuses a null pointer, a range that runs out of the allocation in which it starts, and a GPU's own memory on the
+/// CPU. An address in no allocation is taken to be the program's own memory.
 void checkAccess(const DeviceObject &device, const void *start, uint64_t bytes);
 
 void freeAll(const Context &context) noexcept;

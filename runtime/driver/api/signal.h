@@ -21,9 +21,8 @@ public:
   struct Outcome {
     std::shared_ptr<Marker> start, end;
     DeviceObject *device = nullptr;
-    uint64_t engine = 0; ///< The number of the engine whose stream has the markers.
-    uint64_t submitted =
-        0; ///< When the stream was given the command, which stands for both times if there is no start.
+    uint64_t engine = 0;    ///< The number of the engine whose stream has the markers.
+    uint64_t submitted = 0; ///< When the stream got the command. It stands for both times if there is no start.
     std::exception_ptr failure;
 
     bool wait(std::chrono::nanoseconds timeout) const;
