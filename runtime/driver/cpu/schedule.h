@@ -6,6 +6,7 @@
 // else follows from it. This is partial linearisation (Moll and Hack, PLDI 2018), extended across back edges.
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SmallVector.h>
