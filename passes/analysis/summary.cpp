@@ -111,6 +111,8 @@ KernelSummary summariseOne(const Function &function, const Summaries &summaries)
       ++summary.instructions;
       summary.observesGroup |= observesGroup(instruction);
       summary.usesWorkDim |= instruction.is(Op::WorkDim);
+      summary.hasStrayPointers |= instruction.type() == Type::pointer(Space::Global) &&
+                                  (instruction.is(Op::Load) || instruction.info().has(Conversion));
       summary.synchronises |= instruction.isVolatile || isAtomic(instruction) ||
                               (instruction.op() >= Op::Barrier && instruction.op() <= Op::Fence);
     }
@@ -136,6 +138,7 @@ KernelSummary summarise(const Function &kernel) {
     whole.parameters = summary.parameters; // The kernel comes last.
     whole.observesGroup |= summary.observesGroup;
     whole.synchronises |= summary.synchronises;
+    whole.hasStrayPointers |= summary.hasStrayPointers;
     whole.usesWorkDim |= summary.usesWorkDim;
     whole.hasLoops |= summary.hasLoops;
     whole.instructions += summary.instructions;

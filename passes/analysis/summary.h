@@ -17,6 +17,8 @@ struct KernelSummary {
   /// its work-items may be regrouped, merged and padded.
   bool observesGroup = false;
   bool synchronises = false; ///< It has barriers, fences, atomics or volatile accesses.
+  /// It loads a global pointer or makes one from an integer, and so may reach a buffer other than by its parameter.
+  bool hasStrayPointers = false;
   bool usesWorkDim = false;
   bool hasLoops = false;
   uint64_t instructions = 0;

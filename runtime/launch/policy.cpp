@@ -73,7 +73,7 @@ void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments)
     passes::ArgumentFacts &facts = facts_.arguments[index] = {};
     if (argument.isArray() && argument.address) {
       facts.align = argument.begin() % 16 == 0 ? 16 : 0;
-      facts.noAlias = isUnaliased(index, arguments);
+      facts.noAlias = !summary_.hasStrayPointers && isUnaliased(index, arguments);
     } else if (summary_.parameters[index].isWorthFixing &&
                (admitsAll || values_[index].admit(bitsOf(argument), MaxValues))) {
       facts.value = bitsOf(argument);

@@ -31,6 +31,41 @@ TEST(Program, TakesDefinesAndHeaders) {
   }
 }
 
+TEST(Specialisation, SeesWritesThroughPointersThatAreNoArguments) {
+  Queue queue;
+  const char *source = R"(
+    kernel void through(global int *data, ulong address, global const ulong *table) {
+      data[0] = 1;
+      *POINTER = 2;
+      data[1] = data[0];
+    })";
+  for (std::string pointer : {"((global int *)address)", "(*(global int *global const *)table)"}) {
+    auto data = queue.shared<int>(2);
+    auto table = queue.shared<uint64_t>(1);
+    table[0] = reinterpret_cast<uintptr_t>(data.address());
+    Kernel kernel = onlyKernel(source, {.defines = {"POINTER=" + pointer}, .specialise = Specialise::EveryLaunch});
+    queue.launch(kernel, {1}, data, table[0], table).wait();
+    EXPECT_EQ(data[1], 2) << pointer;
+  }
+}
+
+TEST(Launch, KeepsTheAlignmentOfAStruct) {
+  struct alignas(256) Wide {
+    int first;
+  };
+  Queue queue;
+  Ints out(2);
+  Kernel kernel = onlyKernel(R"(
+    struct __attribute__((aligned(256))) Wide { int first; };
+    kernel void wide(struct Wide wide, global int *out) {
+      volatile uintptr_t address = (uintptr_t)&wide;
+      out[0] = wide.first;
+      out[1] = address % 256;
+    })");
+  queue.launch(kernel, {1}, Wide{7}, out).wait();
+  EXPECT_EQ(out, (Ints{7, 0}));
+}
+
 TEST(Program, ErrorsCarryTheirPlace) {
   try {
     Program::compile("kernel void bad() {\n  missing = 1;\n}", {.name = "mine.krn"});
