@@ -14,7 +14,7 @@ using Size3 = std::array<uint32_t, 3>;
 /// LLVM's address spaces, as the translator numbers them.
 enum AddressSpace : unsigned { PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace, GenericSpace };
 
-inline constexpr uint32_t MaxArgumentBytes = 4096;
+inline constexpr uint32_t MaxArgumentBytes = 4096, MaxAlignment = 65536;
 
 /// A parameter, and its place in the block of bytes that holds a launch's arguments.
 struct ParameterInfo {

@@ -75,7 +75,7 @@ void getProperties(ze_kernel_handle_t handle, ze_kernel_properties_t *out) {
   properties.localMemSize = info.localBytes;
   properties.privateMemSize = native->privateBytes();
   std::ranges::copy(uuidOf(info.name), properties.uuid.kid);
-  std::ranges::copy(uuidOf(kernel.module().spirv()), properties.uuid.mid);
+  std::ranges::copy(kernel.moduleUuid(), properties.uuid.mid);
   if (auto *preferred = findExtension<ze_kernel_preferred_group_size_properties_t>(
           properties.pNext, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES))
     preferred->preferredMultiple = native->subGroupSize();
@@ -88,7 +88,7 @@ void getName(ze_kernel_handle_t kernel, size_t *size, char *out) {
 } // namespace
 
 Kernel::Kernel(Module &module, std::string_view name)
-    : module_(module), device_(module.device()), loaded_(module.load(name)),
+    : moduleUuid_(uuidOf(module.spirv())), device_(module.device()), loaded_(module.load(name)),
       localBytes_(loaded_->info.parameters.size()) {
   const uint32_t required = loaded_->info.requiredSubGroupSize, actual = loaded_->native->subGroupSize();
   if (required != 0 && required != actual)

@@ -10,7 +10,7 @@ class Kernel : public Handled<Kernel, ze_kernel_handle_t> {
 public:
   Kernel(Module &module, std::string_view name);
 
-  const Module &module() const { return module_; }
+  const Uuid &moduleUuid() const { return moduleUuid_; }
   const std::shared_ptr<const LoadedKernel> &loaded() const { return loaded_; }
 
   void setArgument(uint32_t index, size_t bytes, const void *value);
@@ -26,7 +26,7 @@ private:
   uint64_t wordOf(ParameterInfo::Kind kind, const void *value) const;
   [[noreturn]] void refuse(ze_result_t result, const std::string &reason) const;
 
-  const Module &module_;
+  Uuid moduleUuid_;
   DeviceObject &device_;
   std::shared_ptr<const LoadedKernel> loaded_;
   Launch launch_;

@@ -177,7 +177,7 @@ Value *signBit(Call &call) { return call.CreateZExt(call.CreateIsNeg(call.bitsOf
 using enum Builtin::Shape;
 constexpr Builtin Table[] = {
     {"fma", PerLane, fusedMultiplyAdd},
-    {"mad", PerLane, intrinsic<Intrinsic::fma>},
+    {"mad", PerLane, fusedMultiplyAdd},
     {"fabs", PerLane, intrinsic<Intrinsic::fabs>},
     {"copysign", PerLane, intrinsic<Intrinsic::copysign>},
     {"floor", PerLane, intrinsic<Intrinsic::floor>},

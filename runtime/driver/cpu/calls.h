@@ -88,14 +88,6 @@ inline llvm::Value *createOpaqueStep(llvm::IRBuilderBase &builder, llvm::Value *
   return builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, next, end);
 }
 
-inline void moveBlocks(llvm::Function &from, llvm::Function &to) {
-  while (!from.empty()) {
-    llvm::BasicBlock &block = from.front();
-    block.removeFromParent();
-    block.insertInto(&to);
-  }
-}
-
 /// A stack slot at the top of the function.
 inline llvm::AllocaInst *createVariable(llvm::Function &function, llvm::Type *type, const llvm::Twine &name = "") {
   return llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin())

@@ -3,6 +3,7 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/error.h"
+#include "driver/llvm_versions.h"
 
 using namespace llvm;
 
@@ -23,7 +24,7 @@ public:
         count_if(instructions(kernel), [](const Instruction &access) {
           return isa<LoadInst, StoreInst>(access) && !isa<AllocaInst>(getLoadStorePointerOperand(&access));
         }) > 16;
-    moveBlocks(kernel, *entry_);
+    moveBody(kernel, *entry_);
   }
 
   Function &build(Function &kernel, const Sweeps &sweeps, const KernelInfo &info) {

@@ -127,12 +127,12 @@ void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
   const Layout &layout = code_.layout();
   const Grid grid(launch, layout);
 
-  // Each thread's scratch memory is: slack, local memory, contexts, slack.
+  // Each thread's scratch memory is: slack, local memory, contexts, slack. Both parts suit any alignment.
   const Size3 &group = launch.groupSize;
   const uint64_t vectors = layout.hasBarriers ? llvm::divideCeil(group[0], layout.width) * group[1] * group[2] : 1;
-  const uint64_t localBytes = llvm::alignTo(layout.localBytes + launch.argumentLocalBytes, ScratchSlack);
+  const uint64_t localBytes = llvm::alignTo(layout.localBytes + launch.argumentLocalBytes, MaxAlignment);
   const uint64_t threadBytes =
-      llvm::alignTo(localBytes + vectors * layout.contextBytes, ScratchSlack) + 2 * ScratchSlack;
+      llvm::alignTo(localBytes + vectors * layout.contextBytes, ScratchSlack) + 2 * ScratchSlack + MaxAlignment;
   if (scratch.size() < threadBytes * pool.size())
     scratch = Pages(threadBytes * pool.size());
   const Pages printed = usesPrintf_ ? Pages(sizeof(PrintfBuffer)) : Pages();
@@ -148,6 +148,7 @@ void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
   pool.run(grid.units(), [&](unsigned thread, uint64_t begin, uint64_t end) {
     const DefaultFloatMode mode;
     std::byte *local = scratch.data() + thread * threadBytes + ScratchSlack;
+    local += -reinterpret_cast<uintptr_t>(local) % MaxAlignment;
     grid.forEachTile(begin, end, [&](const Tile &tile) { code_.entry()(&frame, &tile, local, local + localBytes); });
   });
 

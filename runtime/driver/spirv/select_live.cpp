@@ -39,7 +39,7 @@ private:
       refuse("the function " + nameOf(id) + " is not defined");
     if (function.isOnPath)
       refuse("the function " + nameOf(id) + " is recursive");
-    if (depth + function.height > MaxCallDepth)
+    if (depth + std::max(function.height, 1U) > MaxCallDepth)
       refuse("calls are nested more than " + std::to_string(MaxCallDepth) + " deep");
     if (function.height == 0) {
       function.isOnPath = true;

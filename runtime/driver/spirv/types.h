@@ -1,13 +1,14 @@
 // Questions about SPIR-V types.
 #pragma once
 
+#include "driver/kernel_info.h"
 #include "driver/spirv/binary.h"
 
 #include <bit>
 
 namespace krn::driver::spirv {
 
-inline bool isAlignment(uint32_t bytes) { return std::has_single_bit(bytes) && bytes <= 65536; }
+inline bool isAlignment(uint32_t bytes) { return std::has_single_bit(bytes) && bytes <= MaxAlignment; }
 
 class Type {
 public:

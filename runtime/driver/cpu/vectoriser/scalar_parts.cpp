@@ -2,6 +2,7 @@
 #include "driver/cpu/vectoriser/scalar_parts.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/llvm_versions.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -170,7 +171,7 @@ void ScalarEdges::attach(const Plan &plan) {
   }
   for (Argument &parameter : copy_->args())
     parameter.replaceAllUsesWith(kernel_.getArg(parameter.getArgNo()));
-  moveBlocks(*copy_, kernel_);
+  moveBody(*copy_, kernel_);
   copy_->eraseFromParent();
 }
 
