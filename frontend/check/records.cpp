@@ -108,9 +108,12 @@ const Constant *Checker::enumerator(const Identifier *name, SourceLocation locat
   int64_t number = previous ? int64_t(uint64_t(previous->integer()) + 1) : 0;
   if (value)
     number = integerConstant(value, "an enumerator's value").value_or(number);
-  if (number < 0 && (value ? value->type->isInteger() && !value->type->isSigned() : previous->integer() >= 0))
-    error(location, "the value of " + quote(name) + " does not fit in a 'long'");
-  Scalar scalar = llvm::isInt<32>(number) ? Scalar::Int : llvm::isUInt<32>(number) ? Scalar::UInt : Scalar::Long;
+  bool isBeyondLong = number < 0 && (value ? value->type->isInteger() && !value->type->isSigned()
+                                           : previous->integer() >= 0 || !previous->type->isSigned());
+  Scalar scalar = isBeyondLong               ? Scalar::ULong
+                  : llvm::isInt<32>(number)  ? Scalar::Int
+                  : llvm::isUInt<32>(number) ? Scalar::UInt
+                                             : Scalar::Long;
   const Expression *result = constant(types.get(scalar), number, location);
   declare(name, {.kind = Symbol::Kind::Enumerator, .location = location, .value = result});
   return &result->as<Constant>();
@@ -118,7 +121,8 @@ const Constant *Checker::enumerator(const Identifier *name, SourceLocation locat
 
 const Type *Checker::completeEnum(const Identifier *name, SourceLocation location, ArrayRef<const Constant *> values,
                                   const Attributes &attributes) {
-  bool isSigned = llvm::any_of(values, [](const Constant *value) { return value->integer() < 0; });
+  bool isSigned =
+      llvm::any_of(values, [](const Constant *value) { return value->type->isSigned() && value->integer() < 0; });
   unsigned bits = attributes.isPacked ? 8 : 32;
   for (const Constant *value : values)
     while (!(isSigned ? llvm::isIntN(bits, value->integer()) : llvm::isUIntN(bits, value->integer())))
