@@ -1,6 +1,7 @@
 """Parameters: build=DIR (default: build) and device=cpu|gpu, the device of the tests that name none."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -34,3 +35,8 @@ config.available_features |= {os.uname().machine, f"on-{device}"}
 config.available_features |= {tool for tool in ("ocloc", "ptxas", "mpirun", "clang") if shutil.which(tool, path=path)}
 if shutil.which("nvidia-smi") and subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0:
     config.available_features.add("gpu")
+
+# Only a host that is built with the sanitizers can load our libraries then, and Intel's driver cannot run under them.
+if re.search(r"^KRN_SANITIZE:\w+=.", (build / "CMakeCache.txt").read_text(), re.MULTILINE):
+    config.available_features.add("sanitized")
+    config.environment.update(ZE_ENABLE_ALT_DRIVERS=str(build / "lib/libze_krn.so"), UBSAN_OPTIONS="print_stacktrace=1")

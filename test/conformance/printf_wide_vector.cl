@@ -1,3 +1,4 @@
+// UNSUPPORTED: sanitized
 // RUN: %run_cases %s | FileCheck %s --match-full-lines --implicit-check-not={{.}}
 /*!
 [config]

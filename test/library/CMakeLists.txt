@@ -6,3 +6,4 @@ foreach(name guest many_threads own_ze_init)
   target_link_libraries(${name} PRIVATE krn::krn deps::ze_loader Threads::Threads)
 endforeach()
 add_library(faulty_disk MODULE Inputs/faulty_disk.cpp)
+target_compile_options(faulty_disk PRIVATE -fno-sanitize=all) # it is preloaded into the shell's tools too

@@ -69,7 +69,7 @@ public:
 uint64_t roomFor(const llvm::object::ObjectFile &file) {
   uint64_t bytes = 2 * file.getData().size();
   for (const llvm::object::SectionRef &section : file.sections())
-    bytes += section.getSize() + llvm::Align(section.getAlignment()).value() + 256;
+    bytes += section.getSize() + llvm::MaybeAlign(section.getAlignment()).valueOrOne().value() + 256;
   return llvm::alignTo(bytes, LargestPage);
 }
 
