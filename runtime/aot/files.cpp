@@ -138,12 +138,4 @@ bool replaceFiles(llvm::ArrayRef<Output> outputs, llvm::ArrayRef<std::string> in
   return true;
 }
 
-int printDiagnostics(const Diagnostics &diagnostics, std::optional<bool> colour) {
-  auto variable = [](const char *name) { return llvm::StringRef(std::getenv(name)); };
-  bool suitsColour = isatty(STDERR_FILENO) && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-  std::string text = diagnostics.render(colour.value_or(suitsColour));
-  std::fwrite(text.data(), 1, text.size(), stderr);
-  return diagnostics.hasErrors() ? 1 : 0;
-}
-
 } // namespace krn::aot

@@ -22,7 +22,4 @@ struct Output {
 /// on a terminal.
 bool replaceFiles(llvm::ArrayRef<Output> outputs, llvm::ArrayRef<std::string> inputs, Diagnostics &diagnostics);
 
-/// Writes the messages to standard error, in colour on a terminal unless told otherwise, and gives the exit status.
-int printDiagnostics(const Diagnostics &diagnostics, std::optional<bool> colour = std::nullopt);
-
 } // namespace krn::aot

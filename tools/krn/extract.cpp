@@ -1,6 +1,7 @@
 // krn extract
 
 #include "commands.h"
+#include "report.h"
 #include "runtime/aot/files.h"
 #include "runtime/aot/host_header.h"
 #include "runtime/aot/object_file.h"
@@ -73,7 +74,7 @@ Action extractCommand(CommandLine &line) {
       if (auto containers = aot::readContainers(*bytes, aot::inputName(request->input), diagnostics);
           !containers.empty())
         extract(*request, std::move(containers), diagnostics);
-    return aot::printDiagnostics(diagnostics);
+    return printDiagnostics(diagnostics);
   };
 }
 

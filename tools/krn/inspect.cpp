@@ -4,6 +4,7 @@
 #include "codegen/spirv_tools.h"
 #include "commands.h"
 #include "ir/text.h"
+#include "report.h"
 #include "runtime/aot/files.h"
 #include "runtime/aot/object_file.h"
 
@@ -96,7 +97,7 @@ Action inspectCommand(CommandLine &line) {
     for (const std::string &path : *paths)
       if (std::optional<std::string> bytes = aot::readFile(path, diagnostics))
         inspect(*bytes, aot::inputName(path), diagnostics);
-    return aot::printDiagnostics(diagnostics);
+    return printDiagnostics(diagnostics);
   };
 }
 

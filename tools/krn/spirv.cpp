@@ -2,6 +2,7 @@
 
 #include "codegen/spirv_tools.h"
 #include "commands.h"
+#include "report.h"
 #include "runtime/aot/files.h"
 
 namespace krn::tool {
@@ -27,7 +28,7 @@ Action disassembleCommand(CommandLine &line) {
     if (std::optional<codegen::Words> words = readWords(paths->input, diagnostics))
       if (std::optional<std::string> text = codegen::disassemble(*words, aot::inputName(paths->input), diagnostics))
         aot::replaceFiles({aot::Output{paths->output, *text}}, {paths->input}, diagnostics);
-    return aot::printDiagnostics(diagnostics);
+    return printDiagnostics(diagnostics);
   };
 }
 
@@ -41,7 +42,7 @@ Action assembleCommand(CommandLine &line) {
     if (std::optional<std::string> text = aot::readFile(paths->input, diagnostics))
       if (std::optional<codegen::Words> words = codegen::assemble(*text, aot::inputName(paths->input), diagnostics))
         aot::replaceFiles({aot::Output{paths->output, codegen::bytesOf(*words).str()}}, {paths->input}, diagnostics);
-    return aot::printDiagnostics(diagnostics);
+    return printDiagnostics(diagnostics);
   };
 }
 
@@ -54,7 +55,7 @@ Action validateCommand(CommandLine &line) {
     for (const std::string &path : *paths)
       if (std::optional<codegen::Words> words = readWords(path, diagnostics))
         codegen::validate(*words, aot::inputName(path), diagnostics);
-    return aot::printDiagnostics(diagnostics);
+    return printDiagnostics(diagnostics);
   };
 }
 

@@ -3,6 +3,7 @@
 
 #include "codegen/spirv_tools.h"
 #include "ir/text.h"
+#include "report.h"
 #include "runtime/aot/files.h"
 #include "runtime/aot/host_header.h"
 #include "runtime/aot/native.h"
@@ -160,5 +161,5 @@ int main(int argc, char **argv) {
   } catch (const std::exception &error) {
     diagnostics.error(error.what());
   }
-  return krn::aot::printDiagnostics(diagnostics, request.colour);
+  return krn::tool::printDiagnostics(diagnostics, request.colour);
 }
