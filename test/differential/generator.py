@@ -55,6 +55,13 @@ SIMPLE = [
     "((global ushort *)SHORTS)[ITEM * 2 + ($e & 1)] = $e;", "atomic_add(COUNTER + $e % 4, $e);",
     "atomic_max(COUNTER + 4, $e);", "atomic_xor(COUNTER + 5 + Y % 2, $e);", "atomic_inc(COUNTER + 7);",
 ]
+# Each comes back to a word after a write that, where the arguments alias, may have changed it.
+REVISITS = [
+    "{ a += out[ROW + 1]; twin[ROW + $e % 2] = $e; b += out[ROW + 1]; }",
+    "{ uint at = COLUMN($k & 3); out[at] = $e; twin[at] += $e; c ^= out[at]; }",
+    "{ uint at = ROW + 2; twin[at] = $e; d += out[at]; twin[at] = $e; }",
+    "for (uint n = 0, at = ROW + 2, end = $b; n < end; n++) { d += twin[at]; out[at] += $e; }",
+]
 COMPOUND = [
     "if ($c) { @s }",
     "if ($c) { @s } else { @s }",
@@ -183,7 +190,8 @@ class Generator:
 
     def templates(self, kind, depth):
         """Those of a uniform place (u), a loop (l), the reading half of an exchange (r), or anywhere else (s)."""
-        weights = [(SIMPLE, 5), (COMPOUND, max(0, 7 - 2 * depth)), (RETURNS, 0 if self.has_groups else 0.5)]
+        weights = [(SIMPLE, 5), (REVISITS, 0.5), (COMPOUND, max(0, 7 - 2 * depth))]
+        weights += [(RETURNS, 0 if self.has_groups else 0.5)]
         if kind == "u":
             weights += [(UNIFORM, 3 if depth < 2 else 0), (EXCHANGES, 6 if self.has_groups else 0)]
         weights += [(EXITS, 4 * (kind == "l")), (READS, 6 * (kind == "r"))]
