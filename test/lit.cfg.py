@@ -31,7 +31,7 @@ config.substitutions += [
     ("%python", sys.executable),
 ]
 
-config.available_features |= {os.uname().machine, f"on-{device}"}
+config.available_features |= {os.uname().machine, f"on-{device}", f"llvm-{config.llvm_version}"}
 config.available_features |= {tool for tool in ("ocloc", "ptxas", "mpirun", "clang") if shutil.which(tool, path=path)}
 if shutil.which("nvidia-smi") and subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0:
     config.available_features.add("gpu")

@@ -9,7 +9,7 @@
 #include "driver/cpu/prepare.h"
 #include "driver/cpu/vectoriser/polish.h"
 #include "driver/cpu/vectoriser/vectorise.h"
-#include "driver/error.h"
+#include "driver/llvm_failure.h"
 #include "driver/spirv/program.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -120,13 +120,13 @@ void embedPlan(Module &module, const Plan &plan, const std::string &report) {
   defineConstant(module, ReportSymbol, ConstantDataArray::getString(module.getContext(), report));
 }
 
-} // namespace
-
-std::string compileKernel(const Program &program, const KernelInfo &info, const Machine &machine, Output output) {
+std::string compile(const Program &program, const KernelInfo &info, const Machine &machine, Output output,
+                    bool mayVectorise) {
   const Inspector inspector(info);
-  LLVMContext context;
-  const std::unique_ptr<Module> module = program.extract(info, context);
-  context.setDiscardValueNames(!inspector.isDumping());
+  Workspace workspace;
+  workspace.module = program.extract(info, *workspace.context);
+  workspace.context->setDiscardValueNames(!inspector.isDumping());
+  Module *module = workspace.module.get();
   Function &kernel = *module->getFunction(info.name);
   lowerBuiltins(kernel, Target::Cpu);
   Toolchain toolchain(machine);
@@ -141,7 +141,10 @@ std::string compileKernel(const Program &program, const KernelInfo &info, const 
   layout.hasBarriers = usesPrimitive(kernel, {primitive::Barrier});
   inspector.after(".scalar.ll", *module);
 
-  vectorise(kernel, plan, machine, toolchain);
+  if (mayVectorise)
+    vectorise(kernel, plan, machine, toolchain);
+  else
+    plan.remarks.emplace_back("not vectorised: LLVM cannot generate the vector code");
   inspector.after(".vector.ll", *module);
   if (layout.width == 1) {
     lowerSubGroupsOfOne(kernel);
@@ -170,9 +173,21 @@ std::string compileKernel(const Program &program, const KernelInfo &info, const 
   inspector.after(".ll", *module);
   inspector.dump(".txt", [&](raw_ostream &file) { file << report; });
   const bool isHuge = entry.getInstructionCount() > HugeFunction;
-  inspector.dump(".s",
-                 [&](raw_ostream &file) { file << toolchain.emit(*CloneModule(*module), Output::Assembly, isHuge); });
-  return toolchain.emit(*module, output, isHuge);
+  return workspace.generate([&] {
+    inspector.dump(".s",
+                   [&](raw_ostream &file) { file << toolchain.emit(*CloneModule(*module), Output::Assembly, isHuge); });
+    return toolchain.emit(*module, output, isHuge);
+  });
+}
+
+} // namespace
+
+std::string compileKernel(const Program &program, const KernelInfo &info, const Machine &machine, Output output) {
+  try {
+    return compile(program, info, machine, output, true);
+  } catch (const LlvmFailure &) { // LLVM 15 cannot select some AVX-512 code (test/cpu/unselectable.krn).
+    return compile(program, info, machine, output, false);
+  }
 }
 
 } // namespace krn::driver::cpu

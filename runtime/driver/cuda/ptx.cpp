@@ -5,6 +5,7 @@
 #include "driver/aliasing.h"
 #include "driver/backend.h"
 #include "driver/builtins/builtins.h"
+#include "driver/llvm_failure.h"
 #include "driver/llvm_versions.h"
 #include "driver/spirv/program.h"
 
@@ -102,8 +103,9 @@ std::string emit(llvm::Module &module, LLVMTargetMachineRef machine) {
 
 std::string cudaAssembly(const Program &program, const KernelInfo &kernel) {
   using namespace cuda;
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module = program.extract(kernel, context);
+  Workspace workspace;
+  workspace.module = program.extract(kernel, *workspace.context);
+  llvm::Module *module = workspace.module.get();
   auto machine = own(createMachine(), LLVMDisposeTargetMachine);
   retarget(*module, machine.get());
 
@@ -118,7 +120,7 @@ std::string cudaAssembly(const Program &program, const KernelInfo &kernel) {
   optimise(entry, machine.get());
   widenAccesses(entry);
   legalise(*module);
-  return emit(*module, machine.get());
+  return workspace.generate([&] { return emit(*module, machine.get()); });
 }
 
 } // namespace krn::driver
