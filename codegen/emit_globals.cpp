@@ -74,9 +74,11 @@ void emitGlobals(Emission &emission) {
       continue;
     ir::Space space = global->type().space();
     llvm::Constant *value = initialiser(emission, *global);
+    // The translator takes a variable such as BuiltInPosition for SPIR-V's own (test/codegen/names.krn).
+    std::string name = global->name.starts_with("BuiltIn") ? "krn." + global->name : safeName(global->name);
     auto *variable = new llvm::GlobalVariable(emission.module, value->getType(), space == ir::Space::Constant,
-                                              llvm::GlobalValue::InternalLinkage, value, safeName(global->name),
-                                              nullptr, llvm::GlobalValue::NotThreadLocal, unsigned(space));
+                                              llvm::GlobalValue::InternalLinkage, value, name, nullptr,
+                                              llvm::GlobalValue::NotThreadLocal, unsigned(space));
     variable->setAlignment(llvm::Align(global->align));
     emission.globals[global] = variable;
   }

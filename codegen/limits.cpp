@@ -106,9 +106,10 @@ bool isWithinLimits(const ir::Module &module, Diagnostics &diagnostics) {
 }
 
 std::string safeName(const std::string &name) {
-  constexpr const char *prefixes[] = {"_Z",    "__spirv",     "__translate_", "__enqueue_", "__get_kernel_",
-                                      "__to_", "__read_pipe", "__write_pipe", "__reserve_", "__commit_",
-                                      "llvm.", "spirv.",      "spcv."};
+  constexpr const char *prefixes[] = {"_Z",          "__spirv",       "__translate_", "__enqueue_", "__get_kernel_",
+                                      "__to_",       "__read_pipe",   "__write_pipe", "__reserve_", "__commit_",
+                                      "__get_pipe_", "__work_group_", "__sub_group_", "llvm.",      "spirv.",
+                                      "spcv."};
   bool isReserved = name.empty() || name == "printf" ||
                     llvm::any_of(prefixes, [&](const char *prefix) { return name.starts_with(prefix); });
   return isReserved ? "krn." + name : name;
