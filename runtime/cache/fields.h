@@ -44,6 +44,8 @@ public:
   llvm::StringRef text() { return take(number()); }
   std::array<uint64_t, 3> triple() { return {number(), number(), number()}; }
   bool isIntact() const { return isIntact_; }
+  /// Whether exactly the fields that were read are there.
+  bool isFinished() const { return isIntact_ && rest_.empty(); }
 
 private:
   llvm::StringRef take(uint64_t count) {

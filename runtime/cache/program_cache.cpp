@@ -102,7 +102,7 @@ void decode(llvm::StringRef bytes, Entry &entry, ProgramParts &parts) {
   parts.warnings = fields.text();
   llvm::StringRef text = fields.text();
   Diagnostics ignored;
-  if (fields.isIntact() && entry.isCurrent())
+  if (fields.isFinished() && !text.empty() && entry.isCurrent())
     parts.ir = ir::parse(text, Kind, ignored);
 }
 

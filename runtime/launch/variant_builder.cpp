@@ -104,7 +104,7 @@ std::unique_ptr<Variant> VariantBuilder::cached(const std::string &facts, Compil
     variant = tryNative(fields.text());
     if (variant)
       decode(fields, *variant);
-    if (!fields.isIntact())
+    if (!fields.isFinished())
       variant.reset();
   });
   if (variant)

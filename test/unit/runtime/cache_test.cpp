@@ -2,6 +2,7 @@
 
 #include "runtime/access.h"
 #include "runtime/cache/disk_cache.h"
+#include "runtime/cache/program_cache.h"
 #include "runtime/launch/tuning.h"
 
 #include <gtest/gtest.h>
@@ -40,6 +41,21 @@ TEST_F(Cache, RefusesAnEntryUnderAnotherName) {
   cache.store("test", digest("a"), "contents");
   fs::rename(cache.files().at(0).path, folder / ("krn-" + digest("b") + ".test"));
   EXPECT_FALSE(cache.load("test", digest("b")));
+}
+
+TEST_F(Cache, RecompilesOverZeroesWithARightChecksum) {
+  setenv("KRN_CACHE", folder.c_str(), 1);
+  const frontend::Source source{"zeroes.krn", "kernel void k(global int *p) { *p = 1; }"};
+  forgetProgram(*findOrCompile(source, {}));
+  DiskCache cache(folder, 1000);
+  std::string stem = cache.files().at(0).path.stem();
+  for (size_t bytes : {24, 100}) {
+    ASSERT_TRUE(cache.store("program", stem.substr(stem.find('-') + 1), std::string(bytes, 0)));
+    std::shared_ptr<ProgramState> program = findOrCompile(source, {});
+    EXPECT_NE(program->parts.ir->findFunction("k"), nullptr);
+    forgetProgram(*program);
+  }
+  setenv("KRN_CACHE", "off", 1);
 }
 
 TEST_F(Cache, AStoredTuningIsUsedForTheSameKernelUnderAnyFileName) {
