@@ -39,4 +39,5 @@ if shutil.which("nvidia-smi") and subprocess.run(["nvidia-smi", "-L"], capture_o
 # Only a host that is built with the sanitizers can load our libraries then, and Intel's driver cannot run under them.
 if re.search(r"^KRN_SANITIZE:\w+=.", (build / "CMakeCache.txt").read_text(), re.MULTILINE):
     config.available_features.add("sanitized")
-    config.environment.update(ZE_ENABLE_ALT_DRIVERS=str(build / "lib/libze_krn.so"), UBSAN_OPTIONS="print_stacktrace=1")
+    config.environment.update(ZE_ENABLE_ALT_DRIVERS=str(build / "lib/libze_krn.so"), UBSAN_OPTIONS="print_stacktrace=1",
+                              TSAN_OPTIONS=f"suppressions={root}/test/tsan.supp")
