@@ -40,8 +40,11 @@ FunctionLowering::Address FunctionLowering::variableAddress(const Variable &vari
   if (!variable.isPrivate() || isTable(variable))
     return {module_.global(variable), variable.align};
   ir::Value *&pointer = variables_[variable.index];
-  if (!pointer)
+  if (!pointer) {
     pointer = temporary(variable.type.type, variable.align).pointer;
+    if (variable.name)
+      llvm::cast<ir::Instruction>(pointer)->location = module_.location(variable.location);
+  }
   return {pointer, variable.align};
 }
 
