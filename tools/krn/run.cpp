@@ -116,7 +116,10 @@ void printJson(const Job &job, const Size &group, const std::vector<Job::Times> 
 int run(const RunOptions &options) {
   if (options.repeat == 0)
     throw Error("--repeat must be at least 1");
-  Job job(options.job, /*isTimed=*/options.json);
+  JobOptions wanted = options.job;
+  if (options.explain)
+    wanted.words.insert(wanted.words.begin(), "-g");
+  Job job(wanted, /*isTimed=*/options.json);
   // A mistake in these should not cost a long run.
   for (const std::string &key : options.prints)
     findOutput(job, key);

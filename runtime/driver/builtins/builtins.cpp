@@ -5,6 +5,7 @@
 #include "driver/builtins/call.h"
 #include "driver/builtins/library.h"
 #include "driver/error.h"
+#include "driver/spirv/source_lines.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -63,7 +64,11 @@ void replaceBuiltins(Module &module, Target target) {
   for (auto [instruction, name] : reverse(found)) {
     const Builtin &builtin = findBuiltin(name.name);
     Call call(*instruction, name, target);
+    Instruction *previous = instruction->getPrevNode();
     Value *result = builtin.shape == Builtin::PerLane ? call.perLane(builtin.lower) : builtin.lower(call);
+    if (MDNode *line = instruction->getMetadata(spirv::LineMetadata))
+      for (Instruction *part = instruction->getPrevNode(); part && part != previous; part = part->getPrevNode())
+        part->setMetadata(spirv::LineMetadata, line);
     if (!instruction->getType()->isVoidTy()) {
       if (result->getType() != instruction->getType())
         call.refuse("does not give this type");

@@ -195,9 +195,11 @@ Program::Program(std::span<const std::byte> bytes, const Specialisation &special
   spirv::checkDeclarations(binary, live);
   spirv::checkOperations(binary, live);
 
+  const spirv::SourceLines lines(binary, live);
   llvm::LLVMContext context;
-  const std::unique_ptr<llvm::Module> module = spirv::translate(spirv::rewrite(binary, live), context);
+  const std::unique_ptr<llvm::Module> module = spirv::translate(spirv::rewrite(binary, live, lines), context);
   tidy(*module);
+  lines.attach(*module);
   verify(*module);
   if (binary.has32BitAddresses())
     spirv::widenPointers(*module);

@@ -1,5 +1,5 @@
-// Writes the module that the translator reads. It has no names, since the translator gives some a meaning of their own,
-// and only the decorations that bear on code, each where it makes sense.
+// Writes the module that the translator reads. It has none of the original names, since the translator gives some a
+// meaning of their own, and only the decorations that bear on code, each where it makes sense.
 //
 // The lower half spells out valid instructions on which translator 15 crashes or, for a private variable's initial
 // value, makes one variable for all work-items. test/unit/driver/spirv_test.cpp runs each.
@@ -31,7 +31,10 @@ class Rewriter {
 public:
   explicit Rewriter(const Binary &binary) : binary_(binary), bound_(binary.words()[Binary::BoundWord]) {}
 
-  Words run(std::span<const Instruction *const> live) {
+  Words run(std::span<const Instruction *const> live, const SourceLines &lines) {
+    Words names;
+    for (const auto &[id, name] : lines.names())
+      append(names, OpName, {id}, padded(name));
     for (const Instruction *instruction : live) {
       decorate(*instruction);
       add(*instruction);
@@ -39,7 +42,7 @@ public:
     Words module{MagicNumber, binary_.words()[Binary::VersionWord], 0, bound_, 0};
     append(module, OpCapability, {CapabilityAddresses});
     append(module, OpCapability, {CapabilityKernel});
-    for (const Words *section : {&preamble_, &decorations_, &globals_, &functions_})
+    for (const Words *section : {&preamble_, &names, &decorations_, &globals_, &functions_})
       module.insert(module.end(), section->begin(), section->end());
     return module;
   }
@@ -274,8 +277,9 @@ std::optional<BuiltInAccess> builtInAccess(const Binary &binary, Id pointer) {
   return isBuiltIn ? std::optional(access) : std::nullopt;
 }
 
-std::vector<uint32_t> rewrite(const Binary &binary, std::span<const Instruction *const> live) {
-  return Rewriter(binary).run(live);
+std::vector<uint32_t> rewrite(const Binary &binary, std::span<const Instruction *const> live,
+                              const SourceLines &lines) {
+  return Rewriter(binary).run(live, lines);
 }
 
 } // namespace krn::driver::spirv

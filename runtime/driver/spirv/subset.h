@@ -4,6 +4,7 @@
 #pragma once
 
 #include "driver/spirv/binary.h"
+#include "driver/spirv/source_lines.h"
 
 namespace krn::driver::spirv {
 
@@ -24,6 +25,6 @@ struct BuiltInAccess {
 std::optional<BuiltInAccess> builtInAccess(const Binary &binary, Id pointer);
 
 /// A module of the subset, for the translator.
-std::vector<uint32_t> rewrite(const Binary &binary, std::span<const Instruction *const> live);
+std::vector<uint32_t> rewrite(const Binary &binary, std::span<const Instruction *const> live, const SourceLines &lines);
 
 } // namespace krn::driver::spirv

@@ -9,6 +9,7 @@
 #include "driver/cpu/vectoriser/linearise.h"
 #include "driver/cpu/vectoriser/normalise.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
+#include "driver/spirv/source_lines.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -24,7 +25,7 @@ constexpr uint64_t MostPrivateBytes = 1 << 20;
 constexpr unsigned MostInstructions = 60000;
 
 /// An atomic operation that a loop repeats unchanged waits for another work-item, which may be in the same vector.
-bool hasSpinLock(Function &kernel) {
+const Instruction *findSpinLock(Function &kernel) {
   std::optional<LoopInfo> loops;
   for (const Instruction &instruction : instructions(kernel)) {
     const auto *update = dyn_cast<AtomicRMWInst>(&instruction);
@@ -37,27 +38,34 @@ bool hasSpinLock(Function &kernel) {
       loops.emplace(DominatorTree(kernel));
     if (const Loop *loop = loops->getLoopFor(instruction.getParent());
         loop && loop->isLoopInvariant(instruction.getOperand(0)) && loop->isLoopInvariant(instruction.getOperand(1)))
-      return true;
+      return &instruction;
   }
-  return false;
+  return nullptr;
 }
 
 /// Why the kernel had better stay scalar, or nothing.
 std::string findObstacle(Function &kernel) {
+  auto blame = [](const Value &culprit, const std::string &reason) {
+    return spirv::sourceLineOf(culprit) + "not vectorised: " + reason;
+  };
   uint64_t privateBytes = 0;
+  const AllocaInst *largest = nullptr;
   for (const Instruction &instruction : instructions(kernel)) {
     const auto *call = dyn_cast<CallInst>(&instruction);
     if (const Function *callee = call ? call->getCalledFunction() : nullptr;
         callee && !callee->isDeclaration() && !isRarePath(*callee))
-      return "not vectorised: a large function is called too often to be inlined";
-    if (const auto *variable = dyn_cast<AllocaInst>(&instruction))
+      return blame(*callee, "a large function is called too often to be inlined");
+    if (const auto *variable = dyn_cast<AllocaInst>(&instruction)) {
       privateBytes += bytesOf(*variable);
+      if (!largest || bytesOf(*variable) > bytesOf(*largest))
+        largest = variable;
+    }
   }
-  if (hasSpinLock(kernel))
-    return "not vectorised: a loop seems to wait for a lock, which the lanes of a vector cannot pass on";
-  if (privateBytes > MostPrivateBytes)
-    return "not vectorised: each work-item has " + std::to_string(privateBytes >> 10) + " KiB of private memory";
-  return kernel.getInstructionCount() > MostInstructions ? "not vectorised: the kernel is too large" : "";
+  if (const Instruction *lock = findSpinLock(kernel))
+    return blame(*lock, "a loop seems to wait for a lock, which the lanes of a vector cannot pass on");
+  if (largest && privateBytes > MostPrivateBytes)
+    return blame(*largest, "each work-item has " + std::to_string(privateBytes >> 10) + " KiB of private memory");
+  return kernel.getInstructionCount() > MostInstructions ? blame(kernel, "the kernel is too large") : "";
 }
 
 bool narrowsGlobalId(Function &kernel) {
