@@ -12,7 +12,6 @@
 #include "passes/launch/transforms.h"
 #include "passes/passes.h"
 
-#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
@@ -45,18 +44,6 @@ struct Limits {
 constexpr Limits CpuLimits{1, 4, 4, 4, 8, 800, 512}, GpuLimits{4, 8, 32, 8, 48, 1200, 384};
 
 uint64_t volume(const Size3 &size) { return size[0] * size[1] * size[2]; }
-
-/// A branch that closes a cycle with two entries, or null.
-const Instruction *findTwoEntryCycle(const Dominators &dominators) {
-  llvm::DenseSet<const Block *> earlier;
-  for (const Block *block : dominators.order()) {
-    earlier.insert(block);
-    for (const Block *next : block->successors())
-      if (earlier.contains(next) && !dominators.dominates(next, block))
-        return block->terminator();
-  }
-  return nullptr;
-}
 
 class Planner {
 public:
@@ -126,9 +113,6 @@ private:
 
   /// Doubles each factor in turn, the lanes' first, for as long as that pays and fits.
   void chooseFactors() {
-    // One such kernel, merged by force, gave a wrong result on an H200: see "Known fault" in docs/testing.md.
-    if (const Instruction *branch = isGpu() ? findTwoEntryCycle(loops_.dominators()) : nullptr)
-      return launch_.remark("work-items are not merged: this loop has two entries", branch->location);
     unsigned lanes = layout_.laneDimension;
     std::array order{lanes, lanes == 1 ? 0U : 1U, lanes == 2 ? 0U : 2U};
     // A GPU's group is small, and its warps read local memory best while their rows stay long.

@@ -52,7 +52,7 @@ enum class FunctionAttribute : int {
   MaxDynamicSharedSizeBytes = 8,
 };
 
-enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSize = 6 };
+enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSize = 6, OptimisationLevel = 7 };
 
 inline constexpr unsigned StreamNonBlocking = 1, EventDefault = 0, EventDisableTiming = 2, MemAttachGlobal = 1,
                           HostAllocPortable = 1, HostAllocDeviceMap = 2, JitInputPtx = 1, MemoryTypeUnified = 4;
@@ -106,7 +106,7 @@ struct Copy2d {
        unsigned count, JitOption *, void **values) \
   CALL(completeLink, cuLinkComplete, LinkHandle, void **cubin, size_t *) \
   CALL(destroyLink, cuLinkDestroy, LinkHandle) \
-  CALL(loadModule, cuModuleLoadDataEx, ModuleHandle *, const void *, unsigned count, JitOption *, void **values) \
+  CALL(loadModule, cuModuleLoadData, ModuleHandle *, const void *) \
   CALL(unloadModule, cuModuleUnload, ModuleHandle) \
   CALL(function, cuModuleGetFunction, FunctionHandle *, ModuleHandle, const char *name) \
   CALL(functionAttribute, cuFuncGetAttribute, int *, FunctionAttribute, FunctionHandle) \

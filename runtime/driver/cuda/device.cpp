@@ -1,6 +1,7 @@
 // NVIDIA's GPUs as devices: finding them, describing them, and their memory.
 #include "driver/backend.h"
 #include "driver/cuda/abi.h"
+#include "driver/cuda/assembler.h"
 #include "driver/cuda/kernel.h"
 #include "driver/cuda/ptx.h"
 #include "driver/cuda/stream.h"
@@ -78,11 +79,13 @@ public:
   }
 
   std::string compile(const Program &program, const KernelInfo &kernel) override {
-    return assemble(context_.handle(), cudaAssembly(program, kernel));
+    return assemble(context_.handle(), cudaAssembly(program, kernel), entryName(kernel));
   }
 
   std::unique_ptr<NativeKernel> load(const KernelInfo &kernel, const std::string &code) override {
-    return std::make_unique<Kernel>(context_.handle(), info_, kernel, code);
+    ContextHandle context = context_.handle();
+    return std::make_unique<Kernel>(context, info_, kernel,
+                                    isCubin(code) ? code : assemble(context, code, entryName(kernel)));
   }
 
   std::unique_ptr<Stream> createStream() override { return cuda::createStream(context_.handle()); }

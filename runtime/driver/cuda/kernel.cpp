@@ -1,48 +1,17 @@
-// Assembles, loads and launches kernels.
+// Loads and launches kernels.
 #include "driver/cuda/kernel.h"
 
 #include "driver/cuda/abi.h"
 
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>
 
 namespace krn::driver::cuda {
-namespace {
 
-/// The options that make NVIDIA's assembler explain a failure.
-struct ErrorLog {
-  static constexpr unsigned Count = 2;
-  char text[4096] = "";
-  JitOption options[Count] = {JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSize};
-  void *values[Count] = {text, reinterpret_cast<void *>(sizeof text - 1)};
-};
-
-} // namespace
-
-std::string assemble(ContextHandle context, const std::string &ptx) {
-  Current current(context);
-  ErrorLog log;
-  LinkHandle link = nullptr;
-  api().createLink(ErrorLog::Count, log.options, log.values, &link);
-  auto destroy = llvm::make_scope_exit([&] { api().destroyLink.unchecked(link); });
-  check(api().addToLink.unchecked(link, JitInputPtx, ptx.c_str(), ptx.size() + 1, "kernel", 0, nullptr, nullptr),
-        api().addToLink.symbol, log.text);
-  void *cubin = nullptr;
-  size_t size = 0;
-  check(api().completeLink.unchecked(link, &cubin, &size), api().completeLink.symbol, log.text);
-  return {static_cast<const char *>(cubin), size};
-}
-
-Kernel::Kernel(ContextHandle context, const DeviceInfo &device, const KernelInfo &info, const std::string &code)
+Kernel::Kernel(ContextHandle context, const DeviceInfo &device, const KernelInfo &info, const std::string &cubin)
     : info_(info), occupancy_{device.computeUnits, device.maxGroupSize} {
-  auto load = [&](ModuleHandle *module) {
-    ErrorLog log;
-    check(api().loadModule.unchecked(module, code.c_str(), ErrorLog::Count, log.options, log.values),
-          api().loadModule.symbol, log.text);
-  };
-  module_ = make(context, load, api().unloadModule);
+  module_ = make(context, api().loadModule, api().unloadModule, cubin.data());
 
   Current current(context);
   api().function(&function_, module_.get(), entryName(info).c_str());

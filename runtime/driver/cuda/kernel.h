@@ -1,4 +1,4 @@
-// A kernel's way from PTX to a function that the GPU can launch.
+// A kernel's machine code as a function that the GPU can launch.
 #pragma once
 
 #include "driver/backend.h"
@@ -7,13 +7,9 @@
 
 namespace krn::driver::cuda {
 
-/// Machine code (a cubin) for the context's GPU, from the assembler in NVIDIA's driver.
-std::string assemble(ContextHandle context, const std::string &ptx);
-
 class Kernel final : public NativeKernel {
 public:
-  /// `code` is a cubin or PTX text.
-  Kernel(ContextHandle context, const DeviceInfo &device, const KernelInfo &info, const std::string &code);
+  Kernel(ContextHandle context, const DeviceInfo &device, const KernelInfo &info, const std::string &cubin);
 
   Size3 suggestGroupSize(Size3 globalSize) const override;
   uint32_t maxGroupItems() const override { return maxGroupItems_; }

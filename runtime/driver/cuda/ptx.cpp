@@ -120,7 +120,10 @@ std::string cudaAssembly(const Program &program, const KernelInfo &kernel) {
   optimise(entry, machine.get());
   widenAccesses(entry);
   legalise(*module);
-  return workspace.generate([&] { return emit(*module, machine.get()); });
+  if (llvm::any_of(*module, hasLoopWithTwoEntries))
+    runPasses(*module, machine.get(), std::string("function(") + LowerSwitchPass + ",fix-irreducible)");
+  llvm::for_each(*module, pinJoins);
+  return mendPtx(workspace.generate([&] { return emit(*module, machine.get()); }));
 }
 
 } // namespace krn::driver

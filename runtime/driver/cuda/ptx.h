@@ -32,4 +32,12 @@ void widenAccesses(llvm::Function &function);
 /// Rewrites what NVPTX cannot select or gets wrong. Throws an Error for the rest of what would be fatal to it.
 void legalise(llvm::Module &module);
 
+bool hasLoopWithTwoEntries(llvm::Function &function);
+
+/// Keeps LLVM's code generator and the assembler from copying or bypassing the blocks where a warp meets again.
+void pinJoins(llvm::Function &function);
+
+/// Replaces the instructions that NVPTX selects wrongly, or that the assembler translates wrongly.
+std::string mendPtx(std::string_view ptx);
+
 } // namespace krn::driver::cuda

@@ -213,5 +213,12 @@ TEST(RandomKernels, EveryFormAgrees) {
 // A loop with two entries before a barrier: the plan allows a merging that the kernel then refuses.
 TEST(RandomKernels, MergingThatFailsLateIsGivenUp) { compareForms(221); }
 
+// NVIDIA's assembler gets these wrong unless it is helped.
+TEST(RandomKernels, WarpsMeetAgain) {
+  compareForms(33);  // needs too many convergence registers
+  compareForms(190); // has a loop with two entries
+  compareForms(851); // has a join before a barrier that one path can bypass
+}
+
 } // namespace
 } // namespace krn::test

@@ -1,0 +1,15 @@
+// NVIDIA's assembler, which is part of its driver.
+#pragma once
+
+#include "driver/cuda/context.h"
+
+#include <string>
+
+namespace krn::driver::cuda {
+
+/// Machine code (a cubin) for the context's GPU. `entry` names the kernel's function.
+std::string assemble(ContextHandle context, const std::string &ptx, const std::string &entry);
+
+bool isCubin(std::string_view code);
+
+} // namespace krn::driver::cuda
