@@ -15,6 +15,9 @@ constexpr double PreferredItems = 512;
 /// Beyond this many warps on a multiprocessor, more hide little more latency.
 constexpr double AmpleWarps = 48;
 
+/// With more groups than this for each multiprocessor, they drift apart, and no last round leaves some idle.
+constexpr double AmpleGroups = 12;
+
 std::vector<uint32_t> divisors(uint32_t number, uint32_t limit) {
   std::vector<uint32_t> found{1};
   for (uint32_t divisor = 2; divisor <= std::min(number, limit); ++divisor)
@@ -31,7 +34,7 @@ double score(Size3 group, double totalItems, const Occupancy &occupancy) {
   double lanesUsed = double(items) / (warps * WarpSize);
   double latencyHidden = std::sqrt(std::min(1.0, occupancy.residentGroups[warps - 1] * warps / AmpleWarps));
   double groupsEach = totalItems / items / occupancy.multiprocessors;
-  double balance = groupsEach / std::ceil(groupsEach);
+  double balance = groupsEach > AmpleGroups ? 1 : groupsEach / std::ceil(groupsEach);
   // Dimension 0 usually walks through memory, so a warp should lie along it. The rest of the group is best spent on
   // the other dimensions, where neighbours share what they read.
   double coalescing = std::pow(group[0] / (std::ceil(double(group[0]) / WarpSize) * WarpSize), 0.25);

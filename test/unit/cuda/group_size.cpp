@@ -16,6 +16,7 @@ Occupancy gpu(uint32_t residentWarps = 64) {
 
 TEST(GroupSize, LargeLaunchesGetWarpsAlongDimensionZero) {
   EXPECT_EQ(chooseGroupSize({1 << 26, 1, 1}, gpu()), (Size3{512, 1, 1}));
+  EXPECT_EQ(chooseGroupSize({1 << 21, 1, 1}, gpu()), (Size3{512, 1, 1}));
   EXPECT_EQ(chooseGroupSize({8192, 8192, 1}, gpu()), (Size3{32, 16, 1}));
   EXPECT_EQ(chooseGroupSize({512, 512, 512}, gpu())[0], 32U);
 }
