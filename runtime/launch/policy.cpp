@@ -58,13 +58,10 @@ Policy::Case *Policy::decide(const Range &range, std::span<const Operand> argume
   bool pays = occasion == Occasion::Pressing || launches >= Recurrences ||
               work >= (hasDecided_ ? WorthCompiling : WorthCompilingFirst);
   hasDecided_ = true;
-  if (mode_ != Specialise::EveryLaunch && (!pays || isFull()))
-    return nullptr;
-  ++variantCount_;
-  return found;
+  return mode_ == Specialise::EveryLaunch || (pays && !isFull()) ? found : nullptr;
 }
 
-bool Policy::isFull() const { return variantCount_ >= MaxVariants; }
+bool Policy::isFull() const { return size_t(std::ranges::count_if(cases_, &Case::variant)) >= MaxVariants; }
 
 void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments) {
   bool admitsAll = mode_ == Specialise::EveryLaunch;

@@ -50,7 +50,6 @@ private:
   std::vector<Admissions<uint64_t>> values_; // by parameter
   Admissions<std::array<ir::Size3, 3>> grids_;
   std::vector<Case> cases_;
-  unsigned variantCount_ = 0;
   bool hasDecided_ = false;
   passes::LaunchFacts facts_; // of the latest launch
 };
