@@ -7,6 +7,7 @@
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/DerivedTypes.h>
 #include <llvm/IR/LLVMContext.h>
+#include <llvm/Support/Compiler.h>
 
 #include <cstring>
 #include <sstream>
@@ -73,7 +74,11 @@ Words translate(llvm::Module &module, unsigned minorVersion, bool allowContracti
   options.setDebugInfoEIS(SPIRV::DebugInfoEIS::OpenCL_DebugInfo_100);
 
   std::ostringstream stream;
-  if (std::string error; !llvm::writeSpirv(&module, options, stream, error))
+  std::string error;
+  TsanIgnoreWritesBegin(); // ThreadSanitizer cannot see the guards of the translator's static tables.
+  const bool isWritten = llvm::writeSpirv(&module, options, stream, error);
+  TsanIgnoreWritesEnd();
+  if (!isWritten)
     throw InternalError("the SPIR-V translator failed: " + error);
   std::string bytes = std::move(stream).str();
   Words words(bytes.size() / sizeof(uint32_t));

@@ -6,6 +6,7 @@
 #include "driver/spirv/binary.h"
 
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
+#include <llvm/Support/Compiler.h>
 
 #include <sstream>
 
@@ -30,7 +31,10 @@ std::unique_ptr<llvm::Module> translate(std::span<const uint32_t> words, llvm::L
   std::istringstream stream(std::string(reinterpret_cast<const char *>(words.data()), words.size_bytes()));
   llvm::Module *module = nullptr;
   std::string error;
-  if (!llvm::readSpirv(context, options, stream, module, error))
+  TsanIgnoreWritesBegin(); // ThreadSanitizer cannot see the guards of the translator's static tables.
+  const bool isRead = llvm::readSpirv(context, options, stream, module, error);
+  TsanIgnoreWritesEnd();
+  if (!isRead)
     refuse("the module cannot be translated: " + error);
   if (HasHandleTypes)
     retype(*module, handleAsPointer);
