@@ -14,25 +14,10 @@ struct Vertex {
   unsigned ancestor; // in the forest of finished vertices, with paths compressed
   unsigned semi;     // the semidominator
   unsigned lowest;   // the least semidominator on the compressed path
+  llvm::SmallVector<unsigned, 2> predecessors = {};
 };
 
 constexpr unsigned unvisited = ~0U;
-
-std::vector<Vertex> search(Block *entry, std::vector<unsigned> &numberOf) {
-  std::vector<Vertex> vertices;
-  std::vector<std::pair<Block *, unsigned>> waiting = {{entry, 0}};
-  while (!waiting.empty()) {
-    auto [block, parent] = waiting.back();
-    waiting.pop_back();
-    if (numberOf[block->id()] != unvisited)
-      continue;
-    unsigned number = numberOf[block->id()] = vertices.size();
-    vertices.push_back({block, parent, parent, number, number});
-    for (Block *successor : block->successors())
-      waiting.emplace_back(successor, number);
-  }
-  return vertices;
-}
 
 /// The least semidominator from `start` up to, but without, the first vertex that is not above `current`.
 unsigned lowestSemi(std::vector<Vertex> &vertices, unsigned start, unsigned current) {
@@ -47,30 +32,39 @@ unsigned lowestSemi(std::vector<Vertex> &vertices, unsigned start, unsigned curr
   return vertices[start].lowest;
 }
 
-} // namespace
-
-Dominators::Dominators(const Function &function) : order_(reversePostOrder(function)), nodes_(function.blockCount()) {
-  if (order_.empty())
-    return;
-  findParents();
-  numberTree();
-}
-
-void Dominators::findParents() {
-  std::vector<unsigned> numberOf(nodes_.size(), unvisited);
-  std::vector<Vertex> vertices = search(order_.front(), numberOf);
+/// Leaves each vertex's immediate dominator in `parent`.
+void findParents(std::vector<Vertex> &vertices) {
   for (unsigned number = vertices.size() - 1; number > 0; --number) {
     Vertex &vertex = vertices[number];
-    for (Instruction *edge : vertex.block->edges())
-      if (edge->block() && numberOf[edge->block()->id()] != unvisited)
-        vertex.semi = std::min(vertex.semi, lowestSemi(vertices, numberOf[edge->block()->id()], number));
+    for (unsigned predecessor : vertex.predecessors)
+      vertex.semi = std::min(vertex.semi, lowestSemi(vertices, predecessor, number));
     vertex.lowest = vertex.semi;
   }
-  for (Vertex &vertex : llvm::drop_begin(vertices)) {
+  for (Vertex &vertex : llvm::drop_begin(vertices))
     while (vertex.parent > vertex.semi)
       vertex.parent = vertices[vertex.parent].parent;
+}
+
+} // namespace
+
+Dominators::Dominators(const Function &function) : nodes_(function.blockCount()) {
+  if (function.isDeclaration())
+    return;
+  std::vector<Vertex> vertices = {{function.entry(), 0, 0, 0, 0}};
+  std::vector<unsigned> numberOf(nodes_.size(), unvisited);
+  numberOf[function.entry()->id()] = 0;
+  order_ = reversePostOrder(function, [&](Block *from, Block *to) {
+    unsigned source = numberOf[from->id()], &number = numberOf[to->id()];
+    if (number == unvisited) {
+      number = vertices.size();
+      vertices.push_back({to, source, source, number, number});
+    }
+    vertices[number].predecessors.push_back(source);
+  });
+  findParents(vertices);
+  for (const Vertex &vertex : llvm::drop_begin(vertices))
     nodes_[vertex.block->id()].parent = vertices[vertex.parent].block;
-  }
+  numberTree();
 }
 
 void Dominators::numberTree() {

@@ -28,7 +28,6 @@ private:
     llvm::SmallVector<Block *, 2> children;
     unsigned enter = 0, leave = 0; // when a walk of the tree enters and leaves it
   };
-  void findParents();
   void numberTree();
 
   std::vector<Block *> order_;

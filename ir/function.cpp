@@ -208,12 +208,13 @@ Block *Function::addBlock(Block *after) {
 
 Instruction *Function::create(Op op, Type type, llvm::ArrayRef<Value *> operands) {
   Instruction &instruction = *new (instructionStorage_.Allocate()) Instruction(op, type, valueCount_++);
+  createdOps_.set(size_t(op));
   for (Value *operand : operands)
     instruction.addOperand(operand);
   return &instruction;
 }
 
-std::vector<Block *> reversePostOrder(const Function &function) {
+std::vector<Block *> reversePostOrder(const Function &function, llvm::function_ref<void(Block *, Block *)> onEdge) {
   std::vector<Block *> order;
   if (function.isDeclaration())
     return order;
@@ -234,6 +235,8 @@ std::vector<Block *> reversePostOrder(const Function &function) {
     }
     Block *successor = waiting.back();
     waiting = waiting.drop_back();
+    if (onEdge)
+      onEdge(block, successor);
     if (!seen[successor->id()])
       enter(successor);
   }

@@ -7,10 +7,12 @@
 #include "ir/ops.h"
 #include "ir/value.h"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/simple_ilist.h>
 #include <llvm/Support/Allocator.h>
 
 #include <array>
+#include <bitset>
 #include <deque>
 
 namespace krn::ir {
@@ -89,7 +91,7 @@ private:
   Block *block_ = nullptr;
   llvm::SmallVector<Value *, 2> operands_;
   llvm::SmallVector<unsigned, 2> useSlots_; // where each operand's use list mentions us
-  llvm::SmallVector<Block *, 0> blocks_;
+  llvm::SmallVector<Block *, 2> blocks_;
 };
 
 /// The instruction, if `value` is one with this operation.
@@ -180,6 +182,8 @@ public:
 
   /// A new instruction that is in no block yet. Builder is the usual way.
   Instruction *create(Op op, Type type, llvm::ArrayRef<Value *> operands = {});
+  /// False when no such instruction was ever created here, which spares a search.
+  bool mayHave(Op op) const { return createdOps_[size_t(op)]; }
 
   unsigned valueCount() const { return valueCount_; }
   unsigned blockCount() const { return blockStorage_.size(); }
@@ -191,6 +195,7 @@ private:
   friend class Block;
   Module *module_;
   unsigned valueCount_ = 0;
+  std::bitset<OpCount> createdOps_;
   std::vector<Parameter *> parameters_;
   mutable Blocks blocks_;
   std::deque<Parameter> parameterStorage_;
@@ -198,7 +203,9 @@ private:
   llvm::SpecificBumpPtrAllocator<Instruction> instructionStorage_; // close together, so that walks are prefetched
 };
 
-/// The blocks reachable from the entry, each before all that it dominates.
-std::vector<Block *> reversePostOrder(const Function &function);
+/// The blocks reachable from the entry, each before all that it dominates. `onEdge` sees every edge that the
+/// depth-first search meets, so the first edge to a block is the one by which the search enters it.
+std::vector<Block *> reversePostOrder(const Function &function,
+                                      llvm::function_ref<void(Block *from, Block *to)> onEdge = nullptr);
 
 } // namespace krn::ir

@@ -4,6 +4,7 @@
 #include "ir/type.h"
 
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -14,6 +15,11 @@ enum class Op : uint16_t {
 #define OP(id, ...) id,
 #include "ir/ops.def"
 };
+
+inline constexpr size_t OpCount = std::size({
+#define OP(id, ...) Op::id,
+#include "ir/ops.def"
+});
 
 /// The types that a signature's T stands for. Signed and Unsigned are Integer in the IR; they choose the overload in
 /// OpenCL C. Bits is Integer or bool, Comparable is Bits or a pointer, and Single is 32-bit Float.

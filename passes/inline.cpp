@@ -127,6 +127,9 @@ void inlineCalls(Module &module, InlinePolicy policy) {
   std::vector<Function *> all;
   for (const auto &function : module.functions())
     all.push_back(function.get());
+  auto mayHave = [&](Op op) { return llvm::any_of(all, [&](Function *function) { return function->mayHave(op); }); };
+  if (!mayHave(Op::Call) || (policy == InlinePolicy::Failing && !mayHave(Op::Fail)))
+    return;
   std::vector<Function *> order = calleesFirst(all);
   Plans plans = decide(order, policy);
   for (Function *function : llvm::reverse(order))

@@ -19,18 +19,30 @@ namespace {
 
 constexpr size_t MaxWritesSearched = 96, MaxBlocksSearched = 24;
 
-/// Makes instructions equal when they compute the same.
-struct SameResult : llvm::DenseMapInfo<Instruction *> {
-  static unsigned getHashValue(const Instruction *instruction) {
-    bool isCommutative = instruction->info().has(Commutative);
-    uint64_t hash = 0;
-    for (Value *operand : instruction->operands())
-      hash = (isCommutative ? hash : hash * 31) + llvm::hash_value(operand);
-    return llvm::hash_combine(hash, instruction->op(), instruction->type().key(), instruction->bytes);
-  }
-  static bool isEqual(const Instruction *a, const Instruction *b) {
-    if (a == b || a == getEmptyKey() || a == getTombstoneKey() || b == getEmptyKey() || b == getTombstoneKey())
-      return a == b;
+/// A pure instruction with its hash, so that searching and growing the table need not load the instructions in it.
+struct Computation {
+  Instruction *instruction;
+  unsigned hash = 0;
+};
+
+Computation computationOf(Instruction &instruction) {
+  bool isCommutative = instruction.info().has(Commutative);
+  uint64_t hash = 0;
+  for (Value *operand : instruction.operands())
+    hash = (isCommutative ? hash : hash * 31) + llvm::hash_value(operand);
+  return {&instruction,
+          unsigned(llvm::hash_combine(hash, instruction.op(), instruction.type().key(), instruction.bytes))};
+}
+
+/// Makes computations equal when they give the same.
+struct SameResult {
+  static Computation getEmptyKey() { return {nullptr, 0}; }
+  static Computation getTombstoneKey() { return {nullptr, 1}; }
+  static unsigned getHashValue(Computation computation) { return computation.hash; }
+  static bool isEqual(Computation first, Computation second) {
+    const Instruction *a = first.instruction, *b = second.instruction;
+    if (first.hash != second.hash || !a || !b)
+      return first.hash == second.hash && a == b;
     if (a->op() != b->op() || a->type() != b->type() || a->bytes != b->bytes || a->rounding != b->rounding ||
         a->saturate != b->saturate)
       return false;
@@ -72,10 +84,10 @@ private:
   };
 
   void visitPure(Instruction &instruction) {
-    auto [slot, isNew] = computed_.insert(&instruction);
+    auto [slot, isNew] = computed_.insert(computationOf(instruction));
     if (isNew)
       return;
-    Instruction *&twin = *slot;
+    Instruction *&twin = slot->instruction;
     if (dominators_.dominates(twin->block(), instruction.block())) {
       twin->noSignedWrap &= instruction.noSignedWrap;
       instruction.replaceAndErase(twin);
@@ -143,7 +155,7 @@ private:
   Aliases aliases_;
   std::vector<BlockState> blocks_;
   std::vector<Footprint> log_;
-  llvm::DenseSet<Instruction *, SameResult> computed_;
+  llvm::DenseSet<Computation, SameResult> computed_;
   llvm::DenseMap<std::tuple<Value *, int64_t, uint32_t>, Remembered> memory_; // by base, offset and type
 };
 

@@ -17,6 +17,8 @@ void prune(Module &module) {
   };
   for (Function *function : calleesFirst(kernelsOf(module))) {
     functions.insert(function);
+    if (globals.size() == module.globals().size())
+      continue;
     for (Block &block : *function)
       for (Instruction &instruction : block)
         for (Value *operand : instruction.operands())

@@ -8,6 +8,8 @@ using namespace ir;
 
 std::vector<Instruction *> callsIn(const Function &function) {
   std::vector<Instruction *> calls;
+  if (!function.mayHave(Op::Call))
+    return calls;
   for (Block &block : function)
     for (Instruction &instruction : block)
       if (instruction.is(Op::Call))
