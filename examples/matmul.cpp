@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
-#include <cstdlib>
 #include <random>
+#include <sstream>
 
 constexpr const char *Source = R"(
 kernel void matmul(global const int *a, global const int *b, global int *c, int n) {
@@ -36,8 +36,9 @@ static double milliseconds(Action action) {
 }
 
 int main(int count, char **words) try {
-  const int n = count > 1 ? std::atoi(words[1]) : 1024;
-  if (n < 1 || n > 16384)
+  std::istringstream size(count > 1 ? words[1] : "1024");
+  int n = 0;
+  if (!(size >> n) || !size.eof() || n < 1 || n > 16384)
     throw std::runtime_error("SIZE must be from 1 to 16384");
   krn::Queue queue;
   std::printf("device:         %s\n", queue.device().info().name.c_str());
