@@ -22,7 +22,7 @@ class Loops {
 public:
   explicit Loops(const ir::Function &function);
   Loops(const Loops &) = delete;
-  Loops(Loops &&) = default;
+  Loops(Loops &&) = default; // NOLINT(performance-noexcept-move-constructor): moving a deque allocates
 
   const ir::Dominators &dominators() const { return dominators_; }
   /// Each loop before those around it.

@@ -16,7 +16,7 @@ using ir::Op;
 
 constexpr size_t maxArrayBytes = 1 << 30, maxNameLength = 1024;
 
-const std::string &checkName(const std::string &name) {
+std::string checkName(const std::string &name) {
   bool isIdentifier = !name.empty() && !llvm::isDigit(name[0]) &&
                       std::ranges::all_of(name, [](char letter) { return llvm::isAlnum(letter) || letter == '_'; });
   if (!isIdentifier || name.size() > maxNameLength || name.starts_with("__"))

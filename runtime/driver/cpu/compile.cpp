@@ -42,7 +42,8 @@ public:
   void dump(const char *suffix, function_ref<void(raw_ostream &)> write) const {
     if (!isDumping())
       return;
-    sys::fs::create_directories(folder_);
+    if (sys::fs::create_directories(folder_))
+      return;
     std::error_code error;
     raw_fd_ostream file((Twine(folder_) + "/" + name_ + suffix).str(), error);
     if (!error)

@@ -5,6 +5,7 @@
 
 #include <llvm/ExecutionEngine/RuntimeDyld.h>
 #include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/Alignment.h>
 #include <llvm/Support/Memory.h>
 
 #include <dlfcn.h>

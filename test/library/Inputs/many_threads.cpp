@@ -5,8 +5,8 @@
 
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
 #include <random>
+#include <string>
 #include <thread>
 
 constexpr const char *Source = R"(
@@ -47,7 +47,7 @@ static void round(const krn::Queue &common, std::minstd_rand &random) {
 }
 
 int main(int count, char **words) {
-  auto end = std::chrono::steady_clock::now() + std::chrono::seconds(count > 1 ? std::atoi(words[1]) : 60);
+  auto end = std::chrono::steady_clock::now() + std::chrono::seconds(count > 1 ? std::stoi(words[1]) : 60);
   krn::Queue common;
   std::atomic<int> rounds = 0;
   std::vector<std::thread> threads(16);

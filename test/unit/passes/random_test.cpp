@@ -2,8 +2,8 @@
 #include "variants.h"
 
 #include <gtest/gtest.h>
+#include <llvm/ADT/StringRef.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <random>
 
@@ -204,7 +204,8 @@ void compareForms(unsigned seed) {
 TEST(RandomKernels, EveryFormAgrees) {
   unsigned first = 1, count = 6;
   if (const char *seeds = std::getenv("KRN_TEST_SEEDS")) {
-    ASSERT_EQ(std::sscanf(seeds, "%u,%u", &first, &count), 2);
+    auto [from, howMany] = llvm::StringRef(seeds).split(',');
+    ASSERT_FALSE(from.getAsInteger(10, first) || howMany.getAsInteger(10, count));
   }
   for (unsigned seed = first; seed < first + count; ++seed)
     compareForms(seed);
