@@ -15,7 +15,8 @@ constexpr double PreferredItems = 512;
 /// Beyond this many warps on a multiprocessor, more hide little more latency.
 constexpr double AmpleWarps = 48;
 
-/// With more groups than this for each multiprocessor, they drift apart, and no last round leaves some idle.
+/// With more groups than this for each multiprocessor, and than it holds at once, they drift apart, and no last round
+/// leaves some idle.
 constexpr double AmpleGroups = 12;
 
 std::vector<uint32_t> divisors(uint32_t number, uint32_t limit) {
@@ -32,9 +33,10 @@ double nearness(double value, double ideal) { return 1 - 0.01 * std::abs(std::lo
 double score(Size3 group, double totalItems, const Occupancy &occupancy) {
   uint32_t items = group[0] * group[1] * group[2], warps = (items + WarpSize - 1) / WarpSize;
   double lanesUsed = double(items) / (warps * WarpSize);
-  double latencyHidden = std::sqrt(std::min(1.0, occupancy.residentGroups[warps - 1] * warps / AmpleWarps));
+  double resident = occupancy.residentGroups[warps - 1];
+  double latencyHidden = std::sqrt(std::min(1.0, resident * warps / AmpleWarps));
   double groupsEach = totalItems / items / occupancy.multiprocessors;
-  double balance = groupsEach > AmpleGroups ? 1 : groupsEach / std::ceil(groupsEach);
+  double balance = groupsEach > std::max(AmpleGroups, resident) ? 1 : groupsEach / std::ceil(groupsEach);
   // Dimension 0 usually walks through memory, so a warp should lie along it. The rest of the group is best spent on
   // the other dimensions, where neighbours share what they read.
   double coalescing = std::pow(group[0] / (std::ceil(double(group[0]) / WarpSize) * WarpSize), 0.25);

@@ -25,6 +25,11 @@ TEST(GroupSize, SmallLaunchesSpreadOverTheMultiprocessors) {
   EXPECT_EQ(chooseGroupSize({8192, 1, 1}, gpu()), (Size3{64, 1, 1}));
 }
 
+TEST(GroupSize, SmallGroupsBalanceNoBetterWhenAllStartAtOnce) {
+  EXPECT_EQ(chooseGroupSize({1 << 17, 1, 1}, gpu()), (Size3{512, 1, 1}));
+  EXPECT_EQ(chooseGroupSize({1 << 18, 1, 1}, gpu()), (Size3{512, 1, 1}));
+}
+
 TEST(GroupSize, NarrowLaunchesStillFillTheirWarps) {
   Size3 group = chooseGroupSize({3, 1 << 20, 1}, gpu());
   EXPECT_EQ(group[0], 3U);
