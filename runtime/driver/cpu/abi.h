@@ -17,6 +17,7 @@ struct Frame {
   uint64_t groupSize[3], groupCount[3], globalOffset[3];
   const void *arguments;
   void *printfBuffer;
+  uint64_t streams; ///< Whether to write the results past the caches.
 };
 
 /// A rectangle of the grid, in groups, or in work-items if the kernel ignores its groups. Never empty.
@@ -38,6 +39,7 @@ struct Layout {
   uint64_t ignoresGroups = 0;
   uint64_t tileWidth = 0;     ///< The width of tile that suits the caches, in work-items; 0 for whole rows.
   uint64_t trustsIdRange = 0; ///< Whether the code assumes that no vector's ids straddle a multiple of 2^31.
+  uint64_t streamedBytes = 0; ///< What a work-item can write past the caches.
 };
 
 inline constexpr const char *EntrySymbol = "krn_entry", *LayoutSymbol = "krn_layout", *ReportSymbol = "krn_report";

@@ -16,6 +16,8 @@ inline constexpr std::string_view LocalMemory = "krn.local_memory", Context = "k
 inline constexpr std::string_view Mask = "krn.mask";
 // i1 (i1): whether the operand is true in any lane.
 inline constexpr std::string_view Any = "krn.any";
+// i1 (): Frame::streams.
+inline constexpr std::string_view Streams = "krn.streams";
 
 } // namespace krn::driver::primitive
 

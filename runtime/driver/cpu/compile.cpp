@@ -7,6 +7,7 @@
 #include "driver/cpu/entry.h"
 #include "driver/cpu/halves.h"
 #include "driver/cpu/prepare.h"
+#include "driver/cpu/streaming.h"
 #include "driver/cpu/vectoriser/polish.h"
 #include "driver/cpu/vectoriser/vectorise.h"
 #include "driver/llvm_failure.h"
@@ -142,10 +143,13 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   layout.hasBarriers = usesPrimitive(kernel, {primitive::Barrier});
   inspector.after(".scalar.ll", *module);
 
+  const Outputs outputs = findOutputs(kernel);
   if (mayVectorise)
     vectorise(kernel, plan, machine, toolchain);
   else
     plan.remarks.emplace_back("not vectorised: LLVM cannot generate the vector code");
+  if (machine.isX86 && layout.width > 1)
+    streamOutputs(kernel, outputs, plan);
   inspector.after(".vector.ll", *module);
   if (layout.width == 1) {
     lowerSubGroupsOfOne(kernel);

@@ -1,18 +1,14 @@
-// The CPU as a device: its description, its memory and its streams.
+// The CPU as a device: its memory and its streams.
 #include "driver/backend.h"
 #include "driver/cpu/compile.h"
+#include "driver/cpu/host.h"
 #include "driver/cpu/kernel.h"
 
-#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/MathExtras.h>
-
-#include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 
 namespace krn::driver::cpu {
 namespace {
@@ -88,39 +84,6 @@ private:
   std::shared_ptr<Marker> untimed_ = std::make_shared<ReachedMarker>(0);
 };
 
-/// As many as the cores that this process may run on.
-unsigned threadCount() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
-    return CPU_COUNT(&cores);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
-DeviceInfo describeHost(const Machine &machine, unsigned threads) {
-  DeviceInfo info{.name = machine.cpu, .target = machine.key()};
-  std::ifstream cpuInfo("/proc/cpuinfo");
-  for (std::string line; std::getline(cpuInfo, line) && !line.empty();) {
-    const llvm::StringRef key = llvm::StringRef(line).split(':').first.trim();
-    const llvm::StringRef value = llvm::StringRef(line).split(':').second.trim();
-    if (key == "model name")
-      info.name = value.str();
-    else if (key == "vendor_id")
-      info.vendorId = value == "GenuineIntel" ? 0x8086 : value == "AuthenticAMD" ? 0x1022 : 0;
-    else if (key == "cpu MHz")
-      value.split('.').first.getAsInteger(10, info.clockMegahertz);
-  }
-  std::ranges::copy(llvm::StringRef("krn host cpu"), info.uuid.begin());
-  info.computeUnits = threads;
-  info.simdWidth = machine.forcedWidth.value_or(machine.lanes);
-  info.maxGroupItems = MaxGroupItems;
-  info.maxGroupSize = {MaxGroupItems, MaxGroupItems, MaxGroupItems};
-  info.maxGroupCount = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
-  info.maxLocalBytes = 256 << 10;
-  info.memoryBytes = uint64_t{1} * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  info.cacheBytes = std::max({0L, sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE)});
-  return info;
-}
-
 class CpuDevice final : public Device {
 public:
   const DeviceInfo &info() const override { return info_; }
@@ -144,14 +107,14 @@ public:
     return compileKernel(program, kernel, machine_, Output::Object);
   }
   std::unique_ptr<NativeKernel> load(const KernelInfo &kernel, const std::string &code) override {
-    return std::make_unique<Kernel>(kernel, code, pool_.size());
+    return std::make_unique<Kernel>(kernel, code, info_);
   }
   std::unique_ptr<Stream> createStream() override { return std::make_unique<CpuStream>(pool_); }
 
 private:
-  ThreadPool pool_{threadCount()};
   Machine machine_ = Machine::host();
-  DeviceInfo info_ = describeHost(machine_, pool_.size());
+  DeviceInfo info_ = describeHost(machine_);
+  ThreadPool pool_{info_.computeUnits};
 };
 
 } // namespace

@@ -69,6 +69,7 @@ private:
     Type *number = builder_.getInt64Ty();
     arguments_ = readField(builder_.getPtrTy(), frame, offsetof(Frame, arguments));
     printfBuffer_ = readField(builder_.getPtrTy(), frame, offsetof(Frame, printfBuffer));
+    streams_ = readField(number, frame, offsetof(Frame, streams));
     for (unsigned d = 0; d < 3; ++d) {
       groupSize_[d] =
           plan_.groupSize ? constant((*plan_.groupSize)[d]) : readField(number, frame, offsetof(Frame, groupSize), d);
@@ -164,6 +165,7 @@ private:
     if (name == SubGroupId) return vectorNumber();
     if (name == SubGroupLocalId) return constant(0);
     if (name == primitive::PrintfBuffer) return printfBuffer_;
+    if (name == Streams) return streams_;
     if (name == LocalMemory) return entry_->getArg(2);
     // clang-format on
     if (name != Context)
@@ -178,7 +180,7 @@ private:
   IRBuilder<> builder_;
   Function *entry_;
   bool hasManyAccesses_;
-  Value *arguments_{}, *printfBuffer_{}, *groupSize_[3]{}, *groupCount_[3]{}, *globalOffset_[3]{};
+  Value *arguments_{}, *printfBuffer_{}, *streams_{}, *groupSize_[3]{}, *groupCount_[3]{}, *globalOffset_[3]{};
   Value *begin_[2]{}, *end_[2]{};
   Value *extent_[3]{}, *vectorsInRow_{}; ///< Of a group, as its vectors walk it.
   AllocaInst *outer_[3]{}, *inner_[3]{}; ///< The place in the grid, in the tile's units, and the place in the group.

@@ -42,6 +42,12 @@ private:
   uint64_t saved_ = read();
 };
 
+void finishStreamingStores() {
+#if defined(__x86_64__)
+  __builtin_ia32_sfence();
+#endif
+}
+
 /// Numbers the grid in units, the least work that a thread takes: a group, or one vector if the kernel ignores its
 /// groups. Units run along the rows of a strip, and strips lie side by side.
 class Grid {
@@ -91,8 +97,9 @@ uint32_t largestDivisor(uint32_t number, uint32_t limit, uint32_t factor = 1) {
 
 } // namespace
 
-Kernel::Kernel(const KernelInfo &info, const std::string &code, unsigned threads)
-    : code_(code), requiredGroupSize_(info.requiredGroupSize), usesPrintf_(info.usesPrintf), threads_(threads) {}
+Kernel::Kernel(const KernelInfo &info, const std::string &code, const DeviceInfo &device)
+    : code_(code), requiredGroupSize_(info.requiredGroupSize), usesPrintf_(info.usesPrintf),
+      threads_(device.computeUnits), cacheBytes_(device.cacheBytes) {}
 
 Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
   if (requiredGroupSize_)
@@ -122,6 +129,13 @@ void Kernel::checkIdRange(const Launch &launch) const {
                     std::to_string(layout.width));
 }
 
+bool Kernel::outgrowsCaches(const Launch &launch) const {
+  double bytes = code_.layout().streamedBytes;
+  for (int d = 0; d < 3; ++d)
+    bytes *= 1.0 * launch.groupCount[d] * launch.groupSize[d];
+  return cacheBytes_ != 0 && bytes >= cacheBytes_;
+}
+
 void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
   checkIdRange(launch);
   const Layout &layout = code_.layout();
@@ -140,7 +154,7 @@ void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
   // The code reads a struct in place, and trusts its alignment, which may be more than the heap's.
   alignas(MaxArgumentBytes) std::byte arguments[MaxArgumentBytes];
   std::ranges::copy(launch.arguments, arguments);
-  Frame frame{.arguments = arguments, .printfBuffer = printed.data()};
+  Frame frame{.arguments = arguments, .printfBuffer = printed.data(), .streams = outgrowsCaches(launch)};
   std::ranges::copy(launch.groupSize, frame.groupSize);
   std::ranges::copy(launch.groupCount, frame.groupCount);
   std::ranges::copy(launch.globalOffset, frame.globalOffset);
@@ -150,6 +164,8 @@ void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
     std::byte *local = scratch.data() + thread * threadBytes + ScratchSlack;
     local += -reinterpret_cast<uintptr_t>(local) % MaxAlignment;
     grid.forEachTile(begin, end, [&](const Tile &tile) { code_.entry()(&frame, &tile, local, local + localBytes); });
+    if (frame.streams)
+      finishStreamingStores();
   });
 
   if (usesPrintf_) {

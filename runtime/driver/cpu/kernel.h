@@ -11,7 +11,7 @@ inline constexpr uint32_t MaxGroupItems = 4096;
 
 class Kernel final : public NativeKernel {
 public:
-  Kernel(const KernelInfo &info, const std::string &code, unsigned threads);
+  Kernel(const KernelInfo &info, const std::string &code, const DeviceInfo &device);
 
   Size3 suggestGroupSize(Size3 globalSize) const override;
   uint32_t maxGroupItems() const override { return MaxGroupItems; }
@@ -24,11 +24,13 @@ public:
 
 private:
   void checkIdRange(const Launch &launch) const;
+  bool outgrowsCaches(const Launch &launch) const;
 
   LoadedCode code_;
   std::optional<Size3> requiredGroupSize_;
   bool usesPrintf_;
   unsigned threads_;
+  uint64_t cacheBytes_; ///< 0 if unknown.
 };
 
 } // namespace krn::driver::cpu

@@ -25,6 +25,7 @@ VARIANTS = [
     {"KRN_CPU_WIDTH": "1"},
     {},
     {"KRN_SPECIALISE": "always"},
+    {"KRN_SPECIALISE": "always", "KRN_CPU_CACHE": "1"},
     {"KRN_CPU_WIDTH": "32"},
     {"KRN_CPU_WIDTH": "4", "KRN_CPU_TARGET": "sse2" if platform.machine() == "x86_64" else "neon"},
 ]
@@ -64,7 +65,7 @@ def check(path, name, notes):
 
 
 def main(path):
-    kernels = re.findall(r"((?:^//.*\n)*)KERNEL\((\w+)\)", Path(path).read_text(), re.MULTILINE)
+    kernels = re.findall(r"((?:^//.*\n)*)^KERNEL\((\w+)\)", Path(path).read_text(), re.MULTILINE)
     failures = [] if kernels else ["no kernels"]
     for comments, name in kernels:
         try:

@@ -1,0 +1,78 @@
+// Asks Linux about the processor and the memory.
+#include "driver/cpu/host.h"
+
+#include "driver/cpu/kernel.h"
+
+#include <llvm/ADT/StringRef.h>
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <numeric>
+#include <set>
+
+namespace krn::driver::cpu {
+namespace {
+
+std::vector<unsigned> usableCores() {
+  std::vector<unsigned> cores;
+  if (cpu_set_t mask; sched_getaffinity(0, sizeof(mask), &mask) == 0) {
+    for (unsigned core = 0; core < CPU_SETSIZE; ++core)
+      if (CPU_ISSET(core, &mask))
+        cores.push_back(core);
+  } else {
+    cores.resize(std::max(1U, std::thread::hardware_concurrency()));
+    std::iota(cores.begin(), cores.end(), 0);
+  }
+  return cores;
+}
+
+/// Of the third-level caches that these cores reach. sysconf may count those of other cores too.
+uint64_t cacheBytes(const std::vector<unsigned> &cores) {
+  uint64_t bytes = 0;
+  if (const char *forced = std::getenv("KRN_CPU_CACHE"); forced && !llvm::StringRef(forced).getAsInteger(10, bytes))
+    return bytes;
+  std::set<std::string> seen;
+  for (const unsigned core : cores) {
+    const std::string folder = "/sys/devices/system/cpu/cpu" + std::to_string(core) + "/cache/index3/";
+    std::string sharers;
+    uint64_t kibibytes = 0;
+    if (std::ifstream(folder + "shared_cpu_list") >> sharers && seen.insert(sharers).second &&
+        std::ifstream(folder + "size") >> kibibytes)
+      bytes += kibibytes << 10;
+  }
+  return bytes ? bytes : std::max({0L, sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE)});
+}
+
+} // namespace
+
+DeviceInfo describeHost(const Machine &machine) {
+  const std::vector<unsigned> cores = usableCores();
+  DeviceInfo info{.name = machine.cpu, .target = machine.key()};
+  std::ifstream cpuInfo("/proc/cpuinfo");
+  for (std::string line; std::getline(cpuInfo, line) && !line.empty();) {
+    const llvm::StringRef key = llvm::StringRef(line).split(':').first.trim();
+    const llvm::StringRef value = llvm::StringRef(line).split(':').second.trim();
+    if (key == "model name")
+      info.name = value.str();
+    else if (key == "vendor_id")
+      info.vendorId = value == "GenuineIntel" ? 0x8086 : value == "AuthenticAMD" ? 0x1022 : 0;
+    else if (key == "cpu MHz")
+      value.split('.').first.getAsInteger(10, info.clockMegahertz);
+  }
+  std::ranges::copy(llvm::StringRef("krn host cpu"), info.uuid.begin());
+  info.computeUnits = cores.size();
+  info.simdWidth = machine.forcedWidth.value_or(machine.lanes);
+  info.maxGroupItems = MaxGroupItems;
+  info.maxGroupSize = {MaxGroupItems, MaxGroupItems, MaxGroupItems};
+  info.maxGroupCount = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+  info.maxLocalBytes = 256 << 10;
+  info.memoryBytes = uint64_t{1} * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  info.cacheBytes = cacheBytes(cores);
+  return info;
+}
+
+} // namespace krn::driver::cpu
