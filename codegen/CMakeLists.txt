@@ -1,2 +1,2 @@
-krn_layer(codegen USES krn_ir deps::translator deps::spirv_tools)
-target_precompile_headers(krn_codegen PRIVATE ${KRN_LLVM_IR_HEADERS})
+krn_folder(codegen USES ir deps::translator deps::spirv_tools LLVM_IR)
+krn_layer(codegen ir)

@@ -1,6 +1,5 @@
 #include "codegen/codegen.h"
 
-#include "codegen/binary.h"
 #include "codegen/emitter.h"
 #include "codegen/limits.h"
 #include "codegen/spirv_tools.h"
@@ -10,25 +9,6 @@
 
 namespace krn::codegen {
 namespace {
-
-/// From version 1.4, an entry point must list every global variable that it uses, which translator 15 does not always
-/// do. Listing them all is allowed.
-Words withWholeInterfaces(const Words &words) {
-  std::vector<SpirvInstruction> instructions = instructionsOf(words);
-  Words variables, result = headerOf(words);
-  for (const SpirvInstruction &instruction : instructions)
-    if (instruction.op == spv::OpVariable && instruction[2] != spv::StorageClassFunction)
-      variables.push_back(instruction[1]);
-  for (const SpirvInstruction &instruction : instructions) {
-    Words operands = instruction.operands.vec();
-    if (instruction.op == spv::OpEntryPoint) {
-      operands.resize(instruction.afterString(2));
-      llvm::append_range(operands, variables);
-    }
-    append(result, instruction.op, operands);
-  }
-  return result;
-}
 
 /// Keeps OpLine and drops the rest of the debug information, which the translator does not always make valid.
 Words withLinesOnly(const Words &words) {
@@ -79,8 +59,7 @@ std::optional<Words> emitSpirv(const ir::Module &module, const Options &options,
     words = translate(*emitted, std::clamp(options.minorVersion, unsigned(options.debugLines), 3U), allowContraction);
   }
   words[VersionWord] = 0x10000 | options.minorVersion << 8; // the translator takes the version only as a ceiling
-  if (options.minorVersion >= 4)
-    words = withWholeInterfaces(words);
+  words = withWholeInterfaces(words);
   if (options.debugLines)
     words = withLinesOnly(words);
   stopwatch.lap("translate");

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "ir/module.h"
+#include "support/spirv_words.h"
 
 #include <functional>
 
 namespace krn::codegen {
-
-using Words = std::vector<uint32_t>;
 
 struct Options {
   unsigned minorVersion = 2; ///< The module is exactly SPIR-V 1.N, for N from 0 to 4.

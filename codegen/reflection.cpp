@@ -1,6 +1,5 @@
 #include "codegen/reflection.h"
 
-#include "codegen/binary.h"
 #include "codegen/spirv_tools.h"
 #include "codegen/type_names.h"
 

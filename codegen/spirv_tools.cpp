@@ -1,11 +1,6 @@
 #include "codegen/spirv_tools.h"
 
-#include "codegen/binary.h"
-
-#include <llvm/Support/SwapByteOrder.h>
 #include <spirv-tools/libspirv.hpp>
-
-#include <cstring>
 
 namespace krn::codegen {
 namespace {
@@ -52,12 +47,7 @@ bool explained(bool succeeded, llvm::StringRef name, Diagnostics &diagnostics) {
 } // namespace
 
 std::optional<Words> wordsOf(llvm::StringRef bytes, llvm::StringRef name, Diagnostics &diagnostics) {
-  Words words(bytes.size() / sizeof(uint32_t));
-  if (!words.empty())
-    std::memcpy(words.data(), bytes.data(), words.size() * sizeof(uint32_t));
-  if (!words.empty() && llvm::sys::getSwappedBytes(words[0]) == spv::MagicNumber)
-    for (uint32_t &word : words)
-      llvm::sys::swapByteOrder(word);
+  Words words = wordsInHostOrder(bytes);
   bool isSpirv = !words.empty() && words[0] == spv::MagicNumber;
   if (isSpirv && words.size() >= HeaderWords && bytes.size() % sizeof(uint32_t) == 0)
     return words;

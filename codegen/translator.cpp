@@ -1,7 +1,5 @@
 #include "codegen/translator.h"
 
-#include "codegen/binary.h"
-
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/Config/llvm-config.h>

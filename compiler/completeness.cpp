@@ -1,5 +1,5 @@
 // A depth-first walk of the calls, on a stack of its own because chains of calls can be long.
-#include "runtime/aot/completeness.h"
+#include "compiler/completeness.h"
 
 #include "passes/analysis/call_graph.h"
 
@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace krn::aot {
+namespace krn::compiler {
 namespace {
 
 using namespace ir;
@@ -101,4 +101,4 @@ bool checkComplete(const Module &module, Diagnostics &diagnostics) {
   return diagnostics.errorCount() == errors;
 }
 
-} // namespace krn::aot
+} // namespace krn::compiler

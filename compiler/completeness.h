@@ -3,9 +3,9 @@
 
 #include "ir/module.h"
 
-namespace krn::aot {
+namespace krn::compiler {
 
 /// Whether all that the kernels use is defined, and none of it is recursive.
 bool checkComplete(const ir::Module &module, Diagnostics &diagnostics);
 
-} // namespace krn::aot
+} // namespace krn::compiler

@@ -1,71 +1,43 @@
 // A header, then entries. The header's own check tells a damaged size or version from a truncated or newer container.
-#include "runtime/aot/container.h"
+#include "compiler/container.h"
+
+#include "support/fields.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
-#include <llvm/Support/Endian.h>
 #include <llvm/Support/MathExtras.h>
 
-#include <cstring>
-
-namespace krn::aot {
+namespace krn::compiler {
 namespace {
 
 using llvm::StringRef;
-using llvm::support::ulittle32_t;
-using llvm::support::ulittle64_t;
 
-/// The same in every version.
-struct Header {
-  char magic[8];
-  ulittle32_t version, entryCount;
-  ulittle64_t bodyBytes;
-  std::array<uint8_t, 16> bodyHash;
-  std::array<uint8_t, 8> headerHash; ///< Of all above.
-};
+/// The header is the same in every version: the magic, the version, the number of entries, the size of the body, a
+/// hash of the body, and a hash of all that.
+constexpr size_t HeaderBytes = 48, BodyHashBytes = 16, HeaderHashBytes = 8;
 
+/// An entry is its kind, the sizes of its label and of its contents, and then those two, each padded with zeros.
 enum class EntryKind : uint32_t { Name = 1, Ir, Spirv, Native };
 
-/// Followed by its label and its contents, each padded with zeros to the alignment.
-struct Entry {
-  ulittle32_t kind, labelBytes;
-  ulittle64_t contentBytes;
-};
-static_assert(sizeof(Header) == 48 && sizeof(Entry) == 16);
-
-template <typename T>
-StringRef bytesOf(const T &record) {
-  return {reinterpret_cast<const char *>(&record), sizeof record};
-}
-
 template <size_t Bytes>
-std::array<uint8_t, Bytes> hash(StringRef bytes) {
-  return llvm::BLAKE3::hash<Bytes>(llvm::arrayRefFromStringRef(bytes));
+std::string hash(StringRef bytes) {
+  return llvm::toStringRef(llvm::BLAKE3::hash<Bytes>(llvm::arrayRefFromStringRef(bytes))).str();
 }
 
-auto hashOf(const Header &header) { return hash<8>(bytesOf(header).drop_back(sizeof header.headerHash)); }
+size_t paddingAfter(StringRef bytes) { return llvm::alignTo(bytes.size(), Container::alignment) - bytes.size(); }
 
-void appendPadded(std::string &body, StringRef bytes) {
-  body.append(bytes.data(), bytes.size());
-  body.resize(llvm::alignTo(body.size(), Container::alignment));
+StringRef takePadded(FieldReader &body, uint64_t size) {
+  StringRef bytes = body.raw(size);
+  body.raw(paddingAfter(bytes));
+  return bytes;
 }
 
-bool takePadded(StringRef &body, uint64_t size, StringRef &bytes) {
-  bytes = body.take_front(size);
-  body = body.substr(llvm::alignTo(bytes.size(), Container::alignment));
-  return bytes.size() == size;
-}
-
-bool readEntries(StringRef body, uint32_t count, Container &container) {
-  for (; count > 0; --count) {
-    Entry entry{};
-    StringRef bytes, label, contents;
-    if (!takePadded(body, sizeof entry, bytes))
-      return false;
-    std::memcpy(&entry, bytes.data(), sizeof entry);
-    if (!takePadded(body, entry.labelBytes, label) || !takePadded(body, entry.contentBytes, contents))
-      return false;
-    switch (EntryKind(uint32_t(entry.kind))) {
+bool readEntries(FieldReader body, uint32_t count, Container &container) {
+  for (; count > 0 && body.isIntact(); --count) {
+    auto kind = EntryKind(body.word());
+    uint64_t labelBytes = body.word(), contentBytes = body.number();
+    StringRef label = takePadded(body, labelBytes), contents = takePadded(body, contentBytes);
+    switch (kind) {
     case EntryKind::Name: container.name = contents; break;
     case EntryKind::Ir: container.ir = contents; break;
     case EntryKind::Spirv: container.spirv = contents; break;
@@ -73,20 +45,19 @@ bool readEntries(StringRef body, uint32_t count, Container &container) {
     default: break; // Later releases may add kinds that a reader can do without.
     }
   }
-  return body.empty() && !container.ir.empty() && container.spirv.size() % sizeof(uint32_t) == 0;
+  return body.isFinished() && !container.ir.empty() && container.spirv.size() % sizeof(uint32_t) == 0;
 }
 
 } // namespace
 
 std::string writeContainer(const Container &container) {
-  Header header{};
-  std::string body;
+  FieldWriter body;
+  uint32_t count = 0;
   auto add = [&](EntryKind kind, StringRef label, StringRef contents) {
-    appendPadded(body,
-                 bytesOf(Entry{ulittle32_t(uint32_t(kind)), ulittle32_t(label.size()), ulittle64_t(contents.size())}));
-    appendPadded(body, label);
-    appendPadded(body, contents);
-    header.entryCount += 1;
+    body.word(uint32_t(kind)).word(label.size()) << contents.size();
+    for (StringRef bytes : {label, contents})
+      body.raw(bytes).raw(std::string(paddingAfter(bytes), 0));
+    ++count;
   };
   add(EntryKind::Name, "", container.name);
   add(EntryKind::Ir, "", container.ir);
@@ -95,12 +66,10 @@ std::string writeContainer(const Container &container) {
   for (const Container::Native &native : container.natives)
     add(EntryKind::Native, native.target, native.binary);
 
-  std::memcpy(header.magic, Container::magic.data(), sizeof header.magic);
-  header.version = Container::version;
-  header.bodyBytes = body.size();
-  header.bodyHash = hash<16>(body);
-  header.headerHash = hashOf(header);
-  return bytesOf(header).str() + body;
+  FieldWriter header;
+  header.raw(Container::magic).word(Container::version).word(count) << body.bytes().size();
+  header.raw(hash<BodyHashBytes>(body.bytes()));
+  return header.bytes() + hash<HeaderHashBytes>(header.bytes()) + body.bytes();
 }
 
 std::optional<Container> takeContainer(StringRef &bytes, StringRef file, Diagnostics &diagnostics) {
@@ -108,30 +77,32 @@ std::optional<Container> takeContainer(StringRef &bytes, StringRef file, Diagnos
     diagnostics.report({.file = file.str(), .message = "the kernel container is " + why});
     return std::nullopt;
   };
-  Header header{};
-  if (bytes.take_front(sizeof header.magic) != Container::magic.take_front(bytes.size()))
+  if (bytes.take_front(Container::magic.size()) != Container::magic.take_front(bytes.size()))
     return refuse("damaged: it does not start as one should");
-  if (bytes.size() < sizeof header)
+  if (bytes.size() < HeaderBytes)
     return refuse("truncated within its header");
-  std::memcpy(&header, bytes.data(), sizeof header);
-  bool isNewer = header.version > Container::version;
-  std::string newer = "version " + std::to_string(header.version) + ", and this release of krn reads up to version " +
+  FieldReader header(bytes.drop_front(Container::magic.size()));
+  uint32_t version = header.word(), entryCount = header.word();
+  uint64_t bodyBytes = header.number();
+  StringRef bodyHash = header.raw(BodyHashBytes), headerHash = header.raw(HeaderHashBytes);
+  bool isNewer = version > Container::version;
+  std::string newer = "version " + std::to_string(version) + ", and this release of krn reads up to version " +
                       std::to_string(Container::version);
-  if (header.headerHash != hashOf(header))
+  if (headerHash != hash<HeaderHashBytes>(bytes.take_front(HeaderBytes - HeaderHashBytes)))
     return refuse(isNewer ? "newer or damaged: it claims " + newer : "damaged: its header fails its checksum");
   if (isNewer)
     return refuse("newer: it has " + newer);
 
-  StringRef body = bytes.drop_front(sizeof header).take_front(header.bodyBytes);
-  if (body.size() < header.bodyBytes)
-    return refuse("truncated: " + std::to_string(header.bodyBytes - body.size()) + " bytes are missing");
-  if (hash<16>(body) != header.bodyHash)
+  StringRef body = bytes.drop_front(HeaderBytes).take_front(bodyBytes);
+  if (body.size() < bodyBytes)
+    return refuse("truncated: " + std::to_string(bodyBytes - body.size()) + " bytes are missing");
+  if (hash<BodyHashBytes>(body) != bodyHash)
     return refuse("damaged: its contents fail their checksum");
   Container container;
-  if (!readEntries(body, header.entryCount, container))
+  if (!readEntries(FieldReader(body), entryCount, container))
     return refuse("damaged: its entries are malformed");
-  bytes = bytes.drop_front(sizeof header + body.size());
+  bytes = bytes.drop_front(HeaderBytes + body.size());
   return container;
 }
 
-} // namespace krn::aot
+} // namespace krn::compiler

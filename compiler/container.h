@@ -1,13 +1,13 @@
 // The stored form of a compiled program. docs/ahead-of-time.md gives its layout.
 #pragma once
 
-#include "ir/diagnostics.h"
+#include "support/diagnostics.h"
 
 #include <llvm/ADT/StringRef.h>
 
 #include <optional>
 
-namespace krn::aot {
+namespace krn::compiler {
 
 struct Container {
   static constexpr llvm::StringLiteral magic = "\x89KRN\r\n\x1A\n";
@@ -29,4 +29,4 @@ std::string writeContainer(const Container &container);
 /// Takes one container off the front of `bytes`. Nothing, after an error that blames `file`, if it cannot be read.
 std::optional<Container> takeContainer(llvm::StringRef &bytes, llvm::StringRef file, Diagnostics &diagnostics);
 
-} // namespace krn::aot
+} // namespace krn::compiler

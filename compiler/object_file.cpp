@@ -1,5 +1,5 @@
 // Writing needs five sections and no relocations, so it is done by hand; reading what linkers make of it uses LLVM.
-#include "runtime/aot/object_file.h"
+#include "compiler/object_file.h"
 
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Object/Archive.h>
@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-namespace krn::aot {
+namespace krn::compiler {
 namespace {
 
 using namespace llvm::ELF;
@@ -172,4 +172,4 @@ std::vector<Container> readContainers(StringRef bytes, StringRef file, Diagnosti
   return std::move(reader.containers);
 }
 
-} // namespace krn::aot
+} // namespace krn::compiler

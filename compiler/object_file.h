@@ -1,9 +1,9 @@
 // Containers inside ELF files, where they have a section of their own.
 #pragma once
 
-#include "runtime/aot/container.h"
+#include "compiler/container.h"
 
-namespace krn::aot {
+namespace krn::compiler {
 
 /// The symbols at the first byte of the container with this name, and just past its last.
 inline std::string beginSymbol(llvm::StringRef name) { return "krn_begin_" + name.str(); }
@@ -19,4 +19,4 @@ bool mayHoldContainers(llvm::StringRef bytes);
 /// Every container in a file of one of those kinds. Empty after an error; a file with none is one.
 std::vector<Container> readContainers(llvm::StringRef bytes, llvm::StringRef file, Diagnostics &diagnostics);
 
-} // namespace krn::aot
+} // namespace krn::compiler

@@ -1,11 +1,11 @@
 // The IR may know a file only by the end of its path, so a message is completed only when one file fits.
-#include "runtime/aot/source_lines.h"
+#include "compiler/source_lines.h"
 
 #include "frontend/lex/encoding.h"
 
 #include <map>
 
-namespace krn::aot {
+namespace krn::compiler {
 namespace {
 
 using Files = std::map<std::string_view, const std::string *>;
@@ -43,4 +43,4 @@ Diagnostics withSourceLines(const Diagnostics &diagnostics, llvm::ArrayRef<front
   return completed;
 }
 
-} // namespace krn::aot
+} // namespace krn::compiler

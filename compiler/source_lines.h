@@ -3,10 +3,10 @@
 
 #include "frontend/frontend.h"
 
-namespace krn::aot {
+namespace krn::compiler {
 
 /// The same messages, each with the whole path and the source line where one of these files has it.
 Diagnostics withSourceLines(const Diagnostics &diagnostics, llvm::ArrayRef<frontend::Source> sources,
                             llvm::ArrayRef<frontend::Dependency> dependencies);
 
-} // namespace krn::aot
+} // namespace krn::compiler

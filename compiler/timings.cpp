@@ -1,11 +1,11 @@
 // Adds up the time of each stage of compilation.
 
-#include "runtime/timings.h"
+#include "compiler/timings.h"
 
 #include <algorithm>
 #include <chrono>
 
-namespace krn::runtime {
+namespace krn::compiler {
 
 void Timings::measure(llvm::StringRef stage, llvm::function_ref<void()> work) {
   double booked = total_;
@@ -15,7 +15,7 @@ void Timings::measure(llvm::StringRef stage, llvm::function_ref<void()> work) {
   add(stage, elapsed.count() - (total_ - booked));
 }
 
-CompilerOptions Timings::watching(CompilerOptions options) {
+Options Timings::watching(Options options) {
   options.pipeline.afterPass = [this](llvm::StringRef pass, double time, const ir::Module &) { add(pass, time); };
   options.target.afterStage = [this](llvm::StringRef stage, double time) { add(stage, time); };
   return options;
@@ -35,4 +35,4 @@ void Timings::add(llvm::StringRef stage, double milliseconds) {
   total_ = total_ + milliseconds;
 }
 
-} // namespace krn::runtime
+} // namespace krn::compiler

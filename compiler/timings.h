@@ -1,14 +1,14 @@
 // Where a program's compile time went, for --time-passes.
 #pragma once
 
-#include "runtime/compiler.h"
+#include "compiler/compiler.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <atomic>
 #include <mutex>
 
-namespace krn::runtime {
+namespace krn::compiler {
 
 class Timings {
 public:
@@ -21,7 +21,7 @@ public:
   /// Runs `work`, and books to `stage` the time that nothing within it booked.
   void measure(llvm::StringRef stage, llvm::function_ref<void()> work);
   /// The same options, with every pass and every stage of code generation booked here.
-  CompilerOptions watching(CompilerOptions options);
+  Options watching(Options options);
   /// In the order in which they first ended.
   std::vector<Stage> stages() const;
 
@@ -33,4 +33,4 @@ private:
   std::atomic<double> total_ = 0;
 };
 
-} // namespace krn::runtime
+} // namespace krn::compiler

@@ -1,1 +1,7 @@
-krn_layer(frontend FOLDERS lex syntax check lower USES krn_ir)
+krn_folder(frontend/input USES support)
+krn_folder(frontend/lex USES frontend/input ir)
+krn_folder(frontend/check USES frontend/lex)
+krn_folder(frontend/syntax USES frontend/check)
+krn_folder(frontend/lower USES frontend/check)
+krn_folder(frontend USES frontend/syntax frontend/lower)
+krn_layer(frontend ir)

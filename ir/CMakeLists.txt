@@ -1,1 +1,2 @@
-krn_layer(ir USES deps::llvm)
+krn_folder(ir USES support)
+krn_layer(ir support)

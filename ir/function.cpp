@@ -1,6 +1,6 @@
 #include "ir/function.h"
 
-#include "ir/diagnostics.h"
+#include "support/diagnostics.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallPtrSet.h>

@@ -1,6 +1,6 @@
 // A name that files share belongs to its one external definition, or else to its first inline one. Every other
 // definition keeps its own body under a fresh name, so a file's static and inline functions are always its own.
-#include "runtime/aot/link.h"
+#include "ir/link.h"
 
 #include "ir/clone.h"
 
@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace krn::aot {
+namespace krn::ir {
 namespace {
 
 using namespace ir;
@@ -174,4 +174,4 @@ std::unique_ptr<Module> link(llvm::ArrayRef<std::unique_ptr<Module>> units, Diag
   return Linker(units, diagnostics).link();
 }
 
-} // namespace krn::aot
+} // namespace krn::ir

@@ -3,9 +3,9 @@
 
 #include "ir/module.h"
 
-namespace krn::aot {
+namespace krn::ir {
 
 /// One module with all that the units define; what none defines stays declared. Null after an error.
 std::unique_ptr<ir::Module> link(llvm::ArrayRef<std::unique_ptr<ir::Module>> units, Diagnostics &diagnostics);
 
-} // namespace krn::aot
+} // namespace krn::ir

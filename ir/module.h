@@ -1,8 +1,8 @@
 // A whole program: its functions, globals and constants.
 #pragma once
 
-#include "ir/diagnostics.h"
 #include "ir/function.h"
+#include "support/diagnostics.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringRef.h>

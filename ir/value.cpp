@@ -1,6 +1,6 @@
 #include "ir/function.h"
 
-#include "ir/diagnostics.h"
+#include "support/diagnostics.h"
 
 #include <llvm/ADT/APFloat.h>
 

@@ -2,7 +2,6 @@
 #include "passes/pipeline.h"
 
 #include "ir/verifier.h"
-#include "passes/launch/transforms.h"
 #include "passes/sequence.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "passes/analysis/ranges.h"
-#include "passes/passes.h"
+#include "passes/loops/passes.h"
+#include "passes/lowering/passes.h"
 #include "passes/pipeline.h"
+#include "passes/scalar/passes.h"
 
 namespace krn::passes {
 

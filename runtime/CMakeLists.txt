@@ -1,10 +1,12 @@
-krn_layer(runtime FOLDERS aot cache launch queue
-          USES krn_frontend krn_passes krn_codegen deps::ze_loader Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(krn_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-file(RELATIVE_PATH bin_to_lib /${CMAKE_INSTALL_BINDIR} /${CMAKE_INSTALL_LIBDIR})
-set_source_files_properties(drivers.cpp PROPERTIES COMPILE_DEFINITIONS KRN_BIN_TO_LIB="${bin_to_lib}")
-# The cache knows a build of the compiler by its id.
-target_link_options(krn_runtime INTERFACE LINKER:--build-id)
+krn_folder(runtime/device USES support deps::ze_loader)
+target_include_directories(folder.runtime.device PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+krn_folder(runtime/memory USES runtime/device)
+krn_folder(runtime/queue USES runtime/memory ir)
+krn_folder(runtime/cache USES runtime/device)
+krn_folder(runtime/program USES runtime/cache compiler passes/launch)
+krn_folder(runtime/launch USES runtime/program runtime/queue)
+krn_folder(runtime/builder USES runtime/program)
+krn_layer(runtime compiler)
 
 add_library(krn_library SHARED exports.map)
 add_library(krn::krn ALIAS krn_library)

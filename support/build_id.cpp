@@ -1,6 +1,6 @@
 // Reads GNU build ids from the notes of loaded objects, which stay true if a file is replaced while we run.
 
-#include "runtime/cache/build_id.h"
+#include "support/build_id.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <span>
 
-namespace krn::runtime {
+namespace krn {
 namespace {
 
 using Object = dl_phdr_info;
@@ -67,10 +67,15 @@ std::string libraryBuildId(std::string_view prefix) {
   });
 }
 
-const std::string &compilerBuildId() {
-  static const auto &id = *new std::string(firstBuildId(holdsThisCode) + libraryBuildId("libLLVM-") +
-                                           libraryBuildId("libLLVM.") + libraryBuildId("libLLVMSPIRVLib"));
+const std::string &ownBuildId() {
+  static const auto &id = *new std::string(firstBuildId(holdsThisCode));
   return id;
 }
 
-} // namespace krn::runtime
+const std::string &compilerBuildId() {
+  static const auto &id = *new std::string(ownBuildId() + libraryBuildId("libLLVM-") + libraryBuildId("libLLVM.") +
+                                           libraryBuildId("libLLVMSPIRVLib"));
+  return id;
+}
+
+} // namespace krn

@@ -4,7 +4,10 @@
 #include <string>
 #include <string_view>
 
-namespace krn::runtime {
+namespace krn {
+
+/// Of the library or the program that this code is part of.
+const std::string &ownBuildId();
 
 /// Of this code, LLVM and the translator together.
 const std::string &compilerBuildId();
@@ -12,4 +15,4 @@ const std::string &compilerBuildId();
 /// Of the first loaded library whose file name starts with `prefix`; empty if there is none.
 std::string libraryBuildId(std::string_view prefix);
 
-} // namespace krn::runtime
+} // namespace krn

@@ -1,4 +1,4 @@
-#include "ir/diagnostics.h"
+#include "support/diagnostics.h"
 
 #include <string_view>
 

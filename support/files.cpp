@@ -1,5 +1,5 @@
 // A file is written beside its final place and renamed into it. A pipe or a device cannot be, and is written directly.
-#include "runtime/aot/files.h"
+#include "support/files.h"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
@@ -12,7 +12,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-namespace krn::aot {
+namespace krn {
 namespace {
 
 namespace fs = llvm::sys::fs;
@@ -33,7 +33,7 @@ bool isReplaceable(const std::string &path) {
   return !isStandardOutput(path) && !path.starts_with("/dev/fd/") && (!fs::exists(path) || fs::is_regular_file(path));
 }
 
-std::error_code writeDirectly(const Output &output) {
+std::error_code writeDirectly(const OutputFile &output) {
   if (isStandardOutput(output.path))
     return writeAll(STDOUT_FILENO, output.bytes);
   int descriptor = -1;
@@ -53,7 +53,7 @@ public:
       llvm::consumeError(temporary_->discard());
   }
 
-  std::error_code write(const Output &output) {
+  std::error_code write(const OutputFile &output) {
     if (fs::real_path(output.path, target_)) // A link stays one.
       target_ = output.path;
     llvm::SmallString<128> pattern = llvm::sys::path::parent_path(target_);
@@ -80,7 +80,8 @@ private:
   std::optional<fs::TempFile> temporary_;
 };
 
-const char *objection(const Output &output, llvm::ArrayRef<Output> earlier, llvm::ArrayRef<std::string> inputs) {
+const char *objection(const OutputFile &output, llvm::ArrayRef<OutputFile> earlier,
+                      llvm::ArrayRef<std::string> inputs) {
   if (isStandardOutput(output.path) && isatty(STDOUT_FILENO) && output.bytes.find('\0') != std::string::npos)
     return "binary data does not belong on a terminal; name a file with -o";
   if (fs::is_directory(output.path))
@@ -90,7 +91,7 @@ const char *objection(const Output &output, llvm::ArrayRef<Output> earlier, llvm
   for (const std::string &input : inputs)
     if (input != "-" && fs::equivalent(input, output.path))
       return "it is also an input";
-  for (const Output &other : earlier)
+  for (const OutputFile &other : earlier)
     if (other.path == output.path || fs::equivalent(other.path, output.path))
       return "two outputs have that name";
   return nullptr;
@@ -118,8 +119,8 @@ std::optional<std::string> readFile(const std::string &path, Diagnostics &diagno
   return std::nullopt;
 }
 
-bool replaceFiles(llvm::ArrayRef<Output> outputs, llvm::ArrayRef<std::string> inputs, Diagnostics &diagnostics) {
-  auto fail = [&](const Output &output, const std::string &why) {
+bool replaceFiles(llvm::ArrayRef<OutputFile> outputs, llvm::ArrayRef<std::string> inputs, Diagnostics &diagnostics) {
+  auto fail = [&](const OutputFile &output, const std::string &why) {
     diagnostics.error("cannot write " + (output.path == "-" ? "to standard output" : "'" + output.path + "'") + ": " +
                       why);
     return false;
@@ -138,4 +139,4 @@ bool replaceFiles(llvm::ArrayRef<Output> outputs, llvm::ArrayRef<std::string> in
   return true;
 }
 
-} // namespace krn::aot
+} // namespace krn

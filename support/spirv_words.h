@@ -1,11 +1,15 @@
-// Walking and rewriting the words of a valid SPIR-V module.
+// Reading, walking and rewriting the words of a SPIR-V module.
 #pragma once
 
-#include "codegen/codegen.h"
-
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringRef.h>
 #include <spirv/unified1/spirv.hpp>
 
-namespace krn::codegen {
+#include <vector>
+
+namespace krn {
+
+using Words = std::vector<uint32_t>;
 
 inline constexpr size_t HeaderWords = 5, VersionWord = 1, BoundWord = 3;
 
@@ -21,6 +25,10 @@ struct SpirvInstruction {
   size_t afterString(size_t index) const { return index + string(index).size() / 4 + 1; }
 };
 
+/// The whole words among the bytes, swapped if the first is the magic number in the other byte order.
+Words wordsInHostOrder(llvm::StringRef bytes);
+
+/// The module's instructions must fit in it.
 std::vector<SpirvInstruction> instructionsOf(const Words &words);
 void append(Words &words, spv::Op op, llvm::ArrayRef<uint32_t> operands);
 inline void append(Words &words, const SpirvInstruction &instruction) {
@@ -28,4 +36,8 @@ inline void append(Words &words, const SpirvInstruction &instruction) {
 }
 inline Words headerOf(const Words &words) { return {words.begin(), words.begin() + HeaderWords}; }
 
-} // namespace krn::codegen
+/// From version 1.4, an entry point must list every global variable that it uses, which translator 15 does not always
+/// do. This lists them all, which is allowed.
+Words withWholeInterfaces(const Words &words);
+
+} // namespace krn

@@ -1,5 +1,7 @@
-# Each folder here is one program of the same name.
-include_directories(.)
+krn_folder(tools/common USES compiler)
+krn_layer(tools compiler)
+
+# Each other folder here is one program of the same name.
 file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(program ${programs})
   cmake_path(GET program PARENT_PATH folder)

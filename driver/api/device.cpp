@@ -1,8 +1,8 @@
 // zeDevice*: what a device says about itself.
 #include "driver/api/driver.h"
-#include "driver/api/identity.h"
 #include "driver/api/limits.h"
 #include "driver/api/tables.h"
+#include "driver/api/uuid.h"
 #include "driver/builtins/printf_buffer.h"
 
 namespace krn::driver::api {

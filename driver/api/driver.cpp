@@ -1,8 +1,9 @@
 // zeInit and zeDriver*.
 #include "driver/api/driver.h"
 
-#include "driver/api/identity.h"
 #include "driver/api/tables.h"
+#include "driver/api/uuid.h"
+#include "support/build_id.h"
 
 namespace krn::driver::api {
 namespace {
@@ -17,6 +18,8 @@ std::span<Driver> allDrivers() {
 
 void init(ze_init_flags_t flags) {
   requireAtMost(flags, ZE_INIT_FLAG_GPU_ONLY | ZE_INIT_FLAG_VPU_ONLY);
+  if (const std::optional<std::string> objection = variables::objection())
+    throw Error(ZE_RESULT_ERROR_UNINITIALIZED, *objection);
   require(flags != ZE_INIT_FLAG_VPU_ONLY, ZE_RESULT_ERROR_UNINITIALIZED, "this driver has no VPU");
   if (flags == 0 || presentsCpuAsGpu())
     showsCpu = true;
@@ -44,7 +47,7 @@ void getApiVersion(ze_driver_handle_t driver, ze_api_version_t *version) {
 void getProperties(ze_driver_handle_t driver, ze_driver_properties_t *out) {
   const std::string kind = Driver::of(driver).kind() == Driver::Kind::Cpu ? "cpu" : "cuda";
   ze_driver_properties_t &properties = cleared(out);
-  std::ranges::copy(uuidOf(kind + std::string(buildId())), properties.uuid.id);
+  std::ranges::copy(uuidOf(kind + ownBuildId()), properties.uuid.id);
   properties.driverVersion = KRN_DRIVER_VERSION;
 }
 

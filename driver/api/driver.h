@@ -4,6 +4,7 @@
 
 #include "driver/api/entry.h"
 #include "driver/backend.h"
+#include "support/variables.h"
 
 #include <atomic>
 #include <mutex>
@@ -50,6 +51,6 @@ private:
 };
 
 /// Whether the CPU calls itself a GPU, for programs that take nothing else.
-inline bool presentsCpuAsGpu() { return isEnabled("KRN_CPU_AS_GPU"); }
+inline bool presentsCpuAsGpu() { return variables::isOn("KRN_CPU_AS_GPU"); }
 
 } // namespace krn::driver::api

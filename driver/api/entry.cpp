@@ -1,8 +1,9 @@
 // Turns a failure into a result code, and keeps its explanation.
 #include "driver/api/entry.h"
 
+#include "support/variables.h"
+
 #include <cstdio>
-#include <cstdlib>
 
 namespace krn::driver::api {
 namespace {
@@ -11,11 +12,6 @@ namespace {
 thread_local char failure[2048];
 
 } // namespace
-
-bool isEnabled(const char *variable) {
-  const char *value = std::getenv(variable);
-  return value && *value && std::string_view(value) != "0";
-}
 
 ze_result_t recordFailure(const char *entryPoint) noexcept {
   ze_result_t result = ZE_RESULT_ERROR_UNKNOWN;
@@ -30,7 +26,7 @@ ze_result_t recordFailure(const char *entryPoint) noexcept {
   } catch (const std::exception &error) {
     copyName(failure, error.what());
   }
-  if (isEnabled("KRN_DRIVER_DEBUG"))
+  if (variables::isOn("KRN_DRIVER_DEBUG"))
     std::fprintf(stderr, "krn driver: %s failed with %#x: %s\n", entryPoint, result, failure);
   return result;
 }

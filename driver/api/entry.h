@@ -19,9 +19,6 @@ ze_result_t recordFailure(const char *entryPoint) noexcept;
 /// Of the calling thread.
 const char *lastFailure();
 
-/// Whether an environment variable is set to something other than 0.
-bool isEnabled(const char *variable);
-
 template <size_t Size>
 struct Name {
   constexpr Name(const char (&name)[Size]) { std::copy_n(name, Size, text); }

@@ -1,8 +1,8 @@
 // A kernel object: a loaded kernel, and the arguments and shape of its next launch.
 #pragma once
 
-#include "driver/api/identity.h"
 #include "driver/api/module.h"
+#include "driver/api/uuid.h"
 
 namespace krn::driver::api {
 

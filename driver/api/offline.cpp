@@ -1,5 +1,5 @@
 // krnDriverCompile.
-#include "driver/offline.h"
+#include "support/own_driver.h"
 
 #include "driver/api/module.h"
 

@@ -24,5 +24,5 @@ block()
     COMMAND ${compile} --target=nvptx64 -nogpulib -o own.ll
     COMMAND ${KRN_LLVM_bindir}/llvm-link own.ll ${KRN_LIBCLC} --only-needed --internalize --suppress-warnings -S -o Cuda.ll
     COMMAND ${CMAKE_COMMAND} -Dname=Cuda ${embed})
-  target_sources(krn_driver PRIVATE ${to}/Cpu.cpp ${to}/Cuda.cpp)
+  target_sources(folder.driver.builtins PRIVATE ${to}/Cpu.cpp ${to}/Cuda.cpp)
 endblock()

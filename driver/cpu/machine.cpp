@@ -2,14 +2,14 @@
 #include "driver/cpu/machine.h"
 
 #include "driver/cpu/abi.h"
-#include "driver/llvm_versions.h"
+#include "driver/llvm/versions.h"
+#include "support/variables.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/MathExtras.h>
 #include <llvm/Support/xxhash.h>
 
-#include <cstdlib>
 #include <vector>
 
 namespace krn::driver::cpu {
@@ -35,17 +35,12 @@ std::string hostFeatures() {
   return llvm::join(list, ",");
 }
 
-llvm::StringRef variable(const char *name) {
-  const char *value = std::getenv(name);
-  return value ? value : "";
-}
-
 } // namespace
 
 Machine Machine::host() {
   Machine machine{llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(), hostFeatures()};
   for (const NamedTarget &target : NamedTargets)
-    if (variable("KRN_CPU_TARGET") == target.name)
+    if (variables::word("KRN_CPU_TARGET") == target.name)
       machine = {target.triple, target.cpu, target.features};
   auto has = [&](llvm::StringRef feature) { return llvm::is_contained(llvm::split(machine.features, ','), feature); };
 
@@ -58,8 +53,8 @@ Machine Machine::host() {
   if (machine.isX86 && machine.cpu == "generic")
     machine.cpu = "x86-64";
 
-  unsigned width = 0;
-  if (!variable("KRN_CPU_WIDTH").getAsInteger(10, width) && llvm::isPowerOf2_32(width) && width <= MaxWidth)
+  if (const uint64_t width = variables::number("KRN_CPU_WIDTH").value_or(0);
+      llvm::isPowerOf2_64(width) && width <= MaxWidth)
     machine.forcedWidth = width;
   return machine;
 }

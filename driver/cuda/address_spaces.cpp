@@ -4,7 +4,7 @@
 // work-items that read different addresses take turns. Global memory, read through the read-only cache, has none of
 // these limits.
 #include "driver/cuda/ptx.h"
-#include "driver/retype.h"
+#include "driver/llvm/retype.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>

@@ -3,7 +3,7 @@
 #include "driver/cuda/abi.h"
 #include "driver/cuda/ptx.h"
 #include "driver/error.h"
-#include "driver/llvm_versions.h"
+#include "driver/llvm/versions.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>

@@ -2,11 +2,11 @@
 // predicates and allocates registers. It cannot undo memory traffic, so that is what LLVM is here to remove.
 #include "driver/cuda/ptx.h"
 
-#include "driver/aliasing.h"
 #include "driver/backend.h"
 #include "driver/builtins/builtins.h"
-#include "driver/llvm_failure.h"
-#include "driver/llvm_versions.h"
+#include "driver/llvm/aliasing.h"
+#include "driver/llvm/failure.h"
+#include "driver/llvm/versions.h"
 #include "driver/spirv/program.h"
 
 #include <llvm-c/Core.h>

@@ -1,5 +1,5 @@
 // Puts the accesses to local memory in an alias scope that excludes those to global and constant memory.
-#include "driver/aliasing.h"
+#include "driver/llvm/aliasing.h"
 
 #include "driver/kernel_info.h"
 

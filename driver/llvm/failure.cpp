@@ -1,5 +1,5 @@
 // LLVM has one handler of fatal errors for the whole process. Ours throws, but only on a thread that runs our work.
-#include "driver/llvm_failure.h"
+#include "driver/llvm/failure.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/ErrorHandling.h>

@@ -1,7 +1,7 @@
 // LLVM cannot change the type of a function or a variable, so each one whose type changes is made anew.
-#include "driver/retype.h"
+#include "driver/llvm/retype.h"
 
-#include "driver/llvm_versions.h"
+#include "driver/llvm/versions.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/InstIterator.h>

@@ -16,21 +16,17 @@ constexpr uint32_t NewestVersion = 0x10400;
 constexpr uint32_t MaxIdBound = 0x3FFFFF; // A universal limit of the specification.
 
 std::vector<uint32_t> wordsOf(std::span<const std::byte> bytes) {
-  if (bytes.size() % sizeof(uint32_t) != 0 || bytes.size() < Binary::HeaderWords * sizeof(uint32_t))
+  if (bytes.size() % sizeof(uint32_t) != 0 || bytes.size() < HeaderWords * sizeof(uint32_t))
     refuse("the module is not SPIR-V, or is truncated: it has " + std::to_string(bytes.size()) + " bytes");
-  std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
-  std::memcpy(words.data(), bytes.data(), bytes.size());
-  if (words[0] == __builtin_bswap32(spv::MagicNumber))
-    for (uint32_t &word : words)
-      word = __builtin_bswap32(word);
+  Words words = wordsInHostOrder({reinterpret_cast<const char *>(bytes.data()), bytes.size()});
   if (words[0] != spv::MagicNumber)
     refuse("the module is not SPIR-V: it does not start with the magic number");
 
-  const uint32_t version = words[Binary::VersionWord];
+  const uint32_t version = words[VersionWord];
   if (version < 0x10000 || version > NewestVersion || version % 0x100 != 0)
     refuse("the module is SPIR-V " + std::to_string(version >> 16) + "." + std::to_string(version >> 8 & 0xFF) +
            ", but this driver takes 1.0 to 1.4");
-  if (words[Binary::BoundWord] > MaxIdBound)
+  if (words[BoundWord] > MaxIdBound)
     refuse("invalid SPIR-V: the bound on ids is too large");
   return words;
 }
@@ -149,24 +145,11 @@ void Binary::specialise(const Specialisation &specialisation) {
 /// gets a copy without them. One is to leave variables out of the list that a kernel has from version 1.4. The other is
 /// to declare a capability for odd integers, unused and without its extension.
 std::vector<uint32_t> Binary::withoutHarmlessFaults() const {
-  std::vector<uint32_t> variables, module(words_.begin(), words_.begin() + HeaderWords);
-  for (const Instruction &instruction : instructions_)
-    if (instruction.opcode == spv::OpVariable && !instruction.function)
-      variables.push_back(instruction.result);
-  for (const Instruction &instruction : instructions_) {
-    if (instruction.opcode == spv::OpCapability &&
-        instruction.operands[0] == spv::CapabilityArbitraryPrecisionIntegersINTEL)
-      continue;
-    const size_t start = module.size();
-    module.insert(module.end(), instruction.words.begin(), instruction.words.end());
-    if (instruction.opcode == spv::OpEntryPoint && words_[VersionWord] >= 0x10400 &&
-        instruction.words.size() + variables.size() <= UINT16_MAX) {
-      module.resize(module.size() - (instruction.uses.size() - 1));
-      module.insert(module.end(), variables.begin(), variables.end());
-      module[start] = (module.size() - start) << spv::WordCountShift | spv::OpEntryPoint;
-    }
-  }
-  return module;
+  Words module = headerOf(words_);
+  for (const SpirvInstruction &instruction : instructionsOf(words_))
+    if (instruction.op != spv::OpCapability || instruction[0] != spv::CapabilityArbitraryPrecisionIntegersINTEL)
+      append(module, instruction);
+  return withWholeInterfaces(module);
 }
 
 void Binary::validate() const {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "driver/spirv/program.h"
-
-#include <spirv/unified1/spirv.hpp>
+#include "support/spirv_words.h"
 
 #include <algorithm>
 #include <string_view>
@@ -32,8 +31,6 @@ struct Decoration {
 
 class Binary {
 public:
-  static constexpr size_t HeaderWords = 5, VersionWord = 1, BoundWord = 3;
-
   Binary(std::span<const std::byte> bytes, const Specialisation &specialisation);
   Binary(const Binary &) = delete;
   Binary &operator=(const Binary &) = delete;

@@ -2,7 +2,7 @@
 #include "driver/spirv/program.h"
 
 #include "driver/error.h"
-#include "driver/llvm_versions.h"
+#include "driver/llvm/versions.h"
 #include "driver/spirv/subset.h"
 #include "driver/spirv/translator.h"
 #include "driver/spirv/types.h"

@@ -12,7 +12,6 @@ namespace krn::driver::spirv {
 namespace {
 
 using namespace spv;
-using Words = std::vector<uint32_t>;
 
 void append(Words &out, Op opcode, std::initializer_list<uint32_t> first, std::span<const uint32_t> rest = {}) {
   out.push_back((1 + first.size() + rest.size()) << WordCountShift | opcode);
@@ -29,7 +28,7 @@ Words padded(std::string_view text) {
 
 class Rewriter {
 public:
-  explicit Rewriter(const Binary &binary) : binary_(binary), bound_(binary.words()[Binary::BoundWord]) {}
+  explicit Rewriter(const Binary &binary) : binary_(binary), bound_(binary.words()[BoundWord]) {}
 
   Words run(std::span<const Instruction *const> live, const SourceLines &lines) {
     Words names;
@@ -39,7 +38,7 @@ public:
       decorate(*instruction);
       add(*instruction);
     }
-    Words module{MagicNumber, binary_.words()[Binary::VersionWord], 0, bound_, 0};
+    Words module{MagicNumber, binary_.words()[VersionWord], 0, bound_, 0};
     append(module, OpCapability, {CapabilityAddresses});
     append(module, OpCapability, {CapabilityKernel});
     for (const Words *section : {&preamble_, &names, &decorations_, &globals_, &functions_})

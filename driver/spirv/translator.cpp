@@ -1,8 +1,8 @@
 #include "driver/spirv/translator.h"
 
 #include "driver/kernel_info.h"
-#include "driver/llvm_versions.h"
-#include "driver/retype.h"
+#include "driver/llvm/retype.h"
+#include "driver/llvm/versions.h"
 #include "driver/spirv/binary.h"
 
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>

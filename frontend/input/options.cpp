@@ -1,5 +1,5 @@
 // The options of clBuildProgram, and the few that C compilers add.
-#include "frontend/options.h"
+#include "frontend/input/options.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,7 +1,7 @@
 // OpenCL's build options. One parser serves the tools and the library.
 #pragma once
 
-#include "ir/diagnostics.h"
+#include "support/diagnostics.h"
 
 #include <map>
 #include <span>

@@ -1,7 +1,8 @@
 // Finds and reads the files that a program includes, each once.
 #pragma once
 
-#include "frontend/frontend.h"
+#include "frontend/input/options.h"
+#include "frontend/input/source.h"
 #include "frontend/lex/source_map.h"
 
 #include <llvm/Support/FileSystem/UniqueID.h>

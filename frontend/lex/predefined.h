@@ -1,7 +1,7 @@
 // The macros that every OpenCL C program starts with.
 #pragma once
 
-#include "frontend/options.h"
+#include "frontend/input/options.h"
 
 namespace krn::frontend {
 

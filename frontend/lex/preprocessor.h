@@ -1,7 +1,8 @@
 // The C99 preprocessor, with OpenCL C's predefined macros.
 #pragma once
 
-#include "frontend/frontend.h"
+#include "frontend/input/options.h"
+#include "frontend/input/source.h"
 #include "frontend/lex/source_map.h"
 
 #include <memory>

@@ -1,8 +1,8 @@
 // The texts of one compilation: their names, the places in them, and messages about those places.
 #pragma once
 
+#include "frontend/input/options.h"
 #include "frontend/lex/token.h"
-#include "frontend/options.h"
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/Allocator.h>

@@ -11,8 +11,8 @@
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/induction.h"
 #include "passes/analysis/linear.h"
-#include "passes/edit.h"
 #include "passes/launch/layout.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>

@@ -2,8 +2,8 @@
 // a stencil treats apart. These are only guesses. Whatever is done on the strength of one, range analysis proves.
 #include "passes/analysis/linear.h"
 #include "passes/analysis/op_groups.h"
-#include "passes/edit.h"
 #include "passes/launch/layout.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>

@@ -4,8 +4,8 @@
 //     for (k = 0; k < n; k++)                 for (k = 0; k < n; k++) {
 //       t += a[id][k] * b[k];          =>       t0 += a[id][k] * b[k];  t1 += a[id + 1][k] * b[k]; }
 #include "ir/builder.h"
-#include "passes/edit.h"
 #include "passes/launch/replication.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

@@ -6,10 +6,9 @@
 #include "passes/launch/layout.h"
 
 #include "ir/builder.h"
-#include "passes/edit.h"
 #include "passes/launch/replication.h"
-#include "passes/launch/transforms.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

@@ -6,11 +6,10 @@
 // makes accesses wide, and must leave enough work-items to fill the device.
 #include "ir/clone.h"
 #include "passes/analysis/cost.h"
-#include "passes/edit.h"
 #include "passes/launch/access_pattern.h"
 #include "passes/launch/layout.h"
-#include "passes/launch/transforms.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>

@@ -4,7 +4,7 @@
 //     x = i % 640, y = i / 640;        =>      i = y * 640 + x;
 #include "ir/builder.h"
 #include "passes/launch/layout.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
 
 namespace krn::passes {
 using namespace ir;

@@ -7,8 +7,9 @@
 #include "ir/builder.h"
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/op_groups.h"
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/loops/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

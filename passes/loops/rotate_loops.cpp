@@ -2,8 +2,9 @@
 // loads leave it, and the latch decides the trip count.
 //
 //     while (test) body;      =>      if (test) do body; while (test);
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/loops/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

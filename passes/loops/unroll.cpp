@@ -5,8 +5,9 @@
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/cost.h"
 #include "passes/analysis/induction.h"
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/loops/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

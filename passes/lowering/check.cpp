@@ -8,8 +8,9 @@
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/call_graph.h"
 #include "passes/analysis/op_groups.h"
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/lowering/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringMap.h>

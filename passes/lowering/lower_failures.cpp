@@ -2,7 +2,8 @@
 // can fail must already be inlined into their kernels, since only there does returning end the work-item.
 #include "ir/builder.h"
 #include "ir/fault.h"
-#include "passes/passes.h"
+#include "passes/lowering/passes.h"
+#include "passes/scalar/passes.h"
 
 #include <cstddef>
 

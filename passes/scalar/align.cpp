@@ -1,7 +1,7 @@
 // Raises the alignment of loads and stores to what their addresses prove, so that a GPU can join neighbouring ones
 // into wide accesses. It counts the low zero bits of every integer and pointer, starting from the best guess.
 #include "passes/analysis/aliases.h"
-#include "passes/launch/transforms.h"
+#include "passes/scalar/passes.h"
 
 #include <algorithm>
 #include <bit>

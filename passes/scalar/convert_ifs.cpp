@@ -4,8 +4,8 @@
 //     if (c) { if (d) f(); }             =>    if (c & d) f();
 #include "ir/builder.h"
 #include "passes/analysis/cost.h"
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

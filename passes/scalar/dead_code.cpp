@@ -1,6 +1,6 @@
 // Removes what no effect depends on, cycles of phis included, and stores that a later store in the block overwrites.
 #include "passes/analysis/aliases.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
 
 #include <llvm/ADT/STLExtras.h>
 

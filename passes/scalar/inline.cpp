@@ -5,7 +5,7 @@
 #include "ir/builder.h"
 #include "ir/clone.h"
 #include "passes/analysis/call_graph.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>

@@ -5,8 +5,8 @@
 //     %ok = ult %i, i64 2000         =>     %ok = true
 #include "ir/builder.h"
 #include "passes/analysis/op_groups.h"
-#include "passes/edit.h"
-#include "passes/launch/transforms.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

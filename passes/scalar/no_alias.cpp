@@ -1,7 +1,7 @@
 // Takes a kernel's `restrict` parameters at their word, and withdraws `noAlias` from a buffer that work-items may use
 // to talk to each other: LLVM 15 merges loads of such a buffer across a barrier (test/passes/no_alias.kir).
 #include "passes/analysis/summary.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
 
 #include <llvm/ADT/STLExtras.h>
 

@@ -5,8 +5,8 @@
 // value still holds if nothing logged after it may overlap it. Both the search of the log and the search for the writes
 // on the ways into a join are bounded, and give up on the safe side, so the pass takes linear time.
 #include "passes/analysis/aliases.h"
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/Hashing.h>

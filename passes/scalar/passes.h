@@ -1,7 +1,8 @@
-// The transforms that need no knowledge of a launch. Each is described at the top of its own file.
+// The passes that improve the code of one work-item. Each is described at the top of its own file.
 #pragma once
 
 #include "ir/module.h"
+#include "passes/analysis/ranges.h"
 
 namespace krn::passes {
 
@@ -31,19 +32,8 @@ void convertIfs(ir::Function &function);
 void numberValues(ir::Function &function);
 void removeDeadCode(ir::Function &function);
 
-void rotateLoops(ir::Function &function);
-void hoistInvariants(ir::Function &function);
-
-/// Sizes in instructions, after unrolling.
-struct UnrollLimits {
-  uint64_t full = 160;
-  uint64_t partial = 0;
-};
-void unrollLoops(ir::Function &function, UnrollLimits limits);
-
-void addChecks(ir::Module &module, Diagnostics &diagnostics);
-void lowerFailures(ir::Module &module, Diagnostics &diagnostics);
-/// The kernel's pointer to the fault record, added if need be.
-ir::Parameter *faultParameter(ir::Function &kernel);
+void narrow(ir::Function &function, const IdRanges &ids);
+void splitOffsets(ir::Function &function);
+void inferAlignment(ir::Function &function);
 
 } // namespace krn::passes

@@ -10,8 +10,8 @@
 // A copy becomes a load and a store for each cell. Types flow along copies first, so that both ends are cut alike.
 #include "ir/builder.h"
 #include "passes/analysis/aliases.h"
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>

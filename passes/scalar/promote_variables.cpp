@@ -5,8 +5,8 @@
 // its accesses, as a declaration's does, no phi is placed outside that store's subtree; unused phis are swept up last.
 #include "ir/builder.h"
 #include "passes/analysis/aliases.h"
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

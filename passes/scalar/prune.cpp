@@ -1,6 +1,6 @@
 // Drops the functions and globals that no kernel uses. It runs first, as most of a large program comes from headers.
 #include "passes/analysis/call_graph.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
 
 #include <llvm/ADT/DenseSet.h>
 

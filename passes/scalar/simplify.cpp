@@ -6,8 +6,8 @@
 #include "ir/builder.h"
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/fold.h"
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>

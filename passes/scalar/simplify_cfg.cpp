@@ -1,8 +1,8 @@
 // Simplifies control flow: takes branches whose outcome is known, skips empty blocks, sends an edge past a test that
 // it decides, and joins a block to its only successor.
 #include "ir/builder.h"
-#include "passes/edit.h"
-#include "passes/passes.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

@@ -4,8 +4,8 @@
 //     &a[(y + 1) * 64 + k + 2]      =>      &a[y * 64] + k + 66
 #include "ir/builder.h"
 #include "passes/analysis/linear.h"
-#include "passes/edit.h"
-#include "passes/launch/transforms.h"
+#include "passes/scalar/passes.h"
+#include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
 

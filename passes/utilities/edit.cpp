@@ -1,5 +1,5 @@
 // Changes to the control-flow graph that several passes make.
-#include "passes/edit.h"
+#include "passes/utilities/edit.h"
 
 #include "ir/builder.h"
 

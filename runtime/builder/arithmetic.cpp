@@ -1,12 +1,12 @@
 // The public builder's operators, conversions and builtins. The sign, which the IR's types lack, picks the operation.
-#include "runtime/aot/builder_state.h"
+#include "runtime/builder/state.h"
 
 #include <algorithm>
 
 namespace krn {
 namespace {
 
-using namespace aot;
+using namespace runtime;
 using ir::Op;
 using Operator = Value::Operator;
 

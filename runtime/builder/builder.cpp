@@ -1,8 +1,8 @@
 // The public builder's parameters, memory and control flow. Variables are private memory, which the passes promote.
-#include "runtime/aot/builder_state.h"
+#include "runtime/builder/state.h"
 
 #include "ir/verifier.h"
-#include "runtime/aot/programs.h"
+#include "runtime/program/load.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -11,7 +11,7 @@
 namespace krn {
 namespace {
 
-using namespace aot;
+using namespace runtime;
 using ir::Op;
 
 constexpr size_t maxArrayBytes = 1 << 30, maxNameLength = 1024;

@@ -1,7 +1,7 @@
 // Offloading a plain loop, by wrapping its body in a kernel.
 
-#include "runtime/access.h"
-#include "runtime/signature.h"
+#include "runtime/device/access.h"
+#include "runtime/program/signature.h"
 
 #include <krn/error.h>
 

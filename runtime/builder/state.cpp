@@ -1,13 +1,13 @@
 // Every value passes through `check` before the IR sees it, so a misuse is reported by the call that commits it.
-#include "runtime/aot/builder_state.h"
+#include "runtime/builder/state.h"
 
-#include "runtime/signature.h"
+#include "runtime/program/signature.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
-namespace krn::aot {
+namespace krn::runtime {
 namespace {
 
 constexpr const char *scalarNames[] = {"untyped", "struct", "char",  "uchar", "short", "ushort", "int",
@@ -155,13 +155,13 @@ void BuilderState::inScope(llvm::function_ref<void()> build) {
   usable(shared_from_this());
 }
 
-} // namespace krn::aot
+} // namespace krn::runtime
 
 krn::Value::Value(const void *number, ElementType type) {
-  using aot::read;
+  using runtime::read;
   constexpr long double (*readers[])(const void *) = {read<int8_t>,  read<uint8_t>,  read<int16_t>, read<uint16_t>,
                                                       read<int32_t>, read<uint32_t>, read<int64_t>, read<uint64_t>,
                                                       nullptr,       read<float>,    read<double>};
   long double literal = readers[int(type.scalar) - int(Scalar::Char)](number);
-  built_ = std::make_shared<aot::BuiltValue>(aot::BuiltValue{.type = type, .literal = literal});
+  built_ = std::make_shared<runtime::BuiltValue>(runtime::BuiltValue{.type = type, .literal = literal});
 }

@@ -5,7 +5,7 @@
 
 #include <krn/builder.h>
 
-namespace krn::aot {
+namespace krn::runtime {
 
 struct BuiltValue {
   std::shared_ptr<BuilderState> owner; ///< Null for a literal.
@@ -63,4 +63,4 @@ private:
   bool isSpoilt_ = false;
 };
 
-} // namespace krn::aot
+} // namespace krn::runtime

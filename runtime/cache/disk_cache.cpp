@@ -6,6 +6,8 @@
 
 #include "runtime/cache/disk_cache.h"
 
+#include "support/variables.h"
+
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
@@ -16,7 +18,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace krn::runtime {
 namespace {
@@ -32,16 +33,6 @@ std::string fileName(llvm::StringRef kind, llvm::StringRef key) {
 }
 
 std::string checksum(const std::string &name, llvm::StringRef contents) { return digest(name + digest(contents)); }
-
-/// A number of bytes, perhaps followed by K, M or G.
-uint64_t parseLimit(llvm::StringRef text) {
-  size_t unit = text.empty() ? llvm::StringRef::npos : llvm::StringRef("KMG").find(llvm::toUpper(text.back()));
-  unsigned shift = unit == llvm::StringRef::npos ? 0 : 10 * (unit + 1);
-  uint64_t count = 0;
-  if (text.drop_back(shift ? 1 : 0).getAsInteger(10, count))
-    return DefaultLimit;
-  return std::min(count, UINT64_MAX >> shift) << shift;
-}
 
 /// Calls `transfer`, which is read or write, until all is done.
 template <typename Byte>
@@ -68,18 +59,17 @@ std::string digest(llvm::StringRef bytes) {
 }
 
 std::optional<DiskCache> DiskCache::fromEnvironment() {
-  auto variable = [](const char *name) {
-    const char *value = secure_getenv(name);
-    return std::string(value ? value : "");
-  };
-  fs::path folder = variable("KRN_CACHE");
-  if (folder.empty() && !variable("XDG_CACHE_HOME").empty())
-    folder = fs::path(variable("XDG_CACHE_HOME")) / "krn";
-  if (folder.empty() && !variable("HOME").empty())
-    folder = fs::path(variable("HOME")) / ".cache/krn";
-  if (folder.empty() || folder == "off")
+  using variables::text;
+  std::optional<bool> isOn = variables::flag("KRN_CACHE");
+  fs::path folder = isOn ? "" : text("KRN_CACHE");
+  if (folder.empty() && !text("XDG_CACHE_HOME").empty())
+    folder = fs::path(text("XDG_CACHE_HOME")) / "krn";
+  if (folder.empty() && !text("HOME").empty())
+    folder = fs::path(text("HOME")) / ".cache/krn";
+  if (folder.empty() || isOn == false)
     return std::nullopt;
-  return DiskCache(folder.has_filename() ? folder : folder.parent_path(), parseLimit(variable("KRN_CACHE_LIMIT")));
+  return DiskCache(folder.has_filename() ? folder : folder.parent_path(),
+                   variables::number("KRN_CACHE_LIMIT").value_or(DefaultLimit));
 }
 
 std::optional<std::string> DiskCache::load(llvm::StringRef kind, llvm::StringRef key) const {

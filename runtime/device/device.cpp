@@ -1,19 +1,25 @@
 // Listing devices, choosing one, and reading its limits.
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
-#include "runtime/access.h"
-#include "runtime/cache/build_id.h"
-#include "runtime/drivers.h"
+#include "runtime/device/access.h"
+#include "runtime/device/drivers.h"
+#include "support/build_id.h"
+#include "support/own_driver.h"
+#include "support/variables.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 
 namespace krn::runtime {
+
+void checkVariables() {
+  if (std::optional<std::string> objection = variables::objection())
+    throw Error(*objection);
+}
 
 /// Makes the two calls of a count query.
 template <typename Item, typename Owner>
@@ -133,6 +139,7 @@ DriverError DeviceState::error(const char *call, ze_result_t result, std::string
 /// Calls `isWanted` on each device in turn. A driver is asked for its devices only when the search gets that far,
 /// since that starts its GPUs. The list is never destroyed, so it serves the host's static destructors too.
 static std::optional<Device> findDevice(llvm::function_ref<bool(const Device &)> isWanted) {
+  checkVariables();
   struct Known {
     std::mutex mutex;
     std::vector<ze_driver_handle_t> drivers = startDrivers();
@@ -182,7 +189,7 @@ std::vector<Device> Device::all() {
 }
 
 Device Device::best() {
-  if (const char *name = std::getenv("KRN_DEVICE"); name && *name)
+  if (std::string name = variables::word("KRN_DEVICE"); !name.empty())
     return find(name);
   for (DeviceType type : {DeviceType::Gpu, DeviceType::Cpu, DeviceType::Other})
     if (auto device = firstOfType(type))

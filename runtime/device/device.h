@@ -1,7 +1,7 @@
 // What stands behind a Device: its handles, its limits and a context of its own.
 #pragma once
 
-#include "runtime/ze_call.h"
+#include "runtime/device/ze_call.h"
 
 #include <krn/device.h>
 #include <krn/image.h>
@@ -16,6 +16,9 @@
 namespace krn::runtime {
 
 inline constexpr uint32_t NvidiaVendorId = 0x10de;
+
+/// Throws an Error if one of krn's environment variables has a value that it cannot have.
+void checkVariables();
 
 class DeviceState {
 public:

@@ -1,32 +1,18 @@
 // The loader takes its list of drivers from one environment variable, once. We set that around zeInit and put it back.
 
-#include "runtime/drivers.h"
+#include "runtime/device/drivers.h"
 
-#include <dlfcn.h>
-#include <link.h>
+#include "support/own_driver.h"
 
 #include <cstdlib>
-#include <filesystem>
 #include <optional>
 
 namespace krn::runtime {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr const char *DriverList = "ZE_ENABLE_ALT_DRIVERS";
-constexpr const char *OwnDriver = "libze_krn.so";
 // The variable replaces the loader's own list, so we repeat that. Those that are not installed are skipped.
 constexpr const char *SystemDrivers = "libze_intel_gpu.so.1,libze_intel_gpu_legacy1.so.1";
-
-/// Of the library or the executable that this code is part of.
-fs::path ownFolder() {
-  Dl_info symbol;
-  link_map *object = nullptr;
-  dladdr1(reinterpret_cast<void *>(&ownFolder), &symbol, reinterpret_cast<void **>(&object), RTLD_DL_LINKMAP);
-  std::error_code ignored;
-  return fs::canonical(object && *object->l_name ? object->l_name : "/proc/self/exe", ignored).parent_path();
-}
 
 class ScopedVariable {
 public:
@@ -44,15 +30,6 @@ private:
 };
 
 } // namespace
-
-std::string ownDriverPath() {
-  fs::path folder = ownFolder();
-  std::error_code ignored;
-  for (const char *relative : {".", KRN_BIN_TO_LIB, "../lib"})
-    if (fs::exists(folder / relative / OwnDriver, ignored))
-      return (folder / relative / OwnDriver).lexically_normal();
-  return OwnDriver; // the dynamic linker may yet know it
-}
 
 std::vector<ze_driver_handle_t> startDrivers() {
   const char *chosen = std::getenv(DriverList);

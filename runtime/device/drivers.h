@@ -8,9 +8,6 @@
 
 namespace krn::runtime {
 
-/// Where libze_krn.so is, or should be: beside the library, or in the tool's ../lib.
-std::string ownDriverPath();
-
 /// Calls zeInit, and lists the drivers. If the host called it first, they are the ones that it got.
 std::vector<ze_driver_handle_t> startDrivers();
 

@@ -2,8 +2,8 @@
 
 #include "runtime/launch/checks.h"
 
-#include "runtime/launch/kernel.h"
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
+#include "runtime/program/kernel.h"
 
 namespace krn::runtime {
 namespace {

@@ -1,7 +1,7 @@
 // Whether a launch makes sense. Each check throws an Error that names the kernel and says why not.
 #pragma once
 
-#include "runtime/access.h"
+#include "runtime/device/access.h"
 
 namespace krn::runtime {
 

@@ -11,8 +11,12 @@ static bool fits(const ir::Size3 &group, const ir::Size3 &global) {
 }
 
 Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device)
-    : device(device), kernel_(kernel), builder_(kernel, device) {
+    : DeviceCode(device), kernel_(kernel), builder_(kernel, device) {
   policy_.emplace(kernel.info, kernel.summary(), kernel.program.parts.specialise);
+}
+
+Dispatcher &Dispatcher::of(KernelState &kernel, const std::shared_ptr<DeviceState> &device) {
+  return static_cast<Dispatcher &>(kernel.on(device, [&] { return std::make_unique<Dispatcher>(kernel, device); }));
 }
 
 Event Dispatcher::launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,

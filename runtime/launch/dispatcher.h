@@ -7,9 +7,10 @@
 
 namespace krn::runtime {
 
-class Dispatcher {
+class Dispatcher final : public DeviceCode {
 public:
   Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device);
+  static Dispatcher &of(KernelState &kernel, const std::shared_ptr<DeviceState> &device);
 
   /// The launch has been checked, and is not empty. `owner` keeps the kernel alive.
   Event launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,
@@ -18,9 +19,7 @@ public:
   Geometry prepare(const Range &range, std::span<const Operand> arguments);
   /// From now on every launch is specialised, with `tuning` in place of any stored one.
   void impose(const Tuning &tuning);
-  std::string explain();
-
-  const std::shared_ptr<DeviceState> device;
+  std::string explain() override;
 
 private:
   Tuning tuningFor(const ir::Size3 &globalSize);

@@ -2,7 +2,7 @@
 
 #include "runtime/launch/checks.h"
 #include "runtime/launch/dispatcher.h"
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 #include "runtime/queue/timeline.h"
 
 #include <llvm/ADT/ScopeExit.h>
@@ -111,7 +111,7 @@ Event Queue::launchList(const Kernel &kernel, const Range &range, std::span<cons
         array.kind == Argument::Kind::HostArray && array.address &&
         (!device->info.usesHostArrays || array.begin() % alignmentOf(state->info.parameters[index]) != 0))
       return launchOnCopies(*this, kernel, range, arguments, operands);
-  return state->on(device).launch(*state_, after_, state, range, operands);
+  return Dispatcher::of(*state, device).launch(*state_, after_, state, range, operands);
 }
 
 Size Queue::prepare(const Kernel &kernel, const Range &range, std::span<const Argument> arguments) const {
@@ -119,7 +119,7 @@ Size Queue::prepare(const Kernel &kernel, const Range &range, std::span<const Ar
   Operands operands = openChecked(state, *state_->device, range, arguments);
   if (isEmpty(range))
     return range.group.rank() ? range.group : Size(1, 1, 1);
-  ir::Size3 group = state.on(state_->device).prepare(range, operands).groupSize;
+  ir::Size3 group = Dispatcher::of(state, state_->device).prepare(range, operands).groupSize;
   return {group[0], group[1], group[2]};
 }
 

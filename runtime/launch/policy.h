@@ -2,7 +2,7 @@
 #pragma once
 
 #include "passes/launch/specialise.h"
-#include "runtime/access.h"
+#include "runtime/device/access.h"
 
 namespace krn::runtime {
 

@@ -6,8 +6,8 @@
 #include "ir/clone.h"
 #include "ir/text.h"
 #include "runtime/cache/disk_cache.h"
-#include "runtime/cache/fields.h"
-#include "runtime/device.h"
+#include "runtime/device/device.h"
+#include "support/fields.h"
 
 namespace krn::runtime {
 

@@ -1,7 +1,7 @@
 // What `krn tune` found best for a kernel, a device and a global size. It is kept in the disk cache.
 #pragma once
 
-#include "runtime/launch/kernel.h"
+#include "runtime/program/kernel.h"
 
 namespace krn::runtime {
 

@@ -3,7 +3,7 @@
 #include "runtime/launch/variant.h"
 
 #include "runtime/launch/checks.h"
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 
 #include <numeric>
 

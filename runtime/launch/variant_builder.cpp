@@ -7,8 +7,8 @@
 #include "codegen/spirv_tools.h"
 #include "ir/clone.h"
 #include "ir/text.h"
-#include "runtime/cache/build_id.h"
-#include "runtime/cache/fields.h"
+#include "support/build_id.h"
+#include "support/fields.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -69,7 +69,7 @@ std::unique_ptr<Variant> VariantBuilder::generic(unsigned dimensions) {
       }
 
   return cached("generic " + std::to_string(dimensions), [&] {
-    codegen::Words words = parts.ir ? emit(*ir::cloneModule(*parts.ir, kernel_.function)) : parts.spirv;
+    Words words = parts.ir ? emit(*ir::cloneModule(*parts.ir, kernel_.function)) : parts.spirv;
     if (dimensions)
       words = codegen::withWorkDim(words, dimensions);
     return load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(words));
@@ -80,7 +80,7 @@ std::unique_ptr<Variant> VariantBuilder::specialised(passes::LaunchFacts facts) 
   facts.device = factsOf(device_->info);
   return cached(facts.key(), [&] {
     const ProgramParts &parts = kernel_.program.parts;
-    passes::PipelineOptions options = pipelineOptions(parts.timings->watching(parts.options));
+    passes::PipelineOptions options = compiler::pipelineOptions(parts.timings->watching(parts.options));
     passes::Specialisation result;
     parts.timings->measure("specialise", [&] { result = passes::specialise(*kernel_.function, facts, options); });
     auto variant = load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(emit(*result.module)));
@@ -94,7 +94,7 @@ std::unique_ptr<Variant> VariantBuilder::cached(const std::string &facts, Compil
   auto disk = DiskCache::fromEnvironment();
   if (!disk)
     return compile();
-  Timings &timings = *kernel_.program.parts.timings;
+  compiler::Timings &timings = *kernel_.program.parts.timings;
   std::string key;
   std::unique_ptr<Variant> variant;
   timings.measure("cache", [&] {
@@ -165,7 +165,7 @@ std::unique_ptr<Variant> VariantBuilder::tryNative(llvm::StringRef bytes) {
   }
 }
 
-codegen::Words VariantBuilder::emit(ir::Module &module) const {
+Words VariantBuilder::emit(ir::Module &module) const {
   return kernel_.program.emit(module, std::min(device_->info.spirvMinorVersion, NewestSpirvMinorVersion));
 }
 

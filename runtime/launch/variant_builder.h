@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/cache/disk_cache.h"
-#include "runtime/launch/kernel.h"
 #include "runtime/launch/variant.h"
+#include "runtime/program/kernel.h"
 
 namespace krn::runtime {
 
@@ -22,7 +22,7 @@ private:
   std::string cacheKey(const std::string &facts);
   std::unique_ptr<Variant> load(ze_module_format_t format, llvm::StringRef bytes);
   std::unique_ptr<Variant> tryNative(llvm::StringRef bytes);
-  codegen::Words emit(ir::Module &module) const;
+  Words emit(ir::Module &module) const;
 
   KernelState &kernel_;
   std::shared_ptr<DeviceState> device_;

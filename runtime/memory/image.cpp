@@ -1,7 +1,7 @@
 // Making images, and spelling OpenCL's formats as Level Zero does.
 
-#include "runtime/access.h"
-#include "runtime/memory.h"
+#include "runtime/device/access.h"
+#include "runtime/memory/memory.h"
 
 #include <utility>
 

@@ -1,8 +1,8 @@
 // Allocating memory, and taking parts of it.
 
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 
-#include "runtime/access.h"
+#include "runtime/device/access.h"
 
 namespace krn::runtime {
 

@@ -1,7 +1,7 @@
 // What stands behind Memory and Image.
 #pragma once
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 #include <krn/memory.h>
 

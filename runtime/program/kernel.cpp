@@ -1,10 +1,10 @@
 // Everything about a kernel is worked out at first need: a program may have hundreds, and launch one.
 
-#include "runtime/launch/kernel.h"
+#include "runtime/program/kernel.h"
 
 #include "codegen/reflection.h"
-#include "runtime/cache/program_cache.h"
-#include "runtime/launch/dispatcher.h"
+#include "runtime/device/device.h"
+#include "runtime/program/program_cache.h"
 
 namespace krn::runtime {
 
@@ -30,21 +30,22 @@ bool KernelState::mayWrite(size_t parameter) {
   return !info.parameters[parameter].isReadOnly && summary().parameters[parameter].isWritten;
 }
 
-Dispatcher &KernelState::on(const std::shared_ptr<DeviceState> &device) {
+DeviceCode &KernelState::on(const std::shared_ptr<DeviceState> &device,
+                            llvm::function_ref<std::unique_ptr<DeviceCode>()> make) {
   std::lock_guard lock(mutex_);
-  for (const auto &dispatcher : dispatchers_)
-    if (dispatcher->device == device)
-      return *dispatcher;
+  for (const auto &code : codes_)
+    if (code->device == device)
+      return *code;
   if (device->isAdopted) // its owner may destroy the context as soon as it has dropped its own handles
     forgetProgram(program);
-  return *dispatchers_.emplace_back(std::make_unique<Dispatcher>(*this, device));
+  return *codes_.emplace_back(make());
 }
 
 std::string KernelState::explain() {
   std::lock_guard lock(mutex_);
   std::string text;
-  for (const auto &dispatcher : dispatchers_)
-    text += dispatcher->explain();
+  for (const auto &code : codes_)
+    text += code->explain();
   return text;
 }
 

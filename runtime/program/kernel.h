@@ -2,12 +2,20 @@
 #pragma once
 
 #include "passes/launch/specialise.h"
-#include "runtime/program.h"
-#include "runtime/signature.h"
+#include "runtime/program/program.h"
+#include "runtime/program/signature.h"
 
 namespace krn::runtime {
 
-class Dispatcher;
+/// A kernel's native code for one device. launch/ makes it and uses it.
+class DeviceCode {
+public:
+  explicit DeviceCode(std::shared_ptr<DeviceState> device) : device(std::move(device)) {}
+  virtual ~DeviceCode() = default;
+  virtual std::string explain() = 0;
+
+  const std::shared_ptr<DeviceState> device;
+};
 
 class KernelState {
 public:
@@ -19,7 +27,8 @@ public:
   const passes::KernelSummary &summary();
   /// Whether the kernel may change what this pointer points to.
   bool mayWrite(size_t parameter);
-  Dispatcher &on(const std::shared_ptr<DeviceState> &device);
+  /// Calls `make` the first time for each device.
+  DeviceCode &on(const std::shared_ptr<DeviceState> &device, llvm::function_ref<std::unique_ptr<DeviceCode>()> make);
   std::string explain();
 
   const ProgramState &program;
@@ -30,7 +39,7 @@ private:
   std::once_flag hasSummary_;
   passes::KernelSummary summary_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Dispatcher>> dispatchers_;
+  std::vector<std::unique_ptr<DeviceCode>> codes_;
 };
 
 } // namespace krn::runtime

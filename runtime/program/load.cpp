@@ -1,11 +1,11 @@
 // One finished container is used as it is. Anything else is linked and optimised first, and has no native code.
-#include "runtime/aot/programs.h"
+#include "runtime/program/load.h"
 
 #include "codegen/spirv_tools.h"
+#include "compiler/object_file.h"
+#include "compiler/source_lines.h"
 #include "ir/text.h"
-#include "runtime/aot/object_file.h"
-#include "runtime/aot/source_lines.h"
-#include "runtime/program.h"
+#include "runtime/program/program.h"
 
 #include <krn/aot.h>
 
@@ -18,8 +18,8 @@ Program link(llvm::ArrayRef<frontend::Source> sources, const CompileOptions &opt
   runtime::ProgramParts parts = runtime::partsFor(options);
   Diagnostics diagnostics;
   std::vector<frontend::Dependency> dependencies;
-  parts.ir = runtime::compileToIr(sources, parts.options, diagnostics, &dependencies);
-  diagnostics = aot::withSourceLines(diagnostics, sources, dependencies);
+  parts.ir = compiler::compileToIr(sources, parts.options, diagnostics, &dependencies);
+  diagnostics = compiler::withSourceLines(diagnostics, sources, dependencies);
   runtime::throwIfErrors(diagnostics);
   parts.warnings = diagnostics.render();
   return runtime::makeProgram(std::move(parts));
@@ -27,10 +27,10 @@ Program link(llvm::ArrayRef<frontend::Source> sources, const CompileOptions &opt
 
 } // namespace
 
-Program aot::programFromUnit(std::unique_ptr<ir::Module> unit, const CompileOptions &options) {
+Program runtime::programFromUnit(std::unique_ptr<ir::Module> unit, const CompileOptions &options) {
   runtime::ProgramParts parts = runtime::partsFor(options);
   Diagnostics diagnostics;
-  runtime::finishProgram(*unit, parts.options, diagnostics);
+  compiler::finishProgram(*unit, parts.options, diagnostics);
   runtime::throwIfErrors(diagnostics);
   parts.ir = std::move(unit);
   parts.warnings = diagnostics.render();
@@ -41,17 +41,17 @@ Program loadProgram(std::span<const std::byte> bytes, const CompileOptions &opti
   llvm::StringRef contents(reinterpret_cast<const char *>(bytes.data()), bytes.size());
   std::string name = options.name == CompileOptions{}.name ? "<object>" : options.name;
   Diagnostics diagnostics;
-  std::vector<aot::Container> containers = aot::readContainers(contents, name, diagnostics);
+  std::vector<compiler::Container> containers = compiler::readContainers(contents, name, diagnostics);
   runtime::throwIfErrors(diagnostics);
-  aot::Container &container = containers[0];
+  compiler::Container &container = containers[0];
   if (containers.size() > 1 || container.spirv.empty())
     return link({{name, contents.str()}}, options);
 
   runtime::ProgramParts parts = runtime::partsFor(options);
   parts.ir = ir::parse(container.ir, name, diagnostics);
   if (!options.check) { // The stored code has no checks in it.
-    parts.spirv = codegen::wordsOf(container.spirv, name, diagnostics).value_or(codegen::Words());
-    for (aot::Container::Native &native : container.natives)
+    parts.spirv = codegen::wordsOf(container.spirv, name, diagnostics).value_or(Words());
+    for (compiler::Container::Native &native : container.natives)
       parts.natives.push_back({native.target.starts_with("intel:") ? intelVendorId : 0, std::move(native.binary)});
   }
   runtime::throwIfErrors(diagnostics);

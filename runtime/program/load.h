@@ -5,9 +5,9 @@
 
 #include <krn/program.h>
 
-namespace krn::aot {
+namespace krn::runtime {
 
 /// Checks and optimises a verified module. Throws CompileError.
 Program programFromUnit(std::unique_ptr<ir::Module> unit, const CompileOptions &options);
 
-} // namespace krn::aot
+} // namespace krn::runtime

@@ -1,33 +1,31 @@
 // Making programs, and finding their kernels.
 
-#include "runtime/program.h"
+#include "runtime/program/program.h"
 
 #include "codegen/reflection.h"
 #include "codegen/spirv_tools.h"
+#include "compiler/object_file.h"
 #include "ir/clone.h"
 #include "passes/analysis/call_graph.h"
-#include "runtime/access.h"
-#include "runtime/aot/files.h"
-#include "runtime/aot/object_file.h"
-#include "runtime/cache/program_cache.h"
-#include "runtime/launch/kernel.h"
+#include "runtime/device/access.h"
+#include "runtime/device/device.h"
+#include "runtime/program/kernel.h"
+#include "runtime/program/program_cache.h"
+#include "support/files.h"
+#include "support/variables.h"
 
 #include <krn/error.h>
 
 #include <llvm/ADT/StringExtras.h>
-
-#include <cstdlib>
 
 namespace krn::runtime {
 
 static Specialise resolve(Specialise wish) {
   if (wish != Specialise::Default)
     return wish;
-  const char *variable = std::getenv("KRN_SPECIALISE");
-  std::string value = variable && *variable ? variable : "auto";
-  if (value != "off" && value != "auto" && value != "always")
-    throw Error("KRN_SPECIALISE is '" + value + "', but must be off, auto or always");
-  return value == "off" ? Specialise::Off : value == "auto" ? Specialise::Auto : Specialise::EveryLaunch;
+  if (variables::flag("KRN_SPECIALISE") == false)
+    return Specialise::Off;
+  return variables::word("KRN_SPECIALISE") == "always" ? Specialise::EveryLaunch : Specialise::Auto;
 }
 
 void throwIfErrors(const Diagnostics &diagnostics) {
@@ -45,6 +43,7 @@ void throwIfErrors(const Diagnostics &diagnostics) {
 }
 
 ProgramParts partsFor(const CompileOptions &options) {
+  checkVariables();
   ProgramParts parts;
   frontend::Options &language = parts.options.language;
   for (const std::string &define : options.defines)
@@ -77,11 +76,11 @@ ProgramState::ProgramState(ProgramParts given) : parts(std::move(given)) {
 
 ProgramState::~ProgramState() = default;
 
-codegen::Words ProgramState::emit(ir::Module &module, unsigned minorVersion) const {
-  CompilerOptions options = parts.timings->watching(parts.options);
+Words ProgramState::emit(ir::Module &module, unsigned minorVersion) const {
+  compiler::Options options = parts.timings->watching(parts.options);
   options.target.minorVersion = minorVersion;
   Diagnostics diagnostics;
-  auto words = compileToSpirv(module, options, diagnostics);
+  auto words = compiler::compileToSpirv(module, options, diagnostics);
   throwIfErrors(diagnostics);
   return std::move(*words);
 }
@@ -107,13 +106,13 @@ Program Program::compile(std::string_view source, const CompileOptions &options)
 
 Program Program::compileFile(const std::string &path, const CompileOptions &options) {
   Diagnostics diagnostics;
-  std::optional<std::string> bytes = aot::readFile(path, diagnostics);
+  std::optional<std::string> bytes = readFile(path, diagnostics);
   throwIfErrors(diagnostics);
-  if (!path.ends_with(".spv") && !aot::isSpirv(*bytes))
-    return Program(findOrCompile({aot::inputName(path), std::move(*bytes)}, options));
+  if (!path.ends_with(".spv") && !compiler::isSpirv(*bytes))
+    return Program(findOrCompile({inputName(path), std::move(*bytes)}, options));
   if (options.check)
     throw Error("run-time checks need source text, but '" + path + "' is SPIR-V");
-  return loadSpirv(*bytes, aot::inputName(path));
+  return loadSpirv(*bytes, inputName(path));
 }
 
 Program Program::fromSpirv(std::span<const uint32_t> words) {

@@ -1,7 +1,7 @@
 // What stands behind a Program, and how to make one from any mix of IR, SPIR-V and native code.
 #pragma once
 
-#include "runtime/timings.h"
+#include "compiler/timings.h"
 
 #include <krn/program.h>
 
@@ -17,12 +17,12 @@ struct NativeBinary {
 /// specialised uses native code if the device takes some, else the IR, else the SPIR-V.
 struct ProgramParts {
   std::unique_ptr<ir::Module> ir; ///< Linked and optimised with `options`, but not finalised.
-  codegen::Words spirv;           ///< Valid.
+  Words spirv;                    ///< Valid.
   std::vector<NativeBinary> natives;
-  CompilerOptions options;
+  compiler::Options options;
   Specialise specialise = Specialise::Auto; ///< Never Default: `partsFor` settles that.
   std::string warnings;
-  std::unique_ptr<Timings> timings = std::make_unique<Timings>();
+  std::unique_ptr<compiler::Timings> timings = std::make_unique<compiler::Timings>();
 };
 
 /// Parts with nothing but the options in them. Throws CompileError for a bad flag.
@@ -38,7 +38,7 @@ public:
   ~ProgramState();
 
   /// Finalises `module`, which is made from this program's IR, and emits it.
-  codegen::Words emit(ir::Module &module, unsigned minorVersion) const;
+  Words emit(ir::Module &module, unsigned minorVersion) const;
 
   ProgramParts parts;
   std::vector<std::unique_ptr<KernelState>> kernels;

@@ -1,13 +1,13 @@
 // A program is keyed on its source, its options and the compiler's build. Which files it includes is known only after
 // compiling it, so an entry lists them, each with a digest, and counts only while they are unchanged.
 
-#include "runtime/cache/program_cache.h"
+#include "runtime/program/program_cache.h"
 
+#include "compiler/source_lines.h"
 #include "ir/text.h"
-#include "runtime/aot/source_lines.h"
-#include "runtime/cache/build_id.h"
 #include "runtime/cache/disk_cache.h"
-#include "runtime/cache/fields.h"
+#include "support/build_id.h"
+#include "support/fields.h"
 
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -110,9 +110,9 @@ void compile(const frontend::Source &source, Entry &entry, ProgramParts &parts) 
   Diagnostics diagnostics;
   std::vector<frontend::Dependency> dependencies;
   parts.timings->measure("frontend", [&] {
-    parts.ir = compileToIr(source, parts.timings->watching(parts.options), diagnostics, &dependencies);
+    parts.ir = compiler::compileToIr(source, parts.timings->watching(parts.options), diagnostics, &dependencies);
   });
-  diagnostics = aot::withSourceLines(diagnostics, source, dependencies);
+  diagnostics = compiler::withSourceLines(diagnostics, source, dependencies);
   throwIfErrors(diagnostics);
   parts.warnings = diagnostics.render();
   entry.includes.clear();

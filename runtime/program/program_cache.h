@@ -1,7 +1,7 @@
 // From source text to a program, by way of the programs used lately and of the disk cache.
 #pragma once
 
-#include "runtime/program.h"
+#include "runtime/program/program.h"
 
 namespace krn::runtime {
 

@@ -1,6 +1,6 @@
 // Integers in the IR and in SPIR-V have no sign, so a parameter's type is read from its name where there is one.
 
-#include "runtime/signature.h"
+#include "runtime/program/signature.h"
 
 #include "codegen/reflection.h"
 #include "ir/fault.h"

@@ -1,7 +1,7 @@
 // Level Zero events for one queue, as many as it needs.
 #pragma once
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace krn::runtime {
 

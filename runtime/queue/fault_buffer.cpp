@@ -3,7 +3,7 @@
 #include "runtime/queue/fault_buffer.h"
 
 #include "ir/fault.h"
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
 // The host's end of ir/fault.h: the memory in which one launch reports a failed `assert` or check.
 #pragma once
 
-#include "runtime/access.h"
+#include "runtime/device/access.h"
 
 #include <krn/error.h>
 

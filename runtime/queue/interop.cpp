@@ -1,6 +1,6 @@
 // Level Zero handles, in and out.
 
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 #include "runtime/queue/timeline.h"
 
 #include <krn/level_zero.h>

@@ -1,6 +1,6 @@
 // Making a queue, and its simple requests.
 
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 #include "runtime/queue/timeline.h"
 
 namespace krn {

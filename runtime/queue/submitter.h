@@ -1,7 +1,7 @@
 // What stands behind a Queue: something that takes commands, to run them (Timeline) or to record them (Recorder).
 #pragma once
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 #include "runtime/queue/fault_buffer.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>

@@ -1,6 +1,6 @@
 // Copying, filling and mapping.
 
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 #include "runtime/queue/submitter.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // krn-run-generated FLAGS < SOURCES launches kernels of generator.py, which NUL bytes separate, and prints a line for
 // each with the words of its two results. A source's first line describes its launch. Unlike `krn run`, this can pass
 // one buffer twice, and under KRN_SPECIALISE=always force a coarsening.
-#include "runtime/access.h"
+#include "runtime/device/access.h"
 #include "runtime/launch/dispatcher.h"
 
 #include <krn/krn.h>
@@ -18,7 +18,7 @@ void impose(const krn::Kernel &kernel, const krn::Device &device, const krn::ir:
   using krn::runtime::Access;
   krn::runtime::KernelState &state = *Access::state(kernel);
   if (state.program.parts.specialise == krn::Specialise::EveryLaunch)
-    state.on(Access::state(device)).impose({.coarsening = coarsening});
+    krn::runtime::Dispatcher::of(state, Access::state(device)).impose({.coarsening = coarsening});
 }
 
 void run(const krn::Queue &queue, const std::string &source, const char *flags) {

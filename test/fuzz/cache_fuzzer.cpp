@@ -1,7 +1,7 @@
 // Any bytes as a program's cache entry, with or without a right checksum, never make a compilation fail. Native code is
 // left out: behind its checksum it is trusted.
 #include "runtime/cache/disk_cache.h"
-#include "runtime/cache/program_cache.h"
+#include "runtime/program/program_cache.h"
 
 #include <cstdlib>
 #include <fstream>

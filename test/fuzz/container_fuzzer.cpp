@@ -1,5 +1,5 @@
 // Any bytes as a container, an object file or an archive give containers or an error message.
-#include "runtime/aot/object_file.h"
+#include "compiler/object_file.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
@@ -22,11 +22,12 @@ void mendChecksums(std::string &bytes) {
 
 void read(const std::string &bytes) {
   Diagnostics diagnostics;
-  std::vector<aot::Container> containers = aot::readContainers(bytes, "fuzz", diagnostics);
+  std::vector<compiler::Container> containers = compiler::readContainers(bytes, "fuzz", diagnostics);
   invariant(containers.empty() == diagnostics.hasErrors(), "there is a result or an error");
-  for (const aot::Container &container : containers) {
-    std::vector<aot::Container> again = aot::readContainers(aot::writeObjectFile(container), "again", diagnostics);
-    invariant(again.size() == 1 && aot::writeContainer(again[0]) == aot::writeContainer(container),
+  for (const compiler::Container &container : containers) {
+    std::vector<compiler::Container> again =
+        compiler::readContainers(compiler::writeObjectFile(container), "again", diagnostics);
+    invariant(again.size() == 1 && compiler::writeContainer(again[0]) == compiler::writeContainer(container),
               "a written container reads back the same");
   }
 }

@@ -1,6 +1,6 @@
 // Any bytes as a .npy file give an Error, or an array that survives saving and reading again.
-#include "ir/diagnostics.h"
 #include "npy.h"
+#include "support/diagnostics.h"
 
 #include <krn/error.h>
 

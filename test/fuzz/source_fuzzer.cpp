@@ -1,13 +1,13 @@
 // Any bytes as source give valid SPIR-V or an error message. An InternalError is not caught, and so is a finding.
-#include "runtime/compiler.h"
+#include "compiler/compiler.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   using namespace krn;
-  runtime::CompilerOptions options;
+  compiler::Options options;
   options.pipeline.verifyEach = true;
   Diagnostics diagnostics;
-  std::unique_ptr<ir::Module> module = runtime::compileToIr({{"fuzz.krn", {data, size}}}, options, diagnostics);
-  bool isCompiled = module && runtime::compileToSpirv(*module, options, diagnostics);
+  std::unique_ptr<ir::Module> module = compiler::compileToIr({{"fuzz.krn", {data, size}}}, options, diagnostics);
+  bool isCompiled = module && compiler::compileToSpirv(*module, options, diagnostics);
   invariant(isCompiled != diagnostics.hasErrors(), "there is a result or an error");
   invariant(diagnostics.render().empty() == diagnostics.all().empty(), "every message can be shown");
   return 0;

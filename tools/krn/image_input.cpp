@@ -2,7 +2,7 @@
 
 #include "format.h"
 #include "input.h"
-#include "runtime/signature.h"
+#include "runtime/program/signature.h"
 
 #include <krn/error.h>
 

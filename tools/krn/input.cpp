@@ -4,9 +4,9 @@
 
 #include "format.h"
 #include "npy.h"
-#include "runtime/access.h"
-#include "runtime/aot/files.h"
-#include "runtime/launch/kernel.h"
+#include "runtime/device/access.h"
+#include "runtime/program/kernel.h"
+#include "support/files.h"
 
 #include <krn/error.h>
 
@@ -188,7 +188,7 @@ size_t findParameter(const KernelInfo &kernel, llvm::StringRef key) {
 Array readArray(llvm::StringRef word) {
   std::string path = word.drop_front().str();
   Diagnostics diagnostics;
-  std::optional<std::string> file = aot::readFile(path, diagnostics);
+  std::optional<std::string> file = readFile(path, diagnostics);
   try {
     if (!file)
       throw Error(diagnostics.all().front().message);

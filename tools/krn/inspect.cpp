@@ -3,10 +3,10 @@
 #include "codegen/reflection.h"
 #include "codegen/spirv_tools.h"
 #include "commands.h"
+#include "compiler/object_file.h"
 #include "ir/text.h"
-#include "report.h"
-#include "runtime/aot/files.h"
-#include "runtime/aot/object_file.h"
+#include "support/files.h"
+#include "tools/common/report.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -40,7 +40,7 @@ void printKernel(const codegen::KernelDescription &kernel) {
 }
 
 void printSpirv(llvm::StringRef bytes, const std::string &file, Diagnostics &diagnostics) {
-  std::optional<codegen::Words> words = codegen::wordsOf(bytes, file, diagnostics);
+  std::optional<Words> words = codegen::wordsOf(bytes, file, diagnostics);
   if (!words || !codegen::validate(*words, file, diagnostics))
     return;
   codegen::ModuleDescription module = codegen::describe(*words);
@@ -69,13 +69,13 @@ void printUnit(const ir::Module &unit) {
 }
 
 void inspect(llvm::StringRef bytes, const std::string &file, Diagnostics &diagnostics) {
-  if (aot::isSpirv(bytes)) {
+  if (compiler::isSpirv(bytes)) {
     std::cout << file << ":\n";
     return printSpirv(bytes, file, diagnostics);
   }
-  for (const aot::Container &container : aot::readContainers(bytes, file, diagnostics)) {
+  for (const compiler::Container &container : compiler::readContainers(bytes, file, diagnostics)) {
     std::cout << file << ": program " << container.name << '\n';
-    auto natives = llvm::map_range(container.natives, [](const aot::Container::Native &native) {
+    auto natives = llvm::map_range(container.natives, [](const compiler::Container::Native &native) {
       return native.target + " (" + std::to_string(native.binary.size()) + " bytes)";
     });
     printList("native code", {natives.begin(), natives.end()});
@@ -95,8 +95,8 @@ Action inspectCommand(CommandLine &line) {
   return [paths] {
     Diagnostics diagnostics;
     for (const std::string &path : *paths)
-      if (std::optional<std::string> bytes = aot::readFile(path, diagnostics))
-        inspect(*bytes, aot::inputName(path), diagnostics);
+      if (std::optional<std::string> bytes = readFile(path, diagnostics))
+        inspect(*bytes, inputName(path), diagnostics);
     return printDiagnostics(diagnostics);
   };
 }

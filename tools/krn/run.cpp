@@ -3,9 +3,9 @@
 #include "format.h"
 #include "job.h"
 #include "npy.h"
-#include "runtime/access.h"
-#include "runtime/aot/files.h"
-#include "runtime/launch/kernel.h"
+#include "runtime/device/access.h"
+#include "runtime/program/kernel.h"
+#include "support/files.h"
 
 #include <krn/error.h>
 
@@ -69,13 +69,13 @@ void print(const Job &job, const std::string &key) {
 }
 
 void save(const Job &job, const std::vector<std::string> &saves) {
-  std::vector<aot::Output> outputs;
+  std::vector<OutputFile> outputs;
   for (const std::string &word : saves) {
     auto [parameter, path] = parseSave(job, word);
     outputs.push_back({path, encodeNpy(job.contents(parameter))});
   }
   Diagnostics diagnostics;
-  aot::replaceFiles(outputs, {job.file}, diagnostics);
+  replaceFiles(outputs, {job.file}, diagnostics);
   runtime::throwIfErrors(diagnostics);
 }
 

@@ -2,8 +2,8 @@
 
 #include "codegen/spirv_tools.h"
 #include "commands.h"
-#include "report.h"
-#include "runtime/aot/files.h"
+#include "support/files.h"
+#include "tools/common/report.h"
 
 namespace krn::tool {
 namespace {
@@ -12,9 +12,9 @@ struct Paths {
   std::string input, output = "-";
 };
 
-std::optional<codegen::Words> readWords(const std::string &path, Diagnostics &diagnostics) {
-  std::optional<std::string> bytes = aot::readFile(path, diagnostics);
-  return bytes ? codegen::wordsOf(*bytes, aot::inputName(path), diagnostics) : std::nullopt;
+std::optional<Words> readWords(const std::string &path, Diagnostics &diagnostics) {
+  std::optional<std::string> bytes = readFile(path, diagnostics);
+  return bytes ? codegen::wordsOf(*bytes, inputName(path), diagnostics) : std::nullopt;
 }
 
 } // namespace
@@ -25,9 +25,9 @@ Action disassembleCommand(CommandLine &line) {
   line.add("-o", paths->output, "OUT", "Where the text goes; standard output by default");
   return [paths] {
     Diagnostics diagnostics;
-    if (std::optional<codegen::Words> words = readWords(paths->input, diagnostics))
-      if (std::optional<std::string> text = codegen::disassemble(*words, aot::inputName(paths->input), diagnostics))
-        aot::replaceFiles({aot::Output{paths->output, *text}}, {paths->input}, diagnostics);
+    if (std::optional<Words> words = readWords(paths->input, diagnostics))
+      if (std::optional<std::string> text = codegen::disassemble(*words, inputName(paths->input), diagnostics))
+        replaceFiles({OutputFile{paths->output, *text}}, {paths->input}, diagnostics);
     return printDiagnostics(diagnostics);
   };
 }
@@ -39,9 +39,9 @@ Action assembleCommand(CommandLine &line) {
   line.footer("The version is that of the `; Version:` comment, or else 1.2. The result is not validated.");
   return [paths] {
     Diagnostics diagnostics;
-    if (std::optional<std::string> text = aot::readFile(paths->input, diagnostics))
-      if (std::optional<codegen::Words> words = codegen::assemble(*text, aot::inputName(paths->input), diagnostics))
-        aot::replaceFiles({aot::Output{paths->output, codegen::bytesOf(*words).str()}}, {paths->input}, diagnostics);
+    if (std::optional<std::string> text = readFile(paths->input, diagnostics))
+      if (std::optional<Words> words = codegen::assemble(*text, inputName(paths->input), diagnostics))
+        replaceFiles({OutputFile{paths->output, codegen::bytesOf(*words).str()}}, {paths->input}, diagnostics);
     return printDiagnostics(diagnostics);
   };
 }
@@ -53,8 +53,8 @@ Action validateCommand(CommandLine &line) {
   return [paths] {
     Diagnostics diagnostics;
     for (const std::string &path : *paths)
-      if (std::optional<codegen::Words> words = readWords(path, diagnostics))
-        codegen::validate(*words, aot::inputName(path), diagnostics);
+      if (std::optional<Words> words = readWords(path, diagnostics))
+        codegen::validate(*words, inputName(path), diagnostics);
     return printDiagnostics(diagnostics);
   };
 }

@@ -33,7 +33,7 @@ class Tuner {
 public:
   Tuner(Job &job, unsigned repeat)
       : job_(job), repeat_(repeat), kernel_(*runtime::Access::state(job.kernel)),
-        dispatcher_(kernel_.on(runtime::Access::state(job.queue.device()))) {}
+        dispatcher_(runtime::Dispatcher::of(kernel_, runtime::Access::state(job.queue.device()))) {}
 
   int run() {
     usualTime_ = bestTime_ = measure({});

@@ -2,13 +2,13 @@
 #include "request.h"
 
 #include "codegen/spirv_tools.h"
+#include "compiler/object_file.h"
+#include "compiler/source_lines.h"
 #include "ir/text.h"
-#include "report.h"
-#include "runtime/aot/files.h"
-#include "runtime/aot/host_header.h"
-#include "runtime/aot/native.h"
-#include "runtime/aot/object_file.h"
-#include "runtime/aot/source_lines.h"
+#include "native.h"
+#include "support/files.h"
+#include "tools/common/host_header.h"
+#include "tools/common/report.h"
 
 #include <algorithm>
 #include <chrono>
@@ -41,12 +41,12 @@ public:
 
   void run() {
     for (const std::string &path : request_.inputs)
-      if (std::optional<std::string> text = aot::readFile(path, diagnostics_))
-        sources_.push_back({aot::inputName(path), std::move(*text)});
+      if (std::optional<std::string> text = readFile(path, diagnostics_))
+        sources_.push_back({inputName(path), std::move(*text)});
     std::optional<std::string> result = diagnostics_.hasErrors() ? std::nullopt : make();
     if (request_.timePasses)
       printTimes();
-    diagnostics_ = aot::withSourceLines(diagnostics_, sources_, dependencies_);
+    diagnostics_ = compiler::withSourceLines(diagnostics_, sources_, dependencies_);
     if (!result || diagnostics_.hasErrors())
       return;
 
@@ -58,40 +58,40 @@ public:
         rule.append(" \\\n  ").append(escapeForMake(path));
       outputs_.push_back({request_.depfile, rule + '\n'});
     }
-    aot::replaceFiles(outputs_, read, diagnostics_);
+    replaceFiles(outputs_, read, diagnostics_);
   }
 
 private:
   using Clock = std::chrono::steady_clock;
 
   std::optional<std::string> make() {
-    const runtime::CompilerOptions &options = request_.options;
+    const compiler::Options &options = request_.options;
     if (request_.form == Form::Preprocessed) {
       std::string text;
       for (const frontend::Source &source : sources_)
         text += frontend::preprocess(source, options.language, diagnostics_, &dependencies_);
       return text;
     }
-    module_ = runtime::compileToUnit(sources_, options, diagnostics_, &dependencies_);
+    module_ = compiler::compileToUnit(sources_, options, diagnostics_, &dependencies_);
     addTime("frontend", elapsed());
-    if (!module_ || (!request_.isUnit && !runtime::finishProgram(*module_, options, diagnostics_)))
+    if (!module_ || (!request_.isUnit && !compiler::finishProgram(*module_, options, diagnostics_)))
       return std::nullopt;
     switch (request_.form) {
     case Form::Ir: return ir::print(*module_, options.language.debugInfo || request_.isUnit);
-    case Form::Llvm: return runtime::compileToLlvm(*module_, options, diagnostics_);
+    case Form::Llvm: return compiler::compileToLlvm(*module_, options, diagnostics_);
     case Form::Object: return makeObject();
     default: return makeFromSpirv();
     }
   }
 
   std::optional<std::string> makeFromSpirv() {
-    std::optional<codegen::Words> words = runtime::compileToSpirv(*module_, request_.options, diagnostics_);
+    std::optional<Words> words = compiler::compileToSpirv(*module_, request_.options, diagnostics_);
     if (!words)
       return std::nullopt;
     switch (request_.form) {
     case Form::SpirvText: return codegen::disassemble(*words, sources_[0].name, diagnostics_);
-    case Form::Ptx: return aot::nativeListing(codegen::bytesOf(*words), "ptx", diagnostics_);
-    case Form::Assembly: return aot::nativeListing(codegen::bytesOf(*words), "cpu", diagnostics_);
+    case Form::Ptx: return tool::nativeListing(codegen::bytesOf(*words), "ptx", diagnostics_);
+    case Form::Assembly: return tool::nativeListing(codegen::bytesOf(*words), "cpu", diagnostics_);
     default: return codegen::bytesOf(*words).str();
     }
   }
@@ -101,9 +101,9 @@ private:
       diagnostics_.report({.file = sources_[0].name, .message = "there are no kernels; -c keeps functions for a link"});
       return std::nullopt;
     }
-    aot::Container container{.name = request_.name, .ir = ir::print(*module_, /*locations=*/true)};
+    compiler::Container container{.name = request_.name, .ir = ir::print(*module_, /*locations=*/true)};
     if (!request_.header.empty())
-      outputs_.push_back({request_.header, aot::hostHeader(*module_, request_.name, diagnostics_)});
+      outputs_.push_back({request_.header, tool::hostHeader(*module_, request_.name, diagnostics_)});
     if (!request_.isUnit) {
       std::optional<std::string> spirv = makeFromSpirv();
       if (!spirv)
@@ -111,9 +111,9 @@ private:
       container.spirv = std::move(*spirv);
     }
     for (const std::string &target : request_.nativeTargets)
-      if (std::optional<std::string> binary = aot::nativeBinary(container.spirv, target, diagnostics_))
+      if (std::optional<std::string> binary = tool::nativeBinary(container.spirv, target, diagnostics_))
         container.natives.push_back({target, std::move(*binary)});
-    return aot::writeObjectFile(container);
+    return compiler::writeObjectFile(container);
   }
 
   std::vector<std::string> filesRead() const {
@@ -144,7 +144,7 @@ private:
   std::vector<frontend::Source> sources_;
   std::vector<frontend::Dependency> dependencies_;
   std::unique_ptr<ir::Module> module_;
-  std::vector<aot::Output> outputs_;
+  std::vector<OutputFile> outputs_;
   Clock::time_point start_ = Clock::now();
   std::vector<std::pair<std::string, double>> times_;
 };

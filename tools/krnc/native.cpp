@@ -1,9 +1,8 @@
 // Our own targets are compiled by our driver, through its one entry point outside Level Zero; Intel's by ocloc.
-#include "runtime/aot/native.h"
+#include "native.h"
 
-#include "runtime/aot/files.h"
-#include "runtime/driver/offline.h"
-#include "runtime/drivers.h"
+#include "support/files.h"
+#include "support/own_driver.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallString.h>
@@ -12,7 +11,7 @@
 
 #include <dlfcn.h>
 
-namespace krn::aot {
+namespace krn::tool {
 namespace {
 
 namespace fs = llvm::sys::fs;
@@ -20,7 +19,7 @@ using llvm::StringRef;
 
 std::optional<std::string> askDriver(StringRef spirv, const std::string &target, KrnDriverOutput output,
                                      Diagnostics &diagnostics) {
-  void *driver = dlopen(runtime::ownDriverPath().c_str(), RTLD_NOW | RTLD_LOCAL);
+  void *driver = dlopen(ownDriverPath().c_str(), RTLD_NOW | RTLD_LOCAL);
   auto *compile = reinterpret_cast<decltype(krnDriverCompile) *>(driver ? dlsym(driver, "krnDriverCompile") : nullptr);
   if (!compile) {
     diagnostics.error(std::string("cannot load krn's driver, which makes native code: ") + dlerror());
@@ -50,7 +49,7 @@ std::optional<std::string> runOcloc(StringRef spirv, StringRef device, Diagnosti
   auto cleanUp = llvm::make_scope_exit([&] { static_cast<void>(fs::remove_directories(folder)); });
 
   std::string input = (folder + "/input.spv").str(), log = (folder + "/log").str();
-  if (!replaceFiles({Output{input, spirv.str()}}, {}, diagnostics))
+  if (!replaceFiles({OutputFile{input, spirv.str()}}, {}, diagnostics))
     return std::nullopt;
   const StringRef arguments[] = {*ocloc, "compile",  "-file", input,     "-spirv_input", "-device",
                                  device, "-out_dir", folder,  "-output", "native",       "-output_no_suffix"};
@@ -76,4 +75,4 @@ std::optional<std::string> nativeListing(StringRef spirv, const std::string &tar
   return askDriver(spirv, target, target == "cpu" ? KrnDriverCpuAssembly : KrnDriverPtx, diagnostics);
 }
 
-} // namespace krn::aot
+} // namespace krn::tool

@@ -1,13 +1,13 @@
 // Native code for devices that need not be present. A target is `cpu` (this one), `ptx` or `intel:DEVICE`.
 #pragma once
 
-#include "ir/diagnostics.h"
+#include "support/diagnostics.h"
 
 #include <llvm/ADT/StringRef.h>
 
 #include <optional>
 
-namespace krn::aot {
+namespace krn::tool {
 
 /// What zeModuleCreate takes in place of the SPIR-V on such a device.
 std::optional<std::string> nativeBinary(llvm::StringRef spirv, const std::string &target, Diagnostics &diagnostics);
@@ -15,4 +15,4 @@ std::optional<std::string> nativeBinary(llvm::StringRef spirv, const std::string
 /// The code of every kernel as text, for `cpu` or `ptx`.
 std::optional<std::string> nativeListing(llvm::StringRef spirv, const std::string &target, Diagnostics &diagnostics);
 
-} // namespace krn::aot
+} // namespace krn::tool

@@ -1,7 +1,7 @@
 // The build options are taken out first, by the parser that the library uses too. CLI11 reads the rest.
 #include "request.h"
 
-#include "runtime/aot/host_header.h"
+#include "tools/common/host_header.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -101,7 +101,7 @@ void fillInDefaults(const Choices &choices, Request &request) {
   bool isPiped = request.inputs[0] == "-";
   std::string stem = isPiped ? "kernels" : llvm::sys::path::stem(request.inputs[0]).str();
   if (request.name.empty())
-    request.name = aot::hostName(stem);
+    request.name = tool::hostName(stem);
   if (request.output.empty())
     request.output = chosen.extension && !choices.onlyPreprocess && !isPiped ? stem + chosen.extension : "-";
   llvm::StringRef output = request.output;
@@ -129,7 +129,7 @@ const char *contradiction(const Choices &choices, const Request &request) {
     return "--native needs --emit=obj, and cannot go with -c";
   if (request.options.pipeline.check && (isObject || request.form == Form::Ir))
     return "--check cannot go with an object or IR text; ask for the checks when the program is loaded";
-  if (request.name != aot::hostName(request.name))
+  if (request.name != tool::hostName(request.name))
     return "--name must be a C++ identifier that is not reserved";
   if (std::ranges::count(request.inputs, "-") > 1)
     return "standard input can be read only once";

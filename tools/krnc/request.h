@@ -1,7 +1,7 @@
 // What krnc's command line asks for.
 #pragma once
 
-#include "runtime/compiler.h"
+#include "compiler/compiler.h"
 
 namespace krn::krnc {
 
@@ -12,7 +12,7 @@ struct Request {
   std::string output;
   Form form = Form::Spirv;
   bool isUnit = false; ///< -c
-  runtime::CompilerOptions options;
+  compiler::Options options;
 
   std::string name; ///< Of the object's symbols and the header's namespace.
   std::string header;

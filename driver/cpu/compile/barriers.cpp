@@ -9,11 +9,11 @@
 //
 // A value that is live at a resume point is computed again if that is cheap, kept once if it is the same for the whole
 // group, and otherwise saved in the vector's context.
-#include "driver/cpu/barriers.h"
+#include "driver/cpu/compile/barriers.h"
 
 #include "driver/cpu/calls.h"
-#include "driver/cpu/prepare.h"
-#include "driver/cpu/shapes.h"
+#include "driver/cpu/prepare/prepare.h"
+#include "driver/cpu/vectoriser/shapes.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>

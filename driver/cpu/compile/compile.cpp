@@ -1,17 +1,18 @@
 // The CPU back end's pipeline.
-#include "driver/cpu/compile.h"
+#include "driver/cpu/compile/compile.h"
 
 #include "driver/builtins/builtins.h"
 #include "driver/builtins/math_library.h"
 #include "driver/cpu/calls.h"
-#include "driver/cpu/entry.h"
-#include "driver/cpu/halves.h"
-#include "driver/cpu/prepare.h"
-#include "driver/cpu/streaming.h"
+#include "driver/cpu/compile/entry.h"
+#include "driver/cpu/compile/halves.h"
+#include "driver/cpu/compile/streaming.h"
+#include "driver/cpu/prepare/prepare.h"
 #include "driver/cpu/vectoriser/polish.h"
 #include "driver/cpu/vectoriser/vectorise.h"
-#include "driver/llvm_failure.h"
+#include "driver/llvm/failure.h"
 #include "driver/spirv/program.h"
+#include "support/variables.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Verifier.h>
@@ -22,7 +23,6 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include <bit>
-#include <cstdlib>
 
 using namespace llvm;
 
@@ -38,7 +38,7 @@ class Inspector {
 public:
   explicit Inspector(const KernelInfo &kernel) : name_(kernel.name) {}
 
-  bool isDumping() const { return folder_ && *folder_; }
+  bool isDumping() const { return !folder_.empty(); }
 
   void dump(const char *suffix, function_ref<void(raw_ostream &)> write) const {
     if (!isDumping())
@@ -63,8 +63,8 @@ public:
 
 private:
   std::string name_;
-  const char *folder_ = std::getenv("KRN_CPU_DUMP");
-  bool isVerifying_ = std::getenv("KRN_VERIFY") != nullptr;
+  std::string folder_ = variables::text("KRN_CPU_DUMP");
+  bool isVerifying_ = variables::isOn("KRN_VERIFY");
 };
 
 bool observesGroups(Function &kernel, const KernelInfo &info) {

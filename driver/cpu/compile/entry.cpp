@@ -1,9 +1,9 @@
 // Wraps the code of one vector in the loops that run a tile.
-#include "driver/cpu/entry.h"
+#include "driver/cpu/compile/entry.h"
 
 #include "driver/cpu/calls.h"
 #include "driver/error.h"
-#include "driver/llvm_versions.h"
+#include "driver/llvm/versions.h"
 
 using namespace llvm;
 

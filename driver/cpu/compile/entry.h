@@ -1,7 +1,7 @@
 // The function that the host calls.
 #pragma once
 
-#include "driver/cpu/barriers.h"
+#include "driver/cpu/compile/barriers.h"
 #include "driver/cpu/plan.h"
 
 namespace krn::driver::cpu {

@@ -1,5 +1,5 @@
 // Rewrites comparisons, minima and maxima of halves to work on floats, which gives the same results.
-#include "driver/cpu/halves.h"
+#include "driver/cpu/compile/halves.h"
 
 #include "driver/cpu/calls.h"
 

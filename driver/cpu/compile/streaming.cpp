@@ -1,5 +1,5 @@
 // Finds a kernel's outputs before it is vectorised, and streams the stores to them afterwards.
-#include "driver/cpu/streaming.h"
+#include "driver/cpu/compile/streaming.h"
 
 #include "driver/cpu/calls.h"
 

@@ -1,5 +1,5 @@
 // Decides which functions stay out of line, and inlines the others.
-#include "driver/cpu/inlining.h"
+#include "driver/cpu/prepare/inlining.h"
 
 #include "driver/cpu/calls.h"
 

@@ -1,7 +1,7 @@
 // Flattening a kernel's calls.
 #pragma once
 
-#include "driver/cpu/toolchain.h"
+#include "driver/cpu/prepare/toolchain.h"
 
 namespace krn::driver::cpu {
 

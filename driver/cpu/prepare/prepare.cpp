@@ -1,9 +1,9 @@
 // Makes a kernel safe to run in the host's process, flat and simple.
-#include "driver/cpu/prepare.h"
+#include "driver/cpu/prepare/prepare.h"
 
-#include "driver/aliasing.h"
 #include "driver/cpu/calls.h"
-#include "driver/cpu/inlining.h"
+#include "driver/cpu/prepare/inlining.h"
+#include "driver/llvm/aliasing.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>

@@ -1,8 +1,8 @@
 // Sets up LLVM's pass managers and code generator. The only file of the CPU back end that sees their headers.
-#include "driver/cpu/toolchain.h"
+#include "driver/cpu/prepare/toolchain.h"
 
 #include "driver/error.h"
-#include "driver/llvm_versions.h"
+#include "driver/llvm/versions.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/IR/LegacyPassManager.h>

@@ -1,7 +1,8 @@
 // LLVM's own passes and code generator.
 #pragma once
 
-#include "driver/cpu/compile.h"
+#include "driver/cpu/machine.h"
+#include "driver/kernel_info.h"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -13,6 +14,8 @@ class Module;
 } // namespace llvm
 
 namespace krn::driver::cpu {
+
+enum class Output : uint8_t { Object, Assembly };
 
 /// For one thread and one module.
 class Toolchain {

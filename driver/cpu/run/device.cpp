@@ -1,8 +1,8 @@
 // The CPU as a device: its memory and its streams.
 #include "driver/backend.h"
-#include "driver/cpu/compile.h"
-#include "driver/cpu/host.h"
-#include "driver/cpu/kernel.h"
+#include "driver/cpu/compile/compile.h"
+#include "driver/cpu/run/host.h"
+#include "driver/cpu/run/kernel.h"
 
 #include <llvm/Support/MathExtras.h>
 

@@ -1,7 +1,8 @@
 // Asks Linux about the processor and the memory.
-#include "driver/cpu/host.h"
+#include "driver/cpu/run/host.h"
 
-#include "driver/cpu/kernel.h"
+#include "driver/cpu/run/kernel.h"
+#include "support/variables.h"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <numeric>
 #include <set>
@@ -32,9 +32,9 @@ std::vector<unsigned> usableCores() {
 
 /// Of the third-level caches that these cores reach. sysconf may count those of other cores too.
 uint64_t cacheBytes(const std::vector<unsigned> &cores) {
+  if (const std::optional<uint64_t> forced = variables::number("KRN_CPU_CACHE"))
+    return *forced;
   uint64_t bytes = 0;
-  if (const char *forced = std::getenv("KRN_CPU_CACHE"); forced && !llvm::StringRef(forced).getAsInteger(10, bytes))
-    return bytes;
   std::set<std::string> seen;
   for (const unsigned core : cores) {
     const std::string folder = "/sys/devices/system/cpu/cpu" + std::to_string(core) + "/cache/index3/";

@@ -1,5 +1,5 @@
 // Cuts a launch into tiles and runs them on the pool.
-#include "driver/cpu/kernel.h"
+#include "driver/cpu/run/kernel.h"
 
 #include "driver/builtins/printf_buffer.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "driver/backend.h"
-#include "driver/cpu/loaded_code.h"
-#include "driver/cpu/thread_pool.h"
+#include "driver/cpu/run/loaded_code.h"
+#include "driver/cpu/run/thread_pool.h"
 
 namespace krn::driver::cpu {
 

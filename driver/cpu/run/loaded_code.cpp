@@ -1,5 +1,5 @@
 // Links a kernel's object file with RuntimeDyld.
-#include "driver/cpu/loaded_code.h"
+#include "driver/cpu/run/loaded_code.h"
 
 #include "driver/builtins/math_library.h"
 

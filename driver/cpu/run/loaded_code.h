@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/cpu/abi.h"
-#include "driver/cpu/pages.h"
+#include "driver/cpu/run/pages.h"
 
 #include <string>
 

@@ -1,5 +1,5 @@
 // A persistent pool whose workers spin briefly and then sleep.
-#include "driver/cpu/thread_pool.h"
+#include "driver/cpu/run/thread_pool.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>

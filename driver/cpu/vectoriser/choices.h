@@ -3,7 +3,7 @@
 
 #include "driver/cpu/machine.h"
 #include "driver/cpu/plan.h"
-#include "driver/cpu/shapes.h"
+#include "driver/cpu/vectoriser/shapes.h"
 
 namespace krn::driver::cpu {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/cpu/machine.h"
-#include "driver/cpu/shapes.h"
+#include "driver/cpu/vectoriser/shapes.h"
 
 #include <llvm/IR/IRBuilder.h>
 

@@ -9,7 +9,7 @@
 #include "driver/cpu/vectoriser/linearise.h"
 
 #include "driver/cpu/calls.h"
-#include "driver/cpu/schedule.h"
+#include "driver/cpu/vectoriser/schedule.h"
 
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/Local.h>

@@ -5,7 +5,7 @@
 #include "driver/cpu/vectoriser/normalise.h"
 
 #include "driver/cpu/calls.h"
-#include "driver/cpu/shapes.h"
+#include "driver/cpu/vectoriser/shapes.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>

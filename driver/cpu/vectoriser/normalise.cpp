@@ -2,9 +2,9 @@
 #include "driver/cpu/vectoriser/normalise.h"
 
 #include "driver/cpu/calls.h"
-#include "driver/cpu/prepare.h"
-#include "driver/cpu/shapes.h"
-#include "driver/llvm_versions.h"
+#include "driver/cpu/prepare/prepare.h"
+#include "driver/cpu/vectoriser/shapes.h"
+#include "driver/llvm/versions.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/cpu/abi.h"
-#include "driver/cpu/toolchain.h"
+#include "driver/cpu/prepare/toolchain.h"
 
 namespace krn::driver::cpu {
 

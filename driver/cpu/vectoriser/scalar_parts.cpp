@@ -2,7 +2,7 @@
 #include "driver/cpu/vectoriser/scalar_parts.h"
 
 #include "driver/cpu/calls.h"
-#include "driver/llvm_versions.h"
+#include "driver/llvm/versions.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>

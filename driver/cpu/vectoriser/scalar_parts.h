@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/cpu/plan.h"
-#include "driver/cpu/shapes.h"
+#include "driver/cpu/vectoriser/shapes.h"
 
 #include <llvm/ADT/SetVector.h>
 

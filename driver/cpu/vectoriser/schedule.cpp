@@ -1,5 +1,5 @@
 // Orders a function's blocks, and works out where lanes may be waiting.
-#include "driver/cpu/schedule.h"
+#include "driver/cpu/vectoriser/schedule.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>

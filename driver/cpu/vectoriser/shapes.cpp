@@ -3,7 +3,7 @@
 //
 // Strides are found only in the forms that vectoriser/normalise.h leaves. vectoriser/strides.cpp emits the first lane
 // and the run-time test for every rule here.
-#include "driver/cpu/shapes.h"
+#include "driver/cpu/vectoriser/shapes.h"
 
 #include "driver/cpu/abi.h"
 #include "driver/cpu/calls.h"

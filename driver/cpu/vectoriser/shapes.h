@@ -1,7 +1,7 @@
 // How each value differs from one work-item to the next.
 #pragma once
 
-#include "driver/cpu/schedule.h"
+#include "driver/cpu/vectoriser/schedule.h"
 
 #include <cstdint>
 

@@ -2,8 +2,8 @@
 #include "driver/cpu/vectoriser/vectorise.h"
 
 #include "driver/cpu/calls.h"
-#include "driver/cpu/inlining.h"
-#include "driver/cpu/prepare.h"
+#include "driver/cpu/prepare/inlining.h"
+#include "driver/cpu/prepare/prepare.h"
 #include "driver/cpu/vectoriser/choices.h"
 #include "driver/cpu/vectoriser/lanes.h"
 #include "driver/cpu/vectoriser/linearise.h"

@@ -6,7 +6,7 @@
 
 #include "driver/builtins/math_library.h"
 #include "driver/cpu/calls.h"
-#include "driver/llvm_versions.h"
+#include "driver/llvm/versions.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>

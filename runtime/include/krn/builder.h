@@ -15,10 +15,10 @@
 #include <functional>
 #include <memory>
 
-namespace krn::aot {
+namespace krn::runtime {
 class BuilderState;
 struct BuiltValue;
-} // namespace krn::aot
+} // namespace krn::runtime
 
 namespace krn {
 
@@ -67,9 +67,9 @@ public:
   friend Value operator>=(const Value &a, const Value &b) { return a.apply(Operator::GreaterEqual, b); }
 
 private:
-  friend aot::BuilderState;
+  friend runtime::BuilderState;
   Value(const void *number, ElementType type);
-  std::shared_ptr<const aot::BuiltValue> built_;
+  std::shared_ptr<const runtime::BuiltValue> built_;
 };
 
 enum class AddressSpace { Private, Global, Constant, Local };
@@ -132,7 +132,7 @@ public:
   Program finish(const CompileOptions &options = {});
 
 private:
-  std::shared_ptr<aot::BuilderState> state_;
+  std::shared_ptr<runtime::BuilderState> state_;
 };
 
 } // namespace krn

@@ -14,7 +14,7 @@ inline std::unique_ptr<krn::ir::Module> parse(const std::string &text) {
 }
 
 /// Emission validates, so this throws unless the SPIR-V is valid.
-inline krn::codegen::Words emit(const krn::ir::Module &module, const krn::codegen::Options &options = {}) {
+inline krn::Words emit(const krn::ir::Module &module, const krn::codegen::Options &options = {}) {
   krn::Diagnostics diagnostics;
   auto words = krn::codegen::emitSpirv(module, options, diagnostics);
   if (!words)
@@ -22,7 +22,7 @@ inline krn::codegen::Words emit(const krn::ir::Module &module, const krn::codege
   return *words;
 }
 
-inline std::string textOf(const krn::codegen::Words &words) {
+inline std::string textOf(const krn::Words &words) {
   krn::Diagnostics diagnostics;
   return krn::codegen::disassemble(words, "", diagnostics).value();
 }

@@ -56,7 +56,7 @@ TEST(Reflection, NamesAndTypesComeBackFromTheModule) {
 }
 
 TEST(Reflection, TheDimensionCountCanBeFixed) {
-  codegen::Words words = codegen::withWorkDim(emit(*parse(source)), 3);
+  Words words = codegen::withWorkDim(emit(*parse(source)), 3);
   Diagnostics diagnostics;
   EXPECT_TRUE(codegen::validate(words, "", diagnostics)) << diagnostics.render();
   EXPECT_NE(textOf(words).find("OpCopyObject %uint %uint_3"), std::string::npos);

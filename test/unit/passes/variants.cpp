@@ -1,8 +1,8 @@
 // Each form goes to SPIR-V here, so that the library's own policy has no say in what runs.
 #include "variants.h"
 
+#include "compiler/compiler.h"
 #include "ir/clone.h"
-#include "runtime/compiler.h"
 
 #include <gtest/gtest.h>
 
@@ -23,8 +23,8 @@ const char *const Prelude = R"(
 
 namespace {
 
-runtime::CompilerOptions optionsFor(bool optimise) {
-  runtime::CompilerOptions options;
+compiler::Options optionsFor(bool optimise) {
+  compiler::Options options;
   options.language.optimise = options.pipeline.optimise = optimise;
   options.pipeline.verifyEach = true;
   return options;
@@ -32,7 +32,7 @@ runtime::CompilerOptions optionsFor(bool optimise) {
 
 std::unique_ptr<ir::Module> compile(const std::string &source, bool optimise) {
   Diagnostics diagnostics;
-  auto module = runtime::compileToIr({{"test.krn", Prelude + source}}, optionsFor(optimise), diagnostics);
+  auto module = compiler::compileToIr({{"test.krn", Prelude + source}}, optionsFor(optimise), diagnostics);
   if (!module)
     throw std::runtime_error(diagnostics.render());
   return module;
@@ -48,7 +48,7 @@ Variants::Variants(const std::string &source, const Shape &shape) : shape_(shape
 
 std::vector<uint32_t> Variants::run(ir::Module &module, const passes::Grid &grid) {
   Diagnostics diagnostics;
-  auto words = runtime::compileToSpirv(module, optionsFor(true), diagnostics);
+  auto words = compiler::compileToSpirv(module, optionsFor(true), diagnostics);
   if (!words)
     throw std::runtime_error(diagnostics.render());
 

@@ -1,7 +1,7 @@
 // The boilerplate of Level Zero, for the driver's tests.
 #include "fixture.h"
 
-#include "runtime/compiler.h"
+#include "compiler/compiler.h"
 
 #include <spirv-tools/libspirv.hpp>
 
@@ -10,8 +10,8 @@
 Words compile(const std::string &source) {
   krn::Diagnostics diagnostics;
   std::optional<Words> words;
-  if (const auto module = krn::runtime::compileToIr({{"test.krn", source}}, {}, diagnostics))
-    words = krn::runtime::compileToSpirv(*module, {}, diagnostics);
+  if (const auto module = krn::compiler::compileToIr({{"test.krn", source}}, {}, diagnostics))
+    words = krn::compiler::compileToSpirv(*module, {}, diagnostics);
   if (!words)
     throw std::runtime_error(diagnostics.render());
   return *words;

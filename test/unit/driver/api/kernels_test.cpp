@@ -1,7 +1,7 @@
 // Modules, native binaries, kernels and launches.
 #include "fixture.h"
 
-#include "runtime/driver/offline.h"
+#include "support/own_driver.h"
 
 #include <dlfcn.h>
 

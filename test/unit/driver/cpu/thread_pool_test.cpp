@@ -1,5 +1,5 @@
 // The pool does each unit of each job once, whoever else is using it.
-#include "driver/cpu/thread_pool.h"
+#include "driver/cpu/run/thread_pool.h"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,9 @@
 // The parts of the cache that no command line reaches on purpose.
 
-#include "runtime/access.h"
 #include "runtime/cache/disk_cache.h"
-#include "runtime/cache/program_cache.h"
+#include "runtime/device/access.h"
 #include "runtime/launch/tuning.h"
+#include "runtime/program/program_cache.h"
 
 #include <gtest/gtest.h>
 
