@@ -27,19 +27,11 @@ ElementType elementOf(const ScalarRow &row, unsigned lanes) {
   return {row.scalar, uint8_t(lanes), row.type.withLanes(lanes).size()};
 }
 
-std::optional<ElementType> elementNamed(llvm::StringRef name) {
-  for (const ScalarRow &row : Scalars)
-    for (unsigned lanes : {1, 2, 3, 4, 8, 16})
-      if (llvm::StringRef rest = name; rest.consume_front(row.name) && rest == (lanes > 1 ? std::to_string(lanes) : ""))
-        return elementOf(row, lanes);
-  return std::nullopt;
-}
-
 /// `type` is void, and `structBytes` is 0, when they are not known.
 void setElement(ParameterInfo &parameter, ir::Type type, uint64_t structBytes) {
   llvm::StringRef name = parameter.typeName;
   name.consume_back("*");
-  if (auto named = elementNamed(name)) {
+  if (auto named = numberType(name)) {
     parameter.type = *named;
   } else if (type.isNumber()) {
     parameter.isSignKnown = false;
@@ -68,6 +60,14 @@ void setKind(ParameterInfo &parameter, ir::Type type) {
 Size sizeOf(const std::optional<ir::Size3> &size) { return size ? Size((*size)[0], (*size)[1], (*size)[2]) : Size(); }
 
 } // namespace
+
+std::optional<ElementType> numberType(llvm::StringRef name) {
+  for (const ScalarRow &row : Scalars)
+    for (unsigned lanes : {1, 2, 3, 4, 8, 16})
+      if (llvm::StringRef rest = name; rest.consume_front(row.name) && rest == (lanes > 1 ? std::to_string(lanes) : ""))
+        return elementOf(row, lanes);
+  return std::nullopt;
+}
 
 KernelInfo signatureOf(const ir::Function &kernel) {
   KernelInfo info{kernel.name, {}, sizeOf(kernel.requiredGroupSize)};

@@ -3,6 +3,10 @@
 
 #include <krn/program.h>
 
+#include <llvm/ADT/StringRef.h>
+
+#include <optional>
+
 namespace krn::ir {
 class Function;
 }
@@ -16,6 +20,8 @@ KernelInfo signatureOf(const ir::Function &kernel);
 /// Leaves out the hidden parameter of a kernel that can fail.
 KernelInfo signatureOf(const codegen::KernelDescription &kernel);
 
+/// The scalar or vector type of that name in OpenCL C, if it is one.
+std::optional<ElementType> numberType(llvm::StringRef name);
 /// As in OpenCL C: `uint`, `float4`. A struct is described by its size.
 std::string typeName(ElementType type);
 

@@ -133,6 +133,7 @@ void run(Request &request, Diagnostics &diagnostics) {
 
 int main(int argc, char **argv) {
   CLI::App app("Runs passes on krn's text IR, and prints the result.", "krn-opt");
+  app.set_version_flag("--version", "krn-opt " KRN_VERSION);
   krn::Request request;
   krn::declareOptions(app, request);
   std::vector<std::string> words(std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1));

@@ -1,6 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(krn ${sources})
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS KRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(krn PRIVATE krn_tools krn_runtime deps::cli11)
 target_precompile_headers(krn PRIVATE ${support_headers})
 add_dependencies(krn ze_krn)

@@ -9,7 +9,8 @@
 #include <llvm/ADT/APFloat.h>
 #include <llvm/Support/Error.h>
 
-#include <cstdio>
+#include <charconv>
+#include <cmath>
 #include <cstring>
 #include <optional>
 
@@ -75,6 +76,16 @@ void Array::set(size_t index, uint64_t number) {
   std::memcpy(&bytes[index * type.bytes], &number, type.bytes);
 }
 
+/// Everyday sizes go without an exponent, even where one would be shorter.
+template <typename Float>
+static std::string shortestText(Float number) {
+  char text[32];
+  bool isEveryday = std::abs(number) >= Float(1e-4) && std::abs(number) < Float(1e6);
+  return {text, (isEveryday ? std::to_chars(text, std::end(text), number, std::chars_format::fixed)
+                            : std::to_chars(text, std::end(text), number))
+                    .ptr};
+}
+
 std::string Array::format(size_t index) const {
   uint64_t bits = 0;
   std::memcpy(&bits, &bytes[index * type.bytes], type.bytes);
@@ -83,9 +94,20 @@ std::string Array::format(size_t index) const {
   llvm::APFloat number(semanticsOf(type.scalar), llvm::APInt(type.bytes * 8, bits));
   if (number.isNaN())
     return "nan"; // devices differ in the sign that they give it
-  char text[32];
-  std::snprintf(text, sizeof(text), "%g", number.convertToDouble());
-  return text;
+  if (type.scalar == Scalar::Double || number.isInfinity())
+    return shortestText(number.convertToDouble());
+  if (type.scalar == Scalar::Float)
+    return shortestText(number.convertToFloat());
+  // The standard library knows no halves, so try one more digit until the text reads back.
+  for (int decimals = 0;; ++decimals) {
+    char text[32];
+    char *end =
+        std::to_chars(text, std::end(text), number.convertToFloat(), std::chars_format::scientific, decimals).ptr;
+    if (float rounded = 0; parseFloat(llvm::StringRef(text, end - text), Scalar::Half) == bits) {
+      std::from_chars(text, end, rounded);
+      return shortestText(rounded);
+    }
+  }
 }
 
 ElementType laneOf(ElementType type) {

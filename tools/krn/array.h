@@ -13,7 +13,7 @@ namespace krn::tool {
 
 struct Array {
   ElementType type;            ///< One scalar, or a struct.
-  std::string structFields;    ///< For a struct, as NumPy describes it.
+  std::string dtype;           ///< As NumPy describes a struct, or a complex number whose parts are the last axis.
   std::vector<uint64_t> shape; ///< Outermost first.
   std::vector<std::byte> bytes;
 
@@ -25,7 +25,7 @@ struct Array {
   void parse(size_t index, llvm::StringRef text);
   /// Integers wrap.
   void set(size_t index, uint64_t number);
-  /// Floats as %g.
+  /// A float has the fewest digits that read back as the same number.
   std::string format(size_t index) const;
 };
 

@@ -52,13 +52,27 @@ Array parseList(const ParameterInfo &parameter, llvm::StringRef list) {
   return array;
 }
 
-Array readFor(const ParameterInfo &parameter, llvm::StringRef word) {
+/// A plain array of unsigned integers is taken for a struct's bytes. Any other must agree with it field by field.
+void checkFields(const Array &array, const ParameterInfo &parameter, const ir::Module *module) {
+  if (array.type.scalar == Scalar::Struct)
+    checkFields(elementOf(parameter, module), elementOf(array));
+  else if (parameter.type.scalar == Scalar::Struct && array.type.bytes > 1 &&
+           (runtime::isSigned(array.type.scalar) || !runtime::isInteger(array.type.scalar)))
+    checkFields(elementOf(parameter, module), {.count = parameter.type.bytes, .type = array.type});
+}
+
+Array readFor(const ParameterInfo &parameter, const ir::Module *module, llvm::StringRef word) {
   Array array = readArray(word);
   ElementType wanted = parameter.type, given = array.type;
   bool suits = given.scalar == Scalar::Struct
                    ? given.bytes == wanted.bytes && numbersPerElement(wanted) > 1
                    : wanted.scalar == Scalar::Struct || runtime::matches(given.scalar, parameter);
   std::string name = "'" + word.drop_front().str() + "'";
+  try {
+    checkFields(array, parameter, module);
+  } catch (const Error &error) {
+    throw Error(name + " does not suit it: " + error.what());
+  }
   if (!suits && wanted.scalar != Scalar::Untyped)
     throw Error(name + " holds " + runtime::typeName(given) + ", not " + runtime::typeName(wanted));
   if (wanted.lanes == 3 && !array.shape.empty() && array.shape.back() == 3 && given.scalar != Scalar::Struct)
@@ -69,20 +83,20 @@ Array readFor(const ParameterInfo &parameter, llvm::StringRef word) {
   return array;
 }
 
-Array parseValue(const ParameterInfo &parameter, llvm::StringRef word) {
+Array parseValue(const ParameterInfo &parameter, const ir::Module *module, llvm::StringRef word) {
   bool isFile = word.take_front() == "@";
   if (!isFile && parameter.type.scalar == Scalar::Struct)
     throw Error("a struct is given as @FILE.npy, not '" + word.str() + "'");
-  Array array = isFile ? readFor(parameter, word) : parseList(parameter, word);
+  Array array = isFile ? readFor(parameter, module, word) : parseList(parameter, word);
   if (array.bytes.size() != parameter.type.bytes)
     throw Error("it takes one value, not " + std::to_string(array.bytes.size() / parameter.type.bytes));
   return array;
 }
 
-Array parseBuffer(const ParameterInfo &parameter, llvm::StringRef word) {
+Array parseBuffer(const ParameterInfo &parameter, const ir::Module *module, llvm::StringRef word) {
   auto [form, detail] = word.split(':');
   if (form.take_front() == "@")
-    return readFor(parameter, word);
+    return readFor(parameter, module, word);
   if (word == "null")
     return zerosFor(parameter, 0);
   if (form == "values")
@@ -117,10 +131,12 @@ bool isUsedAsFloats(const Kernel &kernel, size_t index) {
 
 Input parseInput(const Kernel &kernel, size_t index, llvm::StringRef word) {
   const ParameterInfo &parameter = kernel.info().parameters[index];
+  const ir::Function *function = runtime::Access::state(kernel)->function;
+  const ir::Module *module = function ? &function->module() : nullptr;
   switch (parameter.kind) {
-  case Kind::Value: return {parseValue(parameter, word)};
+  case Kind::Value: return {parseValue(parameter, module, word)};
   case Kind::GlobalPointer:
-  case Kind::ConstantPointer: return {parseBuffer(parameter, word)};
+  case Kind::ConstantPointer: return {parseBuffer(parameter, module, word)};
   case Kind::Image: return parseImage(word, parameter.imageShape, isUsedAsFloats(kernel, index));
   case Kind::Sampler: return {.sampler = parseSampler(word)};
   case Kind::LocalPointer: break;

@@ -2,6 +2,7 @@
 
 #include "job.h"
 
+#include "crash.h"
 #include "format.h"
 
 #include <krn/error.h>
@@ -124,9 +125,16 @@ Size Job::prepare() {
 }
 
 Job::Times Job::launch() {
+  const std::string advice =
+      "It probably reached outside its buffers or used a null one; `krn run --check` finds the line";
+  explainCrashes("krn: error: kernel '" + kernel.info().name + "' crashed. " + advice + "\n");
   Stopwatch stopwatch;
   Event event = queue.launchList(kernel, range, arguments_);
-  event.wait();
+  try {
+    event.wait();
+  } catch (const DriverError &error) {
+    throw Error("kernel '" + kernel.info().name + "' stopped the device: " + error.what() + ". " + advice);
+  }
   return {stopwatch.milliseconds(), isTimed_ ? event.duration().count() / 1e6 : 0};
 }
 

@@ -1,12 +1,15 @@
 // The `krn` tool: parses the command line and runs one subcommand.
 
 #include "commands.h"
+#include "support/variables.h"
 
 #include <krn/error.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <cctype>
 #include <cstdio>
@@ -51,6 +54,32 @@ static std::string asDiagnostic(std::string fault) {
   return hasPlace ? fault.insert(end, ": error") : "krn: error: " + fault;
 }
 
+/// The name among `known` that `word` may be a slip for, as a hint to add to a message.
+static std::string suggestion(llvm::StringRef word, const std::vector<std::string> &known) {
+  auto distance = [&](const std::string &name) { return word.edit_distance(name); };
+  auto nearest = std::ranges::min_element(known, {}, distance);
+  return nearest != known.end() && distance(*nearest) <= 2 ? "; did you mean '" + *nearest + "'?" : "";
+}
+
+/// CLI11 would first complain of the required option that a mistyped one leaves missing.
+static void refuseUnknownWords(const CLI::App &app) {
+  std::vector<std::string> known;
+  if (!app.remaining().empty() && !app.remaining().front().starts_with("-")) {
+    for (const Subcommand &subcommand : Subcommands)
+      known.emplace_back(subcommand.name);
+    const std::string word = app.remaining().front();
+    throw Error("there is no subcommand '" + word + "'" + suggestion(word, known));
+  }
+  for (const CLI::App *command : app.get_subcommands())
+    for (const CLI::Option *option : command->get_options())
+      known.push_back(option->get_name());
+  for (const std::string &word : app.remaining(/*recurse=*/true)) {
+    llvm::StringRef name = llvm::StringRef(word).split('=').first;
+    if ((word.starts_with("--") && word != "--") || llvm::is_contained(known, "-" + name.str()))
+      throw Error("unknown option '" + name.str() + "'" + suggestion(name, known));
+  }
+}
+
 static int run(int count, char **words) {
   CLI::App app("Runs, tunes and looks into OpenCL C kernels.", "krn");
   app.set_version_flag("--version", "krn " KRN_VERSION);
@@ -61,15 +90,26 @@ static int run(int count, char **words) {
     CommandLine line(*command);
     actions[command] = subcommand.declare(line);
   }
+  std::vector<std::string> reversed(std::reverse_iterator(words + count), std::reverse_iterator(words + 1));
+  if (!reversed.empty() && reversed.back() == "help") {
+    reversed.pop_back();
+    reversed.insert(reversed.begin(), "--help");
+  }
   try {
-    app.parse(count, words);
+    app.parse(reversed);
   } catch (const CLI::Success &request) {
     return app.exit(request);
+  } catch (const CLI::ParseError &) {
+    refuseUnknownWords(app);
+    throw;
   }
+  refuseUnknownWords(app);
   if (app.get_subcommands().empty()) {
     std::fputs(app.help().c_str(), stderr);
     return 1;
   }
+  if (auto objection = variables::objection())
+    throw Error(*objection);
   int status = actions.at(app.get_subcommands().front())();
   if (std::fflush(stdout) != 0 || std::ferror(stdout))
     throw Error("cannot write to standard output");

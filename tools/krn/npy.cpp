@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 namespace krn::tool {
 namespace {
@@ -18,10 +19,20 @@ namespace {
 constexpr llvm::StringLiteral Magic = "\x93NUMPY";
 
 constexpr std::pair<const char *, ElementType> Types[] = {
-    {"i1", elementTypeOf<int8_t>},   {"u1", elementTypeOf<uint8_t>},  {"b1", elementTypeOf<uint8_t>},
-    {"i2", elementTypeOf<int16_t>},  {"u2", elementTypeOf<uint16_t>}, {"i4", elementTypeOf<int32_t>},
-    {"u4", elementTypeOf<uint32_t>}, {"i8", elementTypeOf<int64_t>},  {"u8", elementTypeOf<uint64_t>},
-    {"f2", elementTypeOf<Half>},     {"f4", elementTypeOf<float>},    {"f8", elementTypeOf<double>},
+    {"i1", elementTypeOf<int8_t>},
+    {"u1", elementTypeOf<uint8_t>},
+    {"b1", elementTypeOf<uint8_t>},
+    {"i2", elementTypeOf<int16_t>},
+    {"u2", elementTypeOf<uint16_t>},
+    {"i4", elementTypeOf<int32_t>},
+    {"u4", elementTypeOf<uint32_t>},
+    {"i8", elementTypeOf<int64_t>},
+    {"u8", elementTypeOf<uint64_t>},
+    {"f2", elementTypeOf<Half>},
+    {"f4", elementTypeOf<float>},
+    {"f8", elementTypeOf<double>},
+    {"c8", elementTypeOf<Vector<float, 2>>},
+    {"c16", elementTypeOf<Vector<double, 2>>},
 };
 
 [[noreturn]] void refuseHeader() { throw Error("its .npy header is damaged"); }
@@ -48,6 +59,21 @@ llvm::StringRef takeLiteral(llvm::StringRef &text) {
   refuseHeader();
 }
 
+std::vector<uint64_t> parseShape(llvm::StringRef text) {
+  std::vector<uint64_t> shape;
+  if (!text.consume_front("(") || !text.consume_back(")"))
+    refuseHeader();
+  for (llvm::StringRef extent : llvm::split(text, ','))
+    if (!extent.trim().empty() && extent.trim().getAsInteger(10, shape.emplace_back()))
+      refuseHeader();
+  return shape;
+}
+
+uint64_t product(const std::vector<uint64_t> &shape) {
+  return std::accumulate(shape.begin(), shape.end(), uint64_t(1),
+                         [](uint64_t a, uint64_t b) { return llvm::SaturatingMultiply(a, b); });
+}
+
 struct Header {
   llvm::StringRef description;
   bool isFortranOrder = false;
@@ -68,27 +94,55 @@ Header parseHeader(llvm::StringRef text) {
     else if (key == "fortran_order")
       header.isFortranOrder = value == "True";
   }
-  if (header.description.empty() || !shape.consume_front("(") || !shape.consume_back(")"))
-    refuseHeader();
-  for (llvm::StringRef extent : llvm::split(shape, ','))
-    if (!extent.trim().empty() && extent.trim().getAsInteger(10, header.shape.emplace_back()))
-      refuseHeader();
+  header.shape = parseShape(shape);
   return header;
 }
 
-/// The size of a struct is not worked out from its fields, but from the size of the data.
-ElementType typeOf(llvm::StringRef description, uint64_t count, size_t dataBytes) {
-  if (description.front() == '[' || description.drop_front().front() == 'V') {
-    if (description.contains("'>") || description.contains("|O"))
-      throw Error("its structs hold big-endian numbers or Python objects");
-    if (count == 0 || dataBytes < count || dataBytes / count > UINT32_MAX)
-      throw Error("it holds no structs");
-    return {Scalar::Struct, 1, uint32_t(dataBytes / count)};
+/// The items of a Python list or tuple.
+std::vector<llvm::StringRef> itemsOf(llvm::StringRef text) {
+  std::vector<llvm::StringRef> items;
+  for (text = text.substr(1); !text.trim().empty();)
+    if (llvm::StringRef item = takeLiteral(text); !item.empty())
+      items.push_back(item);
+  return items;
+}
+
+/// A dtype is a code such as `<f4`, or a list of `(name, dtype)` and `(name, dtype, shape)`, in which a gap has no
+/// name.
+Field parseType(llvm::StringRef description, unsigned depth = 0) {
+  if (description.size() < 2 || depth > 64)
+    refuseHeader();
+  if (description.front() != '[') {
+    llvm::StringRef code = description.drop_front();
+    for (const auto &[name, type] : Types)
+      if (code == name && depth > 0 && description.front() == '>')
+        throw Error("its structs hold big-endian numbers");
+      else if (code == name)
+        return {.count = type.lanes, .type = laneOf(type)};
+    if (uint32_t bytes = 0;
+        (code[0] == 'V' || (code[0] == 'S' && depth > 0)) && !code.substr(1).getAsInteger(10, bytes))
+      return {.type = {Scalar::Untyped, 1, bytes}};
+    throw Error("OpenCL C has no type like its dtype '" + description.str() + "'");
   }
-  for (const auto &[name, type] : Types)
-    if (description.drop_front() == name)
-      return type;
-  throw Error("OpenCL C has no type like its dtype '" + description.str() + "'");
+  Field whole{.type = {Scalar::Struct, 1, 0}};
+  for (llvm::StringRef entry : itemsOf(description)) {
+    std::vector<llvm::StringRef> parts = itemsOf(entry);
+    if (parts.size() < 2)
+      refuseHeader();
+    Field field = parseType(parts[1].trim("'\""), depth + 1);
+    if (parts[0].front() == '(' && itemsOf(parts[0]).size() == 2) // a title, and then the name
+      parts[0] = itemsOf(parts[0])[1];
+    field.name = parts[0].trim("'\"");
+    field.offset = whole.type.bytes;
+    field.count = llvm::SaturatingMultiply(field.count, parts.size() > 2 ? product(parseShape(parts[2])) : 1);
+    uint64_t end = llvm::SaturatingMultiplyAdd<uint64_t>(field.count, field.type.bytes, field.offset);
+    if (end > UINT32_MAX)
+      throw Error("its structs are too large");
+    whole.type.bytes = end;
+    if (!field.name.empty())
+      whole.fields.push_back(std::move(field));
+  }
+  return whole;
 }
 
 void copyFromFortranOrder(Array &array, llvm::StringRef data) {
@@ -118,35 +172,46 @@ Array decodeNpy(llvm::StringRef file) {
   Header header = parseHeader(file.take_front(length));
   llvm::StringRef data = file.drop_front(length);
 
-  uint64_t count = 1;
-  for (uint64_t extent : header.shape)
-    count = llvm::SaturatingMultiply(count, extent);
-  if (header.description.size() < 2 || header.shape.size() > 64)
+  if (header.shape.size() > 64)
     refuseHeader();
-  ElementType type = typeOf(header.description, count, data.size());
-  if (llvm::SaturatingMultiply<uint64_t>(count, type.bytes) != data.size())
+  Field element = parseType(header.description);
+  bool isStruct = element.type.scalar < Scalar::Char;
+  ElementType type{isStruct ? Scalar::Struct : element.type.scalar, 1, uint32_t(element.count * element.type.bytes)};
+  if (type.bytes == 0)
+    throw Error("its structs are empty");
+  if (llvm::SaturatingMultiply<uint64_t>(product(header.shape), type.bytes) != data.size())
     throw Error("it has " + std::to_string(data.size()) + " bytes of data, which does not fit its shape");
 
   auto bytes = std::as_bytes(std::span(data.data(), data.size()));
   Array array{type, {}, header.shape, {bytes.begin(), bytes.end()}};
   if (header.isFortranOrder)
     copyFromFortranOrder(array, data);
-  if (type.scalar == Scalar::Struct)
-    array.structFields = header.description;
-  else if (header.description.front() == '>')
-    for (auto element = array.bytes.begin(); element != array.bytes.end(); element += type.bytes)
-      std::reverse(element, element + type.bytes);
+  if (isStruct) {
+    array.dtype = header.description;
+    return array;
+  }
+  array.type = element.type;
+  if (element.count == 2) { // A complex number is its two parts.
+    array.dtype = "<" + header.description.drop_front().str();
+    array.shape.push_back(2);
+  }
+  if (header.description.front() == '>')
+    for (auto number = array.bytes.begin(); number != array.bytes.end(); number += array.type.bytes)
+      std::reverse(number, number + array.type.bytes);
   return array;
 }
 
+Field elementOf(const Array &array) { return parseType(array.dtype); }
+
 std::string encodeNpy(const Array &array) {
-  std::string description = array.structFields;
-  if (array.type.scalar != Scalar::Struct)
+  std::string description = array.dtype;
+  bool isComplex = !description.empty() && array.type.scalar != Scalar::Struct;
+  if (description.empty())
     description = (array.type.bytes == 1 ? "|" : "<") +
                   std::string(std::ranges::find(Types, array.type, [](const auto &row) { return row.second; })->first);
   std::string header = "{'descr': " + (description.front() == '[' ? description : "'" + description + "'") +
                        ", 'fortran_order': False, 'shape': (";
-  for (uint64_t extent : array.shape)
+  for (uint64_t extent : std::span(array.shape).first(array.shape.size() - isComplex))
     header += std::to_string(extent) + ", ";
   header += "), }";
 

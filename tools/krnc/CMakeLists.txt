@@ -1,6 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(krnc ${sources})
-target_compile_definitions(krnc PRIVATE KRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(krnc PRIVATE krn_tools deps::cli11)
 target_link_options(krnc PRIVATE LINKER:--as-needed)
 add_executable(krn::krnc ALIAS krnc)

@@ -7,6 +7,7 @@
 #include "ir/text.h"
 #include "native.h"
 #include "support/files.h"
+#include "support/variables.h"
 #include "tools/common/host_header.h"
 #include "tools/common/report.h"
 
@@ -156,7 +157,9 @@ int main(int argc, char **argv) {
   krn::Diagnostics diagnostics;
   krn::krnc::Request request;
   try {
-    if (krn::krnc::parseCommandLine({argv + 1, argv + argc}, request, diagnostics))
+    if (auto objection = krn::variables::objection())
+      diagnostics.error(*objection);
+    else if (krn::krnc::parseCommandLine({argv + 1, argv + argc}, request, diagnostics))
       krn::krnc::Job(request, diagnostics).run();
   } catch (const std::exception &error) {
     diagnostics.error(error.what());
