@@ -22,21 +22,28 @@ function(krn_add_kernels target)
   foreach(paths arg_FILES arg_INCLUDE_DIRECTORIES)
     list(TRANSFORM ${paths} PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/$]")
   endforeach()
-  list(TRANSFORM arg_DEFINES PREPEND -D)
-  list(TRANSFORM arg_INCLUDE_DIRECTORIES PREPEND -I)
-  list(TRANSFORM arg_NATIVE PREPEND --native=)
+  # A generator expression gives its values only later, and may give none or several, so the prefixes are added then.
+  # The lists go through properties, where a comma or a bracket in them is only text.
+  set(flags "")
+  set(keywords FILES DEFINES INCLUDE_DIRECTORIES NATIVE OPTIONS)
+  set(prefixes "" -D -I --native= "")
+  foreach(keyword prefix IN ZIP_LISTS keywords prefixes)
+    set(property KRN_${arg_NAME}_${keyword})
+    set_property(TARGET ${target} PROPERTY ${property} "${arg_${keyword}}")
+    set(values "$<FILTER:$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},${property}>>,INCLUDE,.>")
+    list(APPEND flags "$<$<NOT:$<STREQUAL:${values},>>:${prefix}$<JOIN:${values},$<SEMICOLON>${prefix}>>")
+  endforeach()
 
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}.kernels)
   set(stem ${folder}/${arg_NAME})
   add_custom_command(
     OUTPUT ${stem}.o ${stem}.h
     COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
-    COMMAND krn::krnc ${arg_FILES} ${arg_DEFINES} ${arg_INCLUDE_DIRECTORIES} ${arg_NATIVE} ${arg_OPTIONS}
-            --emit=obj --name=${arg_NAME} --header=${stem}.h -MD -o ${stem}.o
+    COMMAND krn::krnc "${flags}" --emit=obj --name=${arg_NAME} --header=${stem}.h -MD -o ${stem}.o
     DEPENDS krn::krnc ${arg_FILES}
     DEPFILE ${stem}.d
     COMMENT "Compiling the kernels ${arg_NAME}"
-    VERBATIM)
+    COMMAND_EXPAND_LISTS VERBATIM)
   if(arg_NATIVE AND TARGET ze_krn) # In krn's own build, the driver that makes native code may not exist yet.
     add_custom_command(OUTPUT ${stem}.o APPEND DEPENDS ze_krn)
   endif()

@@ -17,7 +17,7 @@ function(krn_unit_test name)
 endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt unit/*/*/CMakeLists.txt)
-list(FILTER programs EXCLUDE REGEX /Inputs/CMakeLists.txt$)
+list(FILTER programs EXCLUDE REGEX /Inputs/)
 foreach(program ${programs})
   cmake_path(GET program PARENT_PATH folder)
   add_subdirectory(${folder})
