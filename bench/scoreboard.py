@@ -26,11 +26,12 @@ from hosts.cuda import CudaHost
 from hosts.krn import KrnRun
 from hosts.launch import Times
 from hosts.opencl import OpenClHost
-from suites import core, extra, peak
+from suites import core, everyday, extra, library, peak
 from suites.workload import Workload
 
 KERNELS = Path(__file__).with_name("kernels")
-SUITES = {"core": (core.WORKLOADS, KERNELS), "extra": (extra.WORKLOADS, KERNELS / "extra"),
+SUITES = {"core": (core.WORKLOADS, KERNELS), "everyday": (everyday.WORKLOADS, KERNELS / "everyday"),
+          "library": (library.WORKLOADS, KERNELS / "library"), "extra": (extra.WORKLOADS, KERNELS / "extra"),
           "peak": (peak.WORKLOADS, KERNELS / "peak")}
 NO_CACHES = {"POCL_KERNEL_CACHE": "0", "CUDA_CACHE_DISABLE": "1", "KRN_CACHE": "off"}
 
