@@ -122,7 +122,7 @@ unsigned genericLanes(const Builtin &row, ArrayRef<const Expression *> arguments
 
 } // namespace
 
-void addOverloads(const Builtin &builtin, ArrayRef<const Expression *> arguments, bool allowsHalf, Types &types,
+void addOverloads(const Builtin &builtin, ArrayRef<const Expression *> arguments, unsigned unusable, Types &types,
                   llvm::SmallVectorImpl<Overload> &overloads) {
   Letters letters(builtin, arguments, types);
   if (builtin.op == ir::Op::ImageSample && letters.shape() == ImageShape::LineBuffer)
@@ -131,7 +131,7 @@ void addOverloads(const Builtin &builtin, ArrayRef<const Expression *> arguments
   unsigned lanes = genericLanes(builtin, arguments);
   bool hasScalarVariant = lanes > 1 && parameters.find_first_of("tn") != std::string_view::npos;
   for (unsigned scalar = 0; scalar < scalarCount; ++scalar) {
-    if (!(builtin.scalars >> scalar & 1) || (Scalar(scalar) == Scalar::Half && !allowsHalf))
+    if (!((builtin.scalars & ~unusable) >> scalar & 1))
       continue;
     const Type *generic = types.get(Scalar(scalar), lanes);
     for (int takesScalars = 0; takesScalars <= int(hasScalarVariant); ++takesScalars) {

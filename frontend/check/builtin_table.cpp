@@ -260,6 +260,24 @@ std::vector<Builtin> builtinsNamed(std::string_view name, const Types &types) {
   return rows;
 }
 
+std::string_view extensionFor(std::string_view name) {
+  // The first part that the name contains decides.
+  constexpr std::pair<std::string_view, std::string_view> parts[] = {{"sub_group_shuffle", "cl_khr_subgroup_shuffle"},
+                                                                     {"sub_group", "cl_khr_subgroups"}};
+  for (auto [part, extension] : parts)
+    if (name.find(part) != std::string_view::npos)
+      return extension;
+  return {};
+}
+
+std::string_view extensionFor(const Overload &overload) {
+  const Builtin &builtin = *overload.builtin;
+  if (builtin.name.starts_with("atom") && overload.generic->bits() == 64)
+    return "cl_khr_int64_base_atomics";
+  bool writesVolume = builtin.op == Op::ImageWrite && overload.parameters[0]->ir.imageShape() == ir::ImageShape::Volume;
+  return writesVolume ? "cl_khr_3d_image_writes" : "";
+}
+
 std::vector<std::string_view> builtinNames() {
   std::vector<std::string_view> names;
   for (const Builtin &row : table)

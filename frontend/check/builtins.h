@@ -55,11 +55,17 @@ struct Overload {
 /// The rows for a name; none if it is no builtin.
 std::vector<Builtin> builtinsNamed(std::string_view name, const Types &types);
 
+/// The extension or feature that brings a builtin of this name; empty for one that is always there.
+std::string_view extensionFor(std::string_view name);
+/// The further extension that one overload needs, if any.
+std::string_view extensionFor(const Overload &overload);
+
 /// For suggestions. Names that are made of parts, such as `convert_int4_sat`, are left out.
 std::vector<std::string_view> builtinNames();
 
 /// Adds the overloads of a row that could suit these arguments: those of their lanes, address spaces and image.
-void addOverloads(const Builtin &builtin, ArrayRef<const Expression *> arguments, bool allowsHalf, Types &types,
+/// `unusable` has a bit for each Scalar that the program cannot compute with.
+void addOverloads(const Builtin &builtin, ArrayRef<const Expression *> arguments, unsigned unusable, Types &types,
                   llvm::SmallVectorImpl<Overload> &overloads);
 
 } // namespace krn::frontend

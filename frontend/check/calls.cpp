@@ -27,7 +27,7 @@ const Expression *Checker::call(const Expression *callee, Expressions written) {
   if (!first && form == Form::Printf)
     return callPrintf(rows.front(), arguments, callee->location);
   if (!first && form == Form::Literal) {
-    const Type *type = types.get(rows.front().scalars >> unsigned(Scalar::Float) & 1 ? Scalar::Float : Scalar::Double);
+    const Type *type = rows.front().scalars >> unsigned(Scalar::Float) & 1 ? types.get(Scalar::Float) : widestFloat_;
     using Limits = std::numeric_limits<double>;
     return constant(type, floatBits(*rows.front().immediate ? Limits::quiet_NaN() : Limits::infinity(), type),
                     callee->location);
@@ -39,9 +39,10 @@ const Expression *Checker::call(const Expression *callee, Expressions written) {
     for (const Variable *parameter : function->parameters)
       overloads.back().parameters.push_back(parameter->type.type);
   }
+  unsigned unusable = !allowsHalf() << unsigned(Scalar::Half) | (widestFloat_->bits() < 64) << unsigned(Scalar::Double);
   for (const Builtin &row : rows)
     if (!hidesBuiltin)
-      addOverloads(row, arguments, allowsHalf, types, overloads);
+      addOverloads(row, arguments, unusable, types, overloads);
   const Overload *chosen = choose(overloads, arguments, *name);
   if (!chosen)
     return &error_;
@@ -78,8 +79,11 @@ QualifiedType Checker::typeOfUnevaluated(llvm::function_ref<const Expression *()
 
 const Expression *Checker::callBuiltin(const Overload &overload, Expressions arguments, SourceLocation location) {
   const Builtin &builtin = *overload.builtin;
-  if (!checkHalf(overload.result, location))
+  if (!checkHalf(overload.result, location) || offered(overload.result, location)->isError())
     return &error_;
+  if (std::string_view extension = extensionFor(overload); !extension.empty())
+    if (!require(extension, "this call of " + quote(builtin.name), location))
+      return &error_;
   llvm::SmallVector<const Expression *, 8> converted;
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Type *parameter = overload.parameters[index];

@@ -5,7 +5,9 @@
 
 namespace krn::frontend {
 
-Checker::Checker(SourceMap &sourceMap, const Options &options) : sourceMap_(sourceMap), options_(options) {
+Checker::Checker(SourceMap &sourceMap, const Options &options)
+    : sourceMap_(sourceMap), options_(options),
+      widestFloat_(types.get(options.device.has("cl_khr_fp64") ? Scalar::Double : Scalar::Float)) {
   error_.type = types.error;
   declareBuiltinNames();
   enterScope();
@@ -59,6 +61,13 @@ const Expression *Checker::error(SourceLocation location, std::string message) {
 
 const Type *Checker::typeError(SourceLocation location, std::string message) {
   return error(location, std::move(message))->type;
+}
+
+bool Checker::require(std::string_view extension, const std::string &what, SourceLocation location) {
+  bool hasIt = options_.device.has(extension);
+  if (!hasIt)
+    error(location, what + " needs " + std::string(extension) + ", which this device lacks");
+  return hasIt;
 }
 
 } // namespace krn::frontend

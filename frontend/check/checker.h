@@ -36,7 +36,7 @@ public:
 
   Types types;
   // What the pragmas say here.
-  bool allowsHalf = false, allowsContraction = true;
+  bool enablesHalf = false, allowsContraction = true;
   unsigned packing = 0;
 
   // names.cpp
@@ -51,6 +51,8 @@ public:
   // declared_types.cpp
 
   void addQualifiers(QualifiedType &type, Qualifiers added, SourceLocation location);
+  /// The type itself, or Error after reporting that the device lacks it.
+  const Type *offered(const Type *type, SourceLocation location);
   const Type *withAccess(const Type *type, ir::ImageAccess access, SourceLocation location);
   /// For a function, the type that it returns.
   QualifiedType declaredType(const Specifiers &specifiers, const Declarator &declarator);
@@ -224,6 +226,8 @@ private:
   /// Reports it, and gives an Error expression.
   const Expression *error(SourceLocation location, std::string message);
   const Type *typeError(SourceLocation location, std::string message);
+  /// Reports it unless the device has the extension that `what` needs.
+  bool require(std::string_view extension, const std::string &what, SourceLocation location);
 
   // names.cpp
 
@@ -239,6 +243,7 @@ private:
   const Type *arrayOf(QualifiedType element, const Declarator::Step &step);
   /// Whether an object may have this type. `what` names the object.
   bool checkObjectType(const Type *type, SourceLocation location, std::string_view what);
+  bool allowsHalf() const { return enablesHalf && options_.device.has("cl_khr_fp16"); }
   bool checkHalf(const Type *type, SourceLocation location);
 
   // records.cpp
@@ -335,6 +340,7 @@ private:
 
   SourceMap &sourceMap_;
   const Options &options_;
+  const Type *widestFloat_; ///< `double`, or `float` on a device that lacks it.
   llvm::BumpPtrAllocator arena_;
   Expression error_;
   Program program_;

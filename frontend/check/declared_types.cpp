@@ -52,6 +52,13 @@ void Checker::addQualifiers(QualifiedType &type, Qualifiers added, SourceLocatio
   own.space = added.space;
 }
 
+const Type *Checker::offered(const Type *type, SourceLocation location) {
+  std::string_view extension = type->isHandle()                                    ? "__opencl_c_images"
+                               : type->isFloat() && type->scalar == Scalar::Double ? "cl_khr_fp64"
+                                                                                   : "";
+  return extension.empty() || require(extension, quote(type->name), location) ? type : types.error;
+}
+
 const Type *Checker::withAccess(const Type *type, ir::ImageAccess access, SourceLocation location) {
   if (type->is(Type::Kind::Image))
     return types.image(type->ir.imageShape(), access);
@@ -119,8 +126,10 @@ bool Checker::checkObjectType(const Type *type, SourceLocation location, std::st
 }
 
 bool Checker::checkHalf(const Type *type, SourceLocation location) {
-  if (allowsHalf || !type->isArithmetic() || type->scalar != Scalar::Half)
+  if (!type->isArithmetic() || type->scalar != Scalar::Half || allowsHalf())
     return true;
+  if (!require("cl_khr_fp16", "a value of type " + quote(type), location))
+    return false;
   error(location,
         "values of type " + quote(type) +
             " need '#pragma OPENCL EXTENSION cl_khr_fp16 : enable'; without it, use vload_half and vstore_half");

@@ -26,12 +26,12 @@ const Expression *Checker::number(const Token &token) {
       return &error_;
     return constant(types.integer(literal->isLong ? 64 : 32, !literal->isUnsigned), literal->value, token.location);
   }
-  std::optional<FloatLiteral> literal = decodeFloat(token, sourceMap_, options_.singlePrecisionConstants ? 32 : 64);
+  std::optional<FloatLiteral> literal = decodeFloat(token, sourceMap_);
   if (!literal)
     return &error_;
-  const Type *type = types.get(literal->bits == 16   ? Scalar::Half
-                               : literal->bits == 32 ? Scalar::Float
-                                                     : Scalar::Double);
+  // Where doubles are not wanted, clang still reads a double and then rounds it to a float.
+  bool isSingle = literal->bits == 32 || options_.singlePrecisionConstants;
+  const Type *type = literal->bits == 16 ? types.get(Scalar::Half) : isSingle ? types.get(Scalar::Float) : widestFloat_;
   return checkHalf(type, token.location) ? constant(type, floatBits(literal->value, type), token.location) : &error_;
 }
 

@@ -108,7 +108,7 @@ void Checker::reportRedefinition(const Identifier *name, SourceLocation location
 QualifiedType Checker::typeNamed(const Identifier *name, SourceLocation location) {
   Symbol symbol = names_.find(name);
   if (symbol.kind == Kind::Typedef)
-    return symbol.type;
+    return {offered(symbol.type.type, location), symbol.type.qualifiers};
   reportUnknown(name, location, true);
   return {types.error};
 }
@@ -140,6 +140,8 @@ void Checker::reportUnknown(const Identifier *name, SourceLocation location, boo
     error(location, quote(name) + " is not supported: it belongs to OpenCL C 2.0 (" + std::string(feature) + ")");
     return;
   }
+  if (!wantsType && !builtinsNamed(name->text, types).empty())
+    return void(require(extensionFor(name->text), quote(name), location));
   std::string message = (wantsType ? "unknown type name " : "undeclared identifier ") + quote(name);
   if (Kind tag = tags_.find(name).kind; tag != Kind::None) {
     const char *keyword = tag == Kind::Struct ? "struct " : tag == Kind::Union ? "union " : "enum ";
@@ -160,7 +162,7 @@ void Checker::reportUnknown(const Identifier *name, SourceLocation location, boo
 
 const std::vector<Builtin> &Checker::builtins(const Identifier *name) {
   auto [entry, isNew] = builtins_.try_emplace(name);
-  if (isNew)
+  if (std::string_view extension = extensionFor(name->text); isNew && (extension.empty() || options_.offers(extension)))
     entry->second = builtinsNamed(name->text, types);
   return entry->second;
 }

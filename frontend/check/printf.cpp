@@ -113,6 +113,10 @@ const Expression *Checker::callPrintf(const Builtin &builtin, Expressions argume
     std::string_view specifier = start.drop_back(rest.size());
     if (!wanted)
       return error(formatLocation, quote(specifier) + " is not a format specifier of OpenCL C");
+    if (wanted == types.get(Scalar::Double))
+      wanted = widestFloat_;
+    if (offered(wanted, formatLocation)->isError())
+      return &error_;
     if (converted.size() == arguments.size())
       return error(formatLocation, "there is no argument for " + quote(specifier));
     converted.push_back(printfArgument(arguments[converted.size()], wanted, specifier));

@@ -1,6 +1,8 @@
 // The options of clBuildProgram, and the few that C compilers add.
 #include "frontend/input/options.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -42,7 +44,21 @@ constexpr std::string_view ignored[] = {
     "-Wextra",
 };
 
+/// Applies a list such as `-all,+cl_khr_fp16`. As in clang, a name with no sign is added.
+void changeExtensions(llvm::StringRef list, Device &device) {
+  for (llvm::StringRef name : llvm::split(list, ',')) {
+    bool adds = name.consume_front("+") || !name.consume_front("-");
+    for (const Extension &extension : allExtensions())
+      if (name == "all" || std::string_view(name) == extension.name)
+        adds ? device.add(extension.name) : device.remove(extension.name);
+  }
+}
+
 } // namespace
+
+bool Options::offers(std::string_view extension) const {
+  return device.has(extension) && languageVersion >= findExtension(extension)->since;
+}
 
 std::vector<std::string> splitOptions(std::string_view text) {
   std::vector<std::string> words;
@@ -92,6 +108,8 @@ std::vector<std::string> parseOptions(std::span<const std::string> words, Option
       options.includeFolders.push_back(*folder);
     else if (auto file = valueOf("-include"))
       options.forcedIncludes.push_back(*file);
+    else if (auto list = valueOf("-cl-ext="))
+      changeExtensions(*list, options.device);
     else if (word == "-cl-std=CL1.0" || word == "-cl-std=CL1.1" || word == "-cl-std=CL1.2")
       options.languageVersion = 100 + 10 * (word.back() - '0');
     else if (word == "-cl-std=CL2.0" || word == "-cl-std=CL3.0")

@@ -1,6 +1,7 @@
 // OpenCL's build options. One parser serves the tools and the library.
 #pragma once
 
+#include "frontend/input/device.h"
 #include "support/diagnostics.h"
 
 #include <map>
@@ -20,6 +21,7 @@ struct Options {
   std::vector<std::string> includeFolders;    ///< -I
   std::vector<std::string> forcedIncludes;    ///< -include
   std::map<std::string, std::string> headers; ///< Held in memory, by the name that #include gives.
+  Device device;                              ///< -cl-ext
   unsigned languageVersion = 120;             ///< -cl-std
   bool optimise = true;                       ///< Off with -O0 or -cl-opt-disable.
   bool debugInfo = false;                     ///< -g
@@ -33,6 +35,9 @@ struct Options {
   /// the files are. Messages still give the whole path.
   bool omitFolders = false;
   bool isWholeProgram = false; ///< Nothing will be linked to it, so what no kernel uses is left out.
+
+  /// Whether the device has an extension or a feature, and this version of the language can see it.
+  bool offers(std::string_view extension) const;
 };
 
 /// Splits an option string into words as a shell would, with quotes and backslashes.

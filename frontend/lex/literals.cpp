@@ -104,7 +104,7 @@ std::optional<IntegerLiteral> decodeInteger(const Token &token, SourceMap &sourc
   return literal;
 }
 
-std::optional<FloatLiteral> decodeFloat(const Token &token, SourceMap &sourceMap, unsigned defaultBits) {
+std::optional<FloatLiteral> decodeFloat(const Token &token, SourceMap &sourceMap) {
   constexpr size_t maxLength = 4096; // The longest exact double has under 1,100 digits.
   bool isHex = hasRadixPrefix(token.text, 'x');
   StringRef text = token.text, rest = text.drop_front(isHex ? 2 : 0);
@@ -122,7 +122,7 @@ std::optional<FloatLiteral> decodeFloat(const Token &token, SourceMap &sourceMap
     return refuse(token, sourceMap, "a hexadecimal floating constant needs an exponent");
   }
   std::string suffix = rest.lower();
-  unsigned bits = suffix.empty() ? defaultBits : suffix == "h" ? 16 : suffix == "f" ? 32 : suffix == "l" ? 64 : 0;
+  unsigned bits = suffix.empty() || suffix == "l" ? 64 : suffix == "f" ? 32 : suffix == "h" ? 16 : 0;
   if (bits == 0)
     return refuse(token, sourceMap, "invalid suffix '" + rest.str() + "' on a floating constant");
 

@@ -23,8 +23,7 @@ struct FloatLiteral {
 bool isFloatLiteral(const Token &token);
 
 std::optional<IntegerLiteral> decodeInteger(const Token &token, SourceMap &sourceMap);
-/// `defaultBits` is the width of a literal with no suffix: 32 under -cl-single-precision-constant.
-std::optional<FloatLiteral> decodeFloat(const Token &token, SourceMap &sourceMap, unsigned defaultBits = 64);
+std::optional<FloatLiteral> decodeFloat(const Token &token, SourceMap &sourceMap);
 /// The value as an int; char is signed.
 std::optional<int32_t> decodeCharacter(const Token &token, SourceMap &sourceMap);
 /// The bytes between the quotes, with no terminating zero.

@@ -20,17 +20,11 @@ constexpr Predefined predefined[] = {
     // The language and the device.
     {"__KRN__", " 1"}, {"__STDC__", " 1"}, {"__STDC_VERSION__", " 199901L"}, {"__STDC_HOSTED__", " 0"},
     {"__OPENCL_VERSION__", " 120"}, {"CL_VERSION_1_0", " 100"}, {"CL_VERSION_1_1", " 110"}, {"CL_VERSION_1_2", " 120"},
-    {"CL_VERSION_2_0", " 200"}, {"CL_VERSION_3_0", " 300"}, {"__ENDIAN_LITTLE__", " 1"}, {"__IMAGE_SUPPORT__", " 1"},
+    {"CL_VERSION_2_0", " 200"}, {"CL_VERSION_3_0", " 300"}, {"__ENDIAN_LITTLE__", " 1"},
     {"NULL", " ((void*)0)"},
     {"__kernel_exec", kernelExec}, {"kernel_exec", kernelExec},
     // Fixed, so that the same source always gives the same code.
     {"__DATE__", " \"Jan  1 1970\""}, {"__TIME__", " \"00:00:00\""},
-    // Extensions.
-    {"cl_khr_fp16", " 1"}, {"cl_khr_fp64", " 1"}, {"cl_khr_3d_image_writes", " 1"},
-    {"cl_khr_byte_addressable_store", " 1"}, {"cl_khr_global_int32_base_atomics", " 1"},
-    {"cl_khr_global_int32_extended_atomics", " 1"}, {"cl_khr_local_int32_base_atomics", " 1"},
-    {"cl_khr_local_int32_extended_atomics", " 1"}, {"cl_khr_int64_base_atomics", " 1"},
-    {"cl_khr_int64_extended_atomics", " 1"}, {"cl_khr_subgroups", " 1"}, {"cl_khr_subgroup_shuffle", " 1"},
     // Integer limits.
     {"CHAR_BIT", " 8"}, {"CHAR_MAX", " 127"}, {"CHAR_MIN", " (-128)"}, {"SCHAR_MAX", " 127"}, {"SCHAR_MIN", " (-128)"},
     {"UCHAR_MAX", " 255"}, {"SHRT_MAX", " 32767"}, {"SHRT_MIN", " (-32768)"}, {"USHRT_MAX", " 65535"},
@@ -79,6 +73,10 @@ constexpr Predefined predefined[] = {
 
 const char *predefinedMacro(std::string_view name, const Options &options) {
   if (name[0] >= 'a' && !name.starts_with("cl_") && !name.starts_with("kernel_"))
+    return nullptr;
+  if (options.offers(name) || (name == "__IMAGE_SUPPORT__" && options.device.has("__opencl_c_images")))
+    return " 1";
+  if (name.starts_with("DBL_") && !options.device.has("cl_khr_fp64"))
     return nullptr;
   for (const Predefined &entry : predefined)
     if (entry.name == name)

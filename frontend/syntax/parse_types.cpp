@@ -134,7 +134,7 @@ const Type *Parser::basicType(const TypeWords &words, SourceLocation location) {
     case K::Void: return types.voidType;
     case K::Bool: return types.boolean;
     case K::Float: return types.get(Scalar::Float);
-    case K::Double: return types.get(Scalar::Double);
+    case K::Double: return checker_.offered(types.get(Scalar::Double), location);
     default: return words.named->type;
     }
   }

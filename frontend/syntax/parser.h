@@ -9,7 +9,7 @@ namespace krn::frontend {
 class Parser {
 public:
   Parser(Preprocessor &preprocessor, SourceMap &sourceMap, Checker &checker)
-      : tokens_(preprocessor, sourceMap, checker.allowsHalf), preprocessor_(preprocessor), sourceMap_(sourceMap),
+      : tokens_(preprocessor, sourceMap, checker.enablesHalf), preprocessor_(preprocessor), sourceMap_(sourceMap),
         checker_(checker) {}
 
   void program();

@@ -39,8 +39,8 @@ bool endsPragma(const Token &token) { return token.is(TokenKind::PragmaEnd) || t
 
 } // namespace
 
-TokenStream::TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, bool &allowsHalf)
-    : preprocessor_(preprocessor), sourceMap_(sourceMap), allowsHalf_(allowsHalf) {
+TokenStream::TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, bool &enablesHalf)
+    : preprocessor_(preprocessor), sourceMap_(sourceMap), enablesHalf_(enablesHalf) {
   for (auto [text, word] : keywordSpellings) {
     unsigned index = sourceMap.intern(text)->index;
     keywords_.resize(std::max<size_t>(keywords_.size(), index + 1));
@@ -86,8 +86,8 @@ void TokenStream::extensionPragma(Token &token) {
     return sourceMap_.warning(start, "expected 'NAME : enable' or 'NAME : disable'; the pragma is ignored");
   std::string_view name = words[0].text;
   if (name == "cl_khr_fp16" || name == "all")
-    allowsHalf_ = words[2].text == "enable";
-  else if (!name.starts_with("cl_") || !preprocessor_.isDefined(name))
+    enablesHalf_ = words[2].text == "enable";
+  if (name != "all" && (!name.starts_with("cl_") || !preprocessor_.isDefined(name)))
     sourceMap_.warning(words[0].location, "extension '" + std::string(name) + "' is not supported");
 }
 

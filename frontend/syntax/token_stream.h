@@ -31,8 +31,8 @@ public:
     unsigned braces = 0, parentheses = 0;
   };
 
-  /// `allowsHalf` follows the pragmas for cl_khr_fp16.
-  TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, bool &allowsHalf);
+  /// `enablesHalf` follows the pragmas for cl_khr_fp16.
+  TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, bool &enablesHalf);
 
   const Token &current() const { return current_; }
   const Token &lookahead();
@@ -80,7 +80,7 @@ private:
 
   Preprocessor &preprocessor_;
   SourceMap &sourceMap_;
-  bool &allowsHalf_;
+  bool &enablesHalf_;
   std::vector<Keyword> keywords_;
   Token previous_, current_;
   std::optional<Token> lookahead_;

@@ -16,7 +16,7 @@ protected:
     std::optional<IntegerLiteral> literal = decodeInteger(token(text), map);
     return !literal ? "error" : std::string(literal->isUnsigned ? "u" : "") + (literal->isLong ? "long" : "int");
   }
-  double valueOf(std::string_view text, unsigned bits = 64) { return decodeFloat(token(text), map, bits)->value; }
+  double valueOf(std::string_view text) { return decodeFloat(token(text), map)->value; }
 
   Options options;
   Diagnostics diagnostics;
@@ -47,7 +47,7 @@ TEST_F(Literals, IntegersTakeTheFirstTypeThatFits) {
 TEST_F(Literals, FloatsAreRoundedOnce) {
   // Rounded to double first, this would be a tie and go down to 1.
   EXPECT_EQ(valueOf("1.00000005960464477539062500001f"), 1 + 0x1p-23);
-  EXPECT_EQ(valueOf("0.1", 32), double(0.1F));
+  EXPECT_EQ(valueOf("0.1f"), double(0.1F));
   EXPECT_EQ(valueOf("0.1h"), 0x1.998p-4);
   EXPECT_EQ(valueOf("0x.8p-1073"), 0x1p-1074);
   EXPECT_TRUE(diagnostics.all().empty());
