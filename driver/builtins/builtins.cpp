@@ -65,7 +65,9 @@ void replaceBuiltins(Module &module, Target target) {
     const Builtin &builtin = findBuiltin(name.name);
     Call call(*instruction, name, target);
     Instruction *previous = instruction->getPrevNode();
-    Value *result = builtin.shape == Builtin::PerLane ? call.perLane(builtin.lower) : builtin.lower(call);
+    Value *result = builtin.shape == Builtin::PerLane    ? call.perLane(builtin.lower)
+                    : builtin.shape == Builtin::Lanewise ? call.lanewise(builtin.lower)
+                                                         : builtin.lower(call);
     if (MDNode *line = instruction->getMetadata(spirv::LineMetadata))
       for (Instruction *part = instruction->getPrevNode(); part && part != previous; part = part->getPrevNode())
         part->setMetadata(spirv::LineMetadata, line);

@@ -60,6 +60,14 @@ Value *Call::perLane(function_ref<Value *(Call &)> lower) {
   return result;
 }
 
+Value *Call::lanewise(function_ref<Value *(Call &)> lower) {
+  auto suits = [](const Type *each) { return each->isVectorTy() && !each->getScalarType()->isHalfTy(); };
+  if (target != Target::Cpu || !suits(type) || !all_of(operands, [&](Value *each) { return suits(each->getType()); }))
+    return perLane(lower);
+  lanes = laneCount(type);
+  return lower(*this);
+}
+
 Function *Call::declare(const Twine &symbol, Type *result, ArrayRef<Value *> arguments) {
   SmallVector<Type *> parameters;
   for (Value *argument : arguments)
@@ -116,6 +124,8 @@ void Call::loop(State &state, function_ref<Value *(const State &)> condition, fu
   SetInsertPoint(&after->front());
 }
 
-Value *Call::bitsOf(Value *value) { return CreateBitCast(value, getIntNTy(value->getType()->getScalarSizeInBits())); }
+Value *Call::bitsOf(Value *value) {
+  return CreateBitCast(value, value->getType()->getWithNewType(getIntNTy(value->getType()->getScalarSizeInBits())));
+}
 
 } // namespace krn::driver::builtins

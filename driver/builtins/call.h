@@ -39,6 +39,8 @@ public:
 
   /// Calls `lower` for each lane of a vector result, with `type` and the vector operands narrowed to that lane.
   Value *perLane(llvm::function_ref<Value *(Call &)> lower);
+  /// Calls `lower` once for all lanes where that gives better code, and otherwise as `perLane` does.
+  Value *lanewise(llvm::function_ref<Value *(Call &)> lower);
   /// The lane of the innermost `perLane`, and how many there are.
   unsigned lane = 0, lanes = 1;
 
@@ -67,7 +69,11 @@ private:
 unsigned laneCount(Type *type);
 
 struct Builtin {
-  enum Shape : uint8_t { Whole, PerLane };
+  enum Shape : uint8_t {
+    Whole,    ///< `lower` takes the operands as they are.
+    PerLane,  ///< It takes one lane of them at a time.
+    Lanewise, ///< It treats each lane alike, and takes one or all. A CPU keeps the vectors whole, for its registers.
+  };
   std::string_view name;
   Shape shape;
   /// Gives the result, or anything for a builtin that has none.

@@ -76,9 +76,15 @@ Value *floatToInteger(Call &call) {
   unsigned width = call.type->getScalarSizeInBits(), valueBits = width - IsSigned;
   Value *limit = ConstantFP::get(value->getType(), std::ldexp(1.0, valueBits));
   Value *least = IsSigned ? call.CreateFNeg(limit) : Constant::getNullValue(value->getType());
-  Value *result = convert(call.CreateSelect(call.CreateFCmpOGT(value, least), value, least));
-  result =
-      call.CreateSelect(call.CreateFCmpOGE(value, limit), call.getInt(APInt::getLowBitsSet(width, valueBits)), result);
+  Value *raised = call.CreateSelect(call.CreateFCmpOGT(value, least), value, least), *result = nullptr;
+  if (int(valueBits) <= value->getType()->getFPMantissaWidth()) { // The greatest result is exact as a float too.
+    Value *greatest = ConstantFP::get(value->getType(), std::ldexp(1.0, valueBits) - 1);
+    result = convert(call.CreateSelect(call.CreateFCmpOLT(raised, greatest), raised, greatest));
+  } else {
+    result = convert(raised);
+    result = call.CreateSelect(call.CreateFCmpOGE(value, limit),
+                               ConstantInt::get(call.type, APInt::getLowBitsSet(width, valueBits)), result);
+  }
   if (!IsSigned)
     return result;
   return call.CreateSelect(call.CreateFCmpUNO(value, value), Constant::getNullValue(call.type), result);
@@ -89,7 +95,7 @@ Value *integerToInteger(Call &call) {
   Value *value = call[0];
   unsigned from = value->getType()->getScalarSizeInBits(), to = call.type->getScalarSizeInBits();
   auto limit = [&](Intrinsic::ID choose, const APInt &bound) {
-    value = call.CreateBinaryIntrinsic(choose, value, call.getInt(bound));
+    value = call.CreateBinaryIntrinsic(choose, value, ConstantInt::get(value->getType(), bound));
   };
   if (saturates(call) || FromSigned != ToSigned) {
     if (FromSigned && (!ToSigned || to < from))
@@ -102,14 +108,14 @@ Value *integerToInteger(Call &call) {
 
 using enum Builtin::Shape;
 constexpr Builtin Table[] = {
-    {"ConvertFToS", PerLane, floatToInteger<true>},
-    {"ConvertFToU", PerLane, floatToInteger<false>},
+    {"ConvertFToS", Lanewise, floatToInteger<true>},
+    {"ConvertFToU", Lanewise, floatToInteger<false>},
     {"ConvertSToF", PerLane, integerToFloat<true>},
     {"ConvertUToF", PerLane, integerToFloat<false>},
-    {"SConvert", PerLane, integerToInteger<true, true>},
-    {"UConvert", PerLane, integerToInteger<false, false>},
-    {"SatConvertSToU", PerLane, integerToInteger<true, false>},
-    {"SatConvertUToS", PerLane, integerToInteger<false, true>},
+    {"SConvert", Lanewise, integerToInteger<true, true>},
+    {"UConvert", Lanewise, integerToInteger<false, false>},
+    {"SatConvertSToU", Lanewise, integerToInteger<true, false>},
+    {"SatConvertUToS", Lanewise, integerToInteger<false, true>},
     {"FConvert", PerLane,
      [](Call &call) { return convertFloat(call, call[0], call.type, roundingOf(call, Rounding::NearestEven)); }},
 };

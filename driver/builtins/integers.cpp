@@ -96,36 +96,36 @@ Value *countBits(Call &call) {
 }
 
 // clang-format off
-#define KRN_BY_SIGN(name, lower) {"s_" name, PerLane, lower}, {"u_" name, PerLane, lower}
+#define KRN_BY_SIGN(name, shape, lower) {"s_" name, shape, lower}, {"u_" name, shape, lower}
 // clang-format on
 
 using enum Builtin::Shape;
 constexpr Builtin Table[] = {
-    {"s_abs", PerLane, total<Intrinsic::abs>},
+    {"s_abs", Lanewise, total<Intrinsic::abs>},
     {"u_abs", Whole, [](Call &call) { return call[0]; }},
-    {"s_min", PerLane, binary<Intrinsic::smin>},
-    {"u_min", PerLane, binary<Intrinsic::umin>},
-    {"s_max", PerLane, binary<Intrinsic::smax>},
-    {"u_max", PerLane, binary<Intrinsic::umax>},
-    {"s_add_sat", PerLane, binary<Intrinsic::sadd_sat>},
-    {"u_add_sat", PerLane, binary<Intrinsic::uadd_sat>},
-    {"s_sub_sat", PerLane, binary<Intrinsic::ssub_sat>},
-    {"u_sub_sat", PerLane, binary<Intrinsic::usub_sat>},
-    KRN_BY_SIGN("abs_diff", difference),
-    KRN_BY_SIGN("clamp", clamp),
-    KRN_BY_SIGN("hadd", averageDown),
-    KRN_BY_SIGN("rhadd", averageUp),
-    KRN_BY_SIGN("mul_hi", highProduct),
-    KRN_BY_SIGN("mad_hi", addHighProduct),
-    KRN_BY_SIGN("mad_sat", addProductSaturating),
-    KRN_BY_SIGN("mul24", product24),
-    KRN_BY_SIGN("mad24", addProduct24),
-    KRN_BY_SIGN("upsample", upsample),
-    {"clz", PerLane, total<Intrinsic::ctlz>},
-    {"ctz", PerLane, total<Intrinsic::cttz>},
-    {"popcount", PerLane, countBits},
-    {"BitCount", PerLane, countBits},
-    {"rotate", PerLane, rotate},
+    {"s_min", Lanewise, binary<Intrinsic::smin>},
+    {"u_min", Lanewise, binary<Intrinsic::umin>},
+    {"s_max", Lanewise, binary<Intrinsic::smax>},
+    {"u_max", Lanewise, binary<Intrinsic::umax>},
+    {"s_add_sat", Lanewise, binary<Intrinsic::sadd_sat>},
+    {"u_add_sat", Lanewise, binary<Intrinsic::uadd_sat>},
+    {"s_sub_sat", Lanewise, binary<Intrinsic::ssub_sat>},
+    {"u_sub_sat", Lanewise, binary<Intrinsic::usub_sat>},
+    KRN_BY_SIGN("abs_diff", Lanewise, difference),
+    KRN_BY_SIGN("clamp", Lanewise, clamp),
+    KRN_BY_SIGN("hadd", Lanewise, averageDown),
+    KRN_BY_SIGN("rhadd", Lanewise, averageUp),
+    KRN_BY_SIGN("mul_hi", PerLane, highProduct),
+    KRN_BY_SIGN("mad_hi", PerLane, addHighProduct),
+    KRN_BY_SIGN("mad_sat", PerLane, addProductSaturating),
+    KRN_BY_SIGN("mul24", Lanewise, product24),
+    KRN_BY_SIGN("mad24", Lanewise, addProduct24),
+    KRN_BY_SIGN("upsample", Lanewise, upsample),
+    {"clz", Lanewise, total<Intrinsic::ctlz>},
+    {"ctz", Lanewise, total<Intrinsic::cttz>},
+    {"popcount", Lanewise, countBits},
+    {"BitCount", Lanewise, countBits},
+    {"rotate", Lanewise, rotate},
 };
 
 } // namespace

@@ -103,8 +103,8 @@ constexpr Builtin Table[] = {
     {"vstorea_halfn_r", Whole, storeHalves},
     {"shuffle", Whole, shuffle},
     {"shuffle2", Whole, shuffle},
-    {"select", PerLane, select},
-    {"bitselect", PerLane, selectBits},
+    {"select", Lanewise, select},
+    {"bitselect", Lanewise, selectBits},
     {"Any", Whole, combineLanes<Instruction::Or>},
     {"All", Whole, combineLanes<Instruction::And>},
 };

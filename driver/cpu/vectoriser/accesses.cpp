@@ -1,14 +1,12 @@
 // Widens loads and stores.
 //
-// Each lane moves a *record*: a scalar, or the fields of a short vector. *Packed* is the records of all lanes, one
-// after another, as consecutive lanes have them in memory.
-//
 // An access with a stride gets a fast way, and, unless that always applies, a compact slow one for the vectors where
 // the stride does not hold or where inactive lanes are in the way.
 #include "driver/cpu/vectoriser/addresses.h"
 
 #include "driver/cpu/abi.h"
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/records.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
 #include "driver/kernel_info.h"
 
@@ -22,15 +20,15 @@ namespace {
 
 /// Reading the gaps between the lanes' records pays up to this many elements from one lane to the next.
 constexpr int64_t WidestSpan = 4;
+constexpr uint64_t PageBytes = 4096; ///< The smallest that any processor has.
 
-class Access {
+class WideAccess {
 public:
-  Access(Lanes &lanes, Instruction &access)
+  WideAccess(Lanes &lanes, Instruction &access)
       : lanes_(lanes), pointer_(getLoadStorePointerOperand(&access)), shape_(lanes.shapes.of(pointer_)),
-        type_(getLoadStoreType(&access)), element_(type_->getScalarType()), isVolatile_(access.isVolatile()) {
+        type_(getLoadStoreType(&access)), isVolatile_(access.isVolatile()) {
     bytes_ = lanes.layout.getTypeStoreSize(type_);
-    if (type_->isVectorTy() && (bytes_ == 2 || bytes_ == 4)) // Shifts take it apart faster than shuffles.
-      element_ = lanes.getIntNTy(8 * bytes_);
+    element_ = pieceOf(type_, bytes_);
     elementBytes_ = lanes.layout.getTypeStoreSize(element_);
     fields_ = bytes_ / elementBytes_;
     align_ = commonAlignment(getLoadStoreAlignment(&access), elementBytes_);
@@ -44,13 +42,13 @@ public:
 
   Value *load() {
     const bool isNear = shape_.stride == 0 || isConsecutive() || isReversed() || isSpanned();
-    if (!shape_.hasStride() || (!isNear && hasNativeGather()))
-      return unpack(gather());
+    if (!shape_.hasStride() || (!isNear && (hasNativeGather() || isOdd())))
+      return unpack(isOdd() ? gatherOdd() : gather(Addresses::of(lanes_, pointer_), element_, fields_));
     const Lanes::Line line = lineOfAddress();
     const bool ignoresMask = shape_.stride == 0 || (isNear && isScratch()) || (isConsecutive() && isMaskable());
     Value *isFast = lanes_.both(line.holds, lanes_.all(ignoresMask ? nullptr : lanes_.mask));
     auto gatherToBuffer = [&]() -> Value * {
-      Addresses::of(lanes_, pointer_).copy(lanes_, buffer(), bytes_, false);
+      Addresses::of(lanes_, pointer_).copy(lanes_, buffer(), bytes_, bytes_, Addresses::ToBuffer);
       return lanes_.CreatePointerBitCastOrAddrSpaceCast(buffer(), pointer_->getType());
     };
     if (isConsecutive())
@@ -69,9 +67,9 @@ public:
                            [&](ArrayRef<Value *> field) { return lanes_.CreateExtractElement(field[0], lane); }),
           pointer_);
     }
-    Value *packed = pack(lanes_.wide(value));
+    Value *packed = packRecords(lanes_, type_, lanes_.wide(value));
     const bool isNear = isConsecutive() || isReversed();
-    if (!shape_.hasStride() || (!isNear && hasNativeGather()))
+    if (!shape_.hasStride() || (!isNear && (hasNativeGather() || isOdd())))
       return scatter(packed);
 
     const Lanes::Line line = lineOfAddress();
@@ -113,6 +111,8 @@ private:
     return lanes_.machine.hasMaskRegisters ||
            (lanes_.machine.hasMaskedAccess && elementBytes_ >= 4 && lanes_.width >= 4);
   }
+  /// No instruction moves a record of three fields.
+  bool isOdd() const { return !isPowerOf2_64(bytes_); }
   bool hasNativeGather() const { return lanes_.machine.hasFastGather && fields_ == 1 && elementBytes_ >= 4; }
 
   Type *vectorOf(unsigned count) const { return FixedVectorType::get(element_, count); }
@@ -128,113 +128,7 @@ private:
     return fields_ == 1 ? lanes_.mask
                         : lanes_.CreateShuffleVector(lanes_.mask, createReplicatedMask(fields_, lanes_.width));
   }
-  Value *concatenate(ArrayRef<Value *> parts) {
-    return parts.size() == 1 ? parts[0] : concatenateVectors(lanes_, parts);
-  }
-  /// Shuffles are written for this many lanes at a time, which LLVM lowers better and sooner than one wide one.
-  unsigned chunk() const {
-    return std::min<unsigned>(lanes_.width, lanes_.machine.lanes * 4 / std::min<int64_t>(elementBytes_, 4));
-  }
-
-  /// Records of four 32-bit fields, the commonest kind, are transposed within each 128 bits of a register.
-  bool transposesFours() const { return fields_ == 4 && elementBytes_ == 4 && lanes_.machine.isX86 && chunk() >= 4; }
-
-  /// Transposes each 4x4 block of the four rows.
-  std::array<Value *, 4> transpose(const std::array<Value *, 4> &rows) {
-    auto pick = [&](Value *left, Value *right, std::array<int, 4> pattern) {
-      SmallVector<int> picks;
-      for (unsigned block = 0; block < chunk(); block += 4)
-        for (const int at : pattern)
-          picks.push_back(block + at % 4 + at / 4 * chunk());
-      return lanes_.CreateShuffleVector(left, right, picks);
-    };
-    Value *low01 = pick(rows[0], rows[1], {0, 4, 1, 5}), *high01 = pick(rows[0], rows[1], {2, 6, 3, 7});
-    Value *low23 = pick(rows[2], rows[3], {0, 4, 1, 5}), *high23 = pick(rows[2], rows[3], {2, 6, 3, 7});
-    return {pick(low01, low23, {0, 1, 4, 5}), pick(low01, low23, {2, 3, 6, 7}), pick(high01, high23, {0, 1, 4, 5}),
-            pick(high01, high23, {2, 3, 6, 7})};
-  }
-
-  Value *unpackFours(Value *packed) {
-    std::array<SmallVector<Value *>, 4> parts;
-    for (unsigned lane = 0; lane < lanes_.width; lane += chunk()) {
-      std::array<Value *, 4> rows;
-      for (unsigned row = 0; row < 4; ++row) {
-        SmallVector<Value *> records;
-        for (unsigned block = 0; block < chunk(); block += 4)
-          records.push_back(lanes_.slice(packed, 4 * (lane + block + row), 4));
-        rows[row] = concatenate(records);
-      }
-      rows = transpose(rows);
-      for (unsigned field = 0; field < 4; ++field)
-        parts[field].push_back(rows[field]);
-    }
-    Value *result = UndefValue::get(lanes_.wideType(type_));
-    for (unsigned field = 0; field < 4; ++field)
-      result = lanes_.CreateInsertValue(result, concatenate(parts[field]), field);
-    return result;
-  }
-
-  Value *packFours(ArrayRef<Value *> fields) {
-    SmallVector<Value *> records;
-    for (unsigned lane = 0; lane < lanes_.width; lane += chunk()) {
-      std::array<Value *, 4> rows;
-      for (unsigned field = 0; field < 4; ++field)
-        rows[field] = lanes_.slice(fields[field], lane, chunk());
-      rows = transpose(rows);
-      for (unsigned record = 0; record < chunk(); ++record)
-        records.push_back(lanes_.slice(rows[record % 4], record / 4 * 4, 4));
-    }
-    return concatenate(records);
-  }
-
-  /// From packed records to the wide form.
-  Value *unpack(Value *packed) {
-    if (!type_->isVectorTy())
-      return packed;
-    if (transposesFours())
-      return unpackFours(packed);
-    Type *field = lanes_.wideType(type_->getScalarType());
-    const unsigned bits = type_->getScalarSizeInBits();
-    Value *result = UndefValue::get(lanes_.wideType(type_));
-    for (unsigned index = 0; index < cast<FixedVectorType>(type_)->getNumElements(); ++index) {
-      SmallVector<Value *> parts;
-      if (element_ != type_->getScalarType())
-        parts = {
-            lanes_.CreateTrunc(lanes_.CreateLShr(packed, index * bits), packed->getType()->getWithNewBitWidth(bits))};
-      else
-        for (unsigned lane = 0; lane < lanes_.width; lane += chunk())
-          parts.push_back(lanes_.CreateShuffleVector(lanes_.slice(packed, lane * fields_, chunk() * fields_),
-                                                     createStrideMask(index, fields_, chunk())));
-      result = lanes_.CreateInsertValue(result, lanes_.CreateBitCast(concatenate(parts), field), index);
-    }
-    return result;
-  }
-
-  Value *pack(Value *wide) {
-    if (!type_->isVectorTy())
-      return wide;
-    SmallVector<Value *> fields, parts;
-    for (unsigned index = 0; index < cast<FixedVectorType>(type_)->getNumElements(); ++index)
-      fields.push_back(lanes_.CreateExtractValue(wide, index));
-    if (transposesFours())
-      return packFours(fields);
-    if (element_ != type_->getScalarType()) {
-      const unsigned bits = type_->getScalarSizeInBits();
-      Value *packed = Constant::getNullValue(packedType());
-      for (unsigned index = 0; index < fields.size(); ++index) {
-        Value *field = lanes_.CreateBitCast(lanes_.CreateFreeze(fields[index]), packedType()->getWithNewBitWidth(bits));
-        packed = lanes_.CreateOr(lanes_.CreateShl(lanes_.CreateZExt(field, packedType()), index * bits), packed);
-      }
-      return packed;
-    }
-    for (unsigned lane = 0; lane < lanes_.width; lane += chunk()) {
-      SmallVector<Value *> slices;
-      for (Value *field : fields)
-        slices.push_back(lanes_.slice(field, lane, chunk()));
-      parts.push_back(lanes_.CreateShuffleVector(concatenate(slices), createInterleaveMask(chunk(), fields_)));
-    }
-    return concatenate(parts);
-  }
+  Value *unpack(Value *packed) { return unpackRecords(lanes_, type_, packed); }
 
   Value *loadConsecutive(Value *first, bool mayBePartial) {
     auto plain = [&] { return read(packedType(), first); };
@@ -252,8 +146,8 @@ private:
     if (isReversed())
       return lanes_.CreateVectorReverse(read(packedType(), lastLane(first)));
     if (shape_.stride != 0 && !isSpanned())
-      return loadEach(Addresses::strided(lanes_, first, shape_.stride));
-    const int step = shape_.stride / elementBytes_, count = chunk();
+      return loadEach(Addresses::strided(lanes_, first, shape_.stride), element_, fields_);
+    const int step = shape_.stride / elementBytes_, count = lanes_.chunkFor(element_);
     SmallVector<Value *> parts;
     for (unsigned lane = 0; lane < lanes_.width; lane += count) {
       // Two whole halves that overlap in the middle, so as not to read beyond the last record.
@@ -267,29 +161,50 @@ private:
           picks.push_back(at < half ? at : at + 2 * half - span);
       parts.push_back(lanes_.CreateShuffleVector(low, high, picks));
     }
-    return concatenate(parts);
+    return lanes_.concatenate(parts);
   }
 
-  Value *loadEach(const Addresses &addresses) {
+  /// Loads `count` elements at each address.
+  Value *loadEach(const Addresses &addresses, Type *element, unsigned count) {
     SmallVector<Value *> records;
     for (unsigned lane = 0; lane < lanes_.width; ++lane)
-      records.push_back(read(fields_ == 1 ? element_ : type_, addresses.ofLane(lanes_, lane)));
-    if (fields_ > 1)
-      return concatenate(records);
-    Value *packed = UndefValue::get(packedType());
+      records.push_back(
+          read(count == 1 ? element : FixedVectorType::get(element, count), addresses.ofLane(lanes_, lane)));
+    if (count > 1)
+      return lanes_.concatenate(records);
+    Value *packed = UndefValue::get(lanes_.wideType(element));
     for (unsigned lane = 0; lane < lanes_.width; ++lane)
       packed = lanes_.CreateInsertElement(packed, records[lane], lane);
     return packed;
   }
 
-  Value *gather() {
-    Addresses addresses = Addresses::of(lanes_, pointer_);
-    if (hasNativeGather())
-      return lanes_.CreateMaskedGather(packedType(), addresses.at(lanes_, addresses.indices), align_, lanes_.mask,
-                                       Constant::getNullValue(packedType()));
+  Value *gather(Addresses addresses, Type *element, unsigned count) {
+    if (lanes_.machine.hasFastGather && count == 1 && lanes_.layout.getTypeStoreSize(element) >= 4) {
+      Type *type = lanes_.wideType(element);
+      return lanes_.CreateMaskedGather(type, addresses.at(lanes_, addresses.indices), align_, lanes_.mask,
+                                       Constant::getNullValue(type));
+    }
     addresses.makeSafe(lanes_);
     addresses.store(lanes_);
-    return loadEach(addresses);
+    return loadEach(addresses, element, count);
+  }
+
+  /// Reads a fourth field with each record of three. That cannot fault unless it lies on the next page, so only a
+  /// vector with a record at the very end of a page takes the slow way.
+  Value *gatherOdd() {
+    const uint64_t padded = PowerOf2Ceil(bytes_);
+    Type *piece = pieceOf(type_, padded);
+    const unsigned count = padded / lanes_.layout.getTypeStoreSize(piece);
+    Addresses addresses = Addresses::of(lanes_, pointer_);
+    Value *inPage = lanes_.CreateAnd(addresses.lowBits(lanes_), PageBytes - 1);
+    Value *isClear = lanes_.CreateICmpSLE(inPage, ConstantInt::get(inPage->getType(), PageBytes - padded));
+    auto slow = [&] {
+      AllocaInst *buffer = lanes_.buffer(padded * lanes_.width, 0);
+      addresses.copy(lanes_, buffer, bytes_, padded, Addresses::ToBuffer);
+      return lanes_.CreateFreeze(read(FixedVectorType::get(piece, count * lanes_.width), buffer));
+    };
+    return lanes_.choose(
+        lanes_.all(lanes_.CreateFreeze(isClear)), [&] { return gather(addresses, piece, count); }, slow);
   }
 
   void storeMasked(Value *packed, Value *first) {
@@ -317,14 +232,14 @@ private:
 
   void scatterFromBuffer(Value *packed) {
     lanes_.CreateAlignedStore(packed, buffer(), buffer()->getAlign());
-    Addresses::of(lanes_, pointer_).copy(lanes_, buffer(), bytes_, true);
+    Addresses::of(lanes_, pointer_).copy(lanes_, buffer(), bytes_, bytes_, Addresses::FromBuffer);
   }
 
   void scatter(Value *packed) {
     if (hasNativeGather()) {
       const Addresses addresses = Addresses::of(lanes_, pointer_);
       lanes_.CreateMaskedScatter(packed, addresses.at(lanes_, addresses.indices), align_, lanes_.mask);
-    } else if (lanes_.mask) {
+    } else if (lanes_.mask || isOdd()) {
       scatterFromBuffer(packed);
     } else {
       storeEach(packed, Addresses::of(lanes_, pointer_));
@@ -344,13 +259,13 @@ private:
 } // namespace
 
 Value *widenLoad(Lanes &lanes, LoadInst &load) {
-  return Access::isPlain(lanes, load) ? Access(lanes, load).load() : replicate(lanes, load);
+  return WideAccess::isPlain(lanes, load) ? WideAccess(lanes, load).load() : replicate(lanes, load);
 }
 
 Value *widenStore(Lanes &lanes, StoreInst &store) {
-  if (!Access::isPlain(lanes, store))
+  if (!WideAccess::isPlain(lanes, store))
     return replicate(lanes, store);
-  Access(lanes, store).store(store.getValueOperand());
+  WideAccess(lanes, store).store(store.getValueOperand());
   return nullptr;
 }
 

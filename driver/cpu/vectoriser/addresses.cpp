@@ -9,7 +9,9 @@ namespace krn::driver::cpu {
 namespace {
 
 /// `void (ptr buffer, ptr base, ptr indices, i64 lanes)`
-void defineCopy(Function &function, Addresses addresses, uint64_t bytes, bool isStore) {
+void defineCopy(Function &function, Addresses addresses, uint64_t bytes, uint64_t spacing,
+                Addresses::Direction direction) {
+  const bool isStore = direction == Addresses::FromBuffer;
   LLVMContext &context = function.getContext();
   BasicBlock *entry = BasicBlock::Create(context, "", &function), *loop = BasicBlock::Create(context, "", &function);
   BasicBlock *exit = BasicBlock::Create(context, "", &function);
@@ -24,7 +26,7 @@ void defineCopy(Function &function, Addresses addresses, uint64_t bytes, bool is
     addresses.base = function.getArg(1);
   Value *memory =
       addresses.at(builder, builder.CreateLoad(indexType, builder.CreateGEP(indexType, function.getArg(2), lane)));
-  Value *place = builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), bytes), function.getArg(0), lane);
+  Value *place = builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), spacing), function.getArg(0), lane);
   builder.CreateMemCpyInline(isStore ? memory : place, Align(1), isStore ? place : memory, Align(1),
                              builder.getInt64(bytes));
   Value *rest = builder.CreateAnd(left, builder.CreateSub(left, builder.getInt64(1)));
@@ -106,6 +108,14 @@ Value *Addresses::ofLane(Lanes &lanes, unsigned lane) const {
   return at(lanes, lanes.CreateAnd(shifted, maskTrailingOnes<uint64_t>(bits)));
 }
 
+Value *Addresses::lowBits(Lanes &lanes) const {
+  Value *low = lanes.CreateIntCast(indices, lanes.wideType(lanes.getInt32Ty()), isSigned);
+  if (!base)
+    return low;
+  low = lanes.CreateMul(low, ConstantInt::get(low->getType(), static_cast<uint32_t>(scale)));
+  return lanes.CreateAdd(low, lanes.CreateVectorSplat(lanes.width, lanes.CreatePtrToInt(base, lanes.getInt32Ty())));
+}
+
 void Addresses::store(Lanes &lanes) {
   AllocaInst *buffer = lanes.buffer(indices->getType()->getScalarSizeInBits() / 8 * lanes.width, 1);
   lanes.CreateAlignedStore(indices, buffer, buffer->getAlign());
@@ -119,13 +129,14 @@ void Addresses::makeSafe(Lanes &lanes) {
   indices = lanes.CreateSelect(lanes.mask, indices, lanes.CreateVectorSplat(lanes.width, safe));
 }
 
-void Addresses::copy(Lanes &lanes, Value *buffer, uint64_t bytes, bool isStore) {
+void Addresses::copy(Lanes &lanes, Value *buffer, uint64_t bytes, uint64_t spacing, Direction direction) {
   const unsigned indexBits = indices->getType()->getScalarSizeInBits();
   store(lanes);
 
-  const std::string name = (Twine(isStore ? "scatter." : "gather.") + Twine(bytes) + (isSigned ? ".i" : ".u") +
-                            Twine(indexBits) + ".x" + Twine(base ? scale : 0))
-                               .str();
+  const std::string name =
+      (Twine(direction == FromBuffer ? "scatter." : "gather.") + Twine(bytes) + ".of" + Twine(spacing) +
+       (isSigned ? ".i" : ".u") + Twine(indexBits) + ".x" + Twine(base ? scale : 0))
+          .str();
   Type *pointer = lanes.getPtrTy();
   Value *start = base ? lanes.CreatePointerBitCastOrAddrSpaceCast(base, pointer) : UndefValue::get(pointer);
   CallInst *call =
@@ -140,7 +151,7 @@ void Addresses::copy(Lanes &lanes, Value *buffer, uint64_t bytes, bool isStore) 
   function.setDoesNotThrow();
   if (lanes.machine.isX86) // LLVM would clear the upper halves of the registers that it has just restored.
     function.addFnAttr("target-features", lanes.machine.features + ",-vzeroupper");
-  defineCopy(function, *this, bytes, isStore);
+  defineCopy(function, *this, bytes, spacing, direction);
 }
 
 } // namespace krn::driver::cpu

@@ -22,15 +22,19 @@ struct Addresses {
   llvm::Value *at(llvm::IRBuilderBase &builder, llvm::Value *index) const;
   llvm::Value *ofLane(Lanes &lanes, unsigned lane) const;
 
+  /// The low 32 bits of each address.
+  llvm::Value *lowBits(Lanes &lanes) const;
+
   /// Gives the inactive lanes the address of an active one, so that all may be read.
   void makeSafe(Lanes &lanes);
 
   /// Has `ofLane` read the indices from the stack, which is faster than taking each out of its register.
   void store(Lanes &lanes);
 
-  /// Copies `bytes` for each active lane between its address and its place in `buffer`. This is a call that keeps all
-  /// registers, and so costs the code around it little.
-  void copy(Lanes &lanes, llvm::Value *buffer, uint64_t bytes, bool isStore);
+  /// Copies `bytes` for each active lane between its address and its place in `buffer`, where the lanes are `spacing`
+  /// apart. This is a call that keeps all registers, and so costs the code around it little.
+  enum Direction : uint8_t { ToBuffer, FromBuffer };
+  void copy(Lanes &lanes, llvm::Value *buffer, uint64_t bytes, uint64_t spacing, Direction direction);
 };
 
 } // namespace krn::driver::cpu

@@ -115,6 +115,14 @@ Value *Lanes::slice(Value *vector, unsigned begin, unsigned count) {
                                                 : CreateShuffleVector(vector, createSequentialMask(begin, count, 0));
 }
 
+Value *Lanes::concatenate(ArrayRef<Value *> parts) {
+  return parts.size() == 1 ? parts[0] : concatenateVectors(*this, parts);
+}
+
+unsigned Lanes::chunkFor(Type *element) const {
+  return std::min<unsigned>(width, machine.lanes * 4 / std::min<uint64_t>(layout.getTypeStoreSize(element), 4));
+}
+
 Value *Lanes::choose(Value *condition, function_ref<Value *()> usual, function_ref<Value *()> rare, bool isCold) {
   if (const auto *constant = dyn_cast<ConstantInt>(condition))
     return constant->isOne() ? usual() : rare();

@@ -48,6 +48,10 @@ public:
   Value *mapFields(llvm::Type *type, llvm::ArrayRef<Value *> values,
                    llvm::function_ref<Value *(llvm::ArrayRef<Value *>)> operation);
   Value *slice(Value *vector, unsigned begin, unsigned count);
+  Value *concatenate(llvm::ArrayRef<Value *> parts);
+  /// Shuffles of such elements are written for this many lanes at a time, which LLVM lowers better and sooner than one
+  /// wide shuffle.
+  unsigned chunkFor(llvm::Type *element) const;
 
   /// Emits `condition ? usual() : rare()`, where both give null or values of one type.
   Value *choose(Value *condition, llvm::function_ref<Value *()> usual, llvm::function_ref<Value *()> rare,

@@ -268,7 +268,7 @@ private:
       part->setDoesNotThrow();
       results.push_back(part);
     }
-    return results.size() == 1 ? results[0] : concatenateVectors(lanes_, results);
+    return lanes_.concatenate(results);
   }
 
   Value *widenIntrinsic(CallInst &call) {
