@@ -98,11 +98,11 @@ public:
     Op op = instruction_.op();
     if (instruction_.info().isBuiltin() || op == Op::Printf)
       return emitExtended();
-    if (instruction_.info().has(ir::WorkItem))
+    if (instruction_.has(ir::WorkItem))
       return addAll().emit(name(), result());
-    if (instruction_.info().has(ir::Conversion))
+    if (instruction_.has(ir::Conversion))
       return emitConversion();
-    if (op >= Op::AtomicAdd && op <= Op::AtomicCompareExchange)
+    if (instruction_.has(ir::Atomic))
       return emitAtomic();
     switch (op) {
     case Op::SubGroupBroadcast:
@@ -235,10 +235,6 @@ private:
 };
 
 } // namespace
-
-bool isSpirvCall(const ir::Instruction &instruction) {
-  return instruction.op() >= Op::GlobalId || instruction.saturate || instruction.rounding != ir::Rounding::Default;
-}
 
 llvm::Value *emitSpirvCall(Emission &emission, LlvmBuilder &builder, const ir::Instruction &instruction,
                            llvm::ArrayRef<llvm::Value *> operands) {

@@ -138,12 +138,8 @@ private:
     setLine(instruction.location);
     emission_.usesHalfValues |= instruction.type().scalar() == ir::F16;
     auto operand = [&](unsigned index) { return value(instruction.operand(index)); };
-    if (isSpirvCall(instruction)) {
-      llvm::SmallVector<llvm::Value *, 4> operands;
-      for (ir::Value *source : instruction.operands())
-        operands.push_back(value(source));
-      return emitSpirvCall(emission_, builder_, instruction, operands);
-    }
+    if (instruction.saturate || instruction.rounding != ir::Rounding::Default)
+      return emitAsCall(instruction);
     if (isGuard(instruction))
       return instruction.is(Op::And) ? builder_.CreateLogicalAnd(operand(0), operand(1))
                                      : builder_.CreateLogicalOr(operand(0), operand(1));
@@ -177,8 +173,15 @@ private:
       return instruction.operands().empty() ? builder_.CreateRetVoid()
                                             : builder_.CreateRet(plain(instruction.operand(0)));
     case Op::Unreachable: return builder_.CreateUnreachable();
-    default: throw InternalError("cannot emit " + std::string(instruction.info().name));
+    default: return emitAsCall(instruction);
     }
+  }
+
+  llvm::Value *emitAsCall(const ir::Instruction &instruction) {
+    llvm::SmallVector<llvm::Value *, 4> operands;
+    for (ir::Value *source : instruction.operands())
+      operands.push_back(value(source));
+    return emitSpirvCall(emission_, builder_, instruction, operands);
   }
 
   llvm::Value *emitAlloca(const ir::Instruction &instruction) {

@@ -30,8 +30,7 @@ std::unique_ptr<llvm::Module> emitModule(const ir::Module &source, const Options
 void emitGlobals(Emission &emission);
 void emitBody(Emission &emission, const ir::Function &function);
 
-/// Whether this is an instruction that LLVM lacks, and which becomes a call of a `__spirv_` function.
-bool isSpirvCall(const ir::Instruction &instruction);
+/// Emits an instruction that LLVM lacks, as a call of a `__spirv_` function.
 llvm::Value *emitSpirvCall(Emission &emission, LlvmBuilder &builder, const ir::Instruction &instruction,
                            llvm::ArrayRef<llvm::Value *> operands);
 

@@ -44,11 +44,12 @@ public:
   Op op() const { return op_; }
   bool is(Op op) const { return op_ == op; }
   const OpInfo &info() const { return ir::info(op_); }
+  bool has(uint32_t anyTrait) const { return info().has(anyTrait); }
   Attributes &attributes() { return *this; }
   const Attributes &attributes() const { return *this; }
-  bool isTerminator() const { return info().has(Terminator); }
+  bool isTerminator() const { return has(Terminator); }
   /// Whether it must stay even when its result is unused.
-  bool hasSideEffects() const { return info().has(Writes | Terminator) || isVolatile; }
+  bool hasSideEffects() const { return has(Writes | Terminator) || isVolatile; }
 
   llvm::ArrayRef<Value *> operands() const { return operands_; }
   Value *operand(unsigned index) const { return operands_[index]; }

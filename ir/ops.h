@@ -25,16 +25,36 @@ inline constexpr size_t OpCount = std::size({
 /// OpenCL C. Bits is Integer or bool, Comparable is Bits or a pointer, and Single is 32-bit Float.
 enum class Domain : uint8_t { Any, Number, Integer, Signed, Unsigned, Bits, Comparable, Float, Single };
 
-enum Trait : uint8_t {
-  Pure = 0,        ///< The result depends on the operands alone.
-  Commutative = 1, ///< Pure, and the two operands may be swapped.
-  Conversion = 2,  ///< Pure, with one operand.
-  WorkItem = 4,    ///< Pure within one work-item.
-  Reads = 8,
-  Writes = 16,
-  Convergent = 32, ///< Work-items take part together: it must not be moved, or be duplicated into divergent paths.
-  Pinned = 64,     ///< Has no effect, but its place or identity matters.
-  Terminator = 128,
+enum Trait : uint32_t {
+  // What an operation does, and so how it may be moved.
+  Pure = 0,             ///< The result depends on the operands alone.
+  Commutative = 1 << 0, ///< Pure, and the two operands may be swapped.
+  Conversion = 1 << 1,  ///< Pure, with one operand.
+  WorkItem = 1 << 2,    ///< Pure within one work-item.
+  Reads = 1 << 3,
+  Writes = 1 << 4,
+  Convergent = 1 << 5, ///< Work-items take part together, so it must not be moved or be copied into divergent paths.
+  Pinned = 1 << 6,     ///< Has no effect, but its place or identity matters.
+  Terminator = 1 << 7,
+
+  // How it relates to other work-items.
+  Atomic = 1 << 8,
+  Fences = 1 << 9,        ///< Orders the accesses to memory around it.
+  SeesGroup = 1 << 10,    ///< Its effect or result depends on how work-items are grouped.
+  SeesSubGroup = 1 << 11, ///< Likewise for sub-groups.
+
+  // Families that the passes treat alike. Those down to Product24 work on integers.
+  Arithmetic = 1 << 12, ///< A sum, a difference or a product.
+  Division = 1 << 13,   ///< A quotient or a remainder.
+  Shift = 1 << 14,
+  Bitwise = 1 << 15,
+  Comparison = 1 << 16,
+  Resize = 1 << 17,
+  Clamp = 1 << 18, ///< A minimum, a maximum or both.
+  Product24 = 1 << 19,
+  Geometric = 1 << 20,
+  Pixel = 1 << 21, ///< Reads or writes an image.
+  Cheap = 1 << 22, ///< A builtin that becomes one or two instructions on every device.
 };
 
 struct OpInfo {
@@ -42,10 +62,10 @@ struct OpInfo {
   std::string_view name;
   Domain domain;
   std::string_view signature;
-  uint8_t traits;
+  uint32_t traits;
   std::string_view sourceName; ///< Empty unless this is a builtin.
 
-  bool has(uint8_t anyOf) const { return (traits & anyOf) != 0; }
+  bool has(uint32_t anyOf) const { return (traits & anyOf) != 0; }
   bool isBuiltin() const { return !sourceName.empty(); }
   /// May be merged with its twin, moved, or executed speculatively. (A driver must not trap on division by zero.)
   bool isPure() const { return !has(Reads | Writes | Convergent | Pinned | Terminator); }

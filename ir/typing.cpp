@@ -133,14 +133,20 @@ const char *specialError(const Instruction &instruction) {
   Type type = instruction.type();
   llvm::ArrayRef<Value *> operands = instruction.operands();
   Op op = instruction.op();
-  if (instruction.info().has(Conversion))
+  if (instruction.has(Conversion))
     return unless(isValidConversion(op, operands[0]->type(), type), "cannot convert between these types");
-  if (op >= Op::AtomicAdd && op <= Op::AtomicCompareExchange)
+  if (instruction.has(Atomic))
     return atomicError(instruction);
-  if (op >= Op::SubGroupAdd && op <= Op::SubGroupShuffle)
+  if (instruction.has(SeesSubGroup))
     return unless(!type.isVector(), "the value must be a scalar");
-  if (op >= Op::Length && op <= Op::FastNormalize)
+  if (instruction.has(Geometric))
     return unless(operands[0]->type().lanes() <= 4, "a geometric function takes at most four lanes");
+  if (instruction.has(Fences))
+    return unless(constantBits(operands[0]).value_or(4) <= 3, "the flags must be a constant up to 3");
+  if (instruction.has(Pixel))
+    return imageError(instruction);
+  if (instruction.has(Product24))
+    return unless(type.bits() == 32, "the operands must have 32 bits");
   switch (op) {
   case Op::Select:
     return unless(operands[0]->type() == Bool || operands[0]->type() == Bool.withLanes(type.lanes()),
@@ -161,16 +167,6 @@ const char *specialError(const Instruction &instruction) {
     return unless((operands[1]->type() == F32 || operands[1]->type() == F64) &&
                       operands[0]->type().space() != Space::Constant,
                   "the value must be f32 or f64, and the memory writable");
-  case Op::Barrier:
-  case Op::SubGroupBarrier:
-  case Op::Fence: return unless(constantBits(operands[0]).value_or(4) <= 3, "the flags must be a constant up to 3");
-  case Op::ImageRead:
-  case Op::ImageSample:
-  case Op::ImageWrite: return imageError(instruction);
-  case Op::SMul24:
-  case Op::UMul24:
-  case Op::SMad24:
-  case Op::UMad24: return unless(type.bits() == 32, "the operands must have 32 bits");
   case Op::Printf:
     return unless(
         llvm::all_of(operands, [](Value *value) { return value->type().isNumber() || value->type().isPointer(); }),

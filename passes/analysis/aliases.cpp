@@ -95,7 +95,7 @@ std::optional<Footprint> Aliases::read(const Instruction &instruction) {
     return footprint(instruction.operand(0), instruction.type().storeSize());
   if (instruction.is(Op::Copy))
     return footprint(instruction.operand(1), instruction.bytes);
-  return instruction.info().has(Reads) ? std::optional(Footprint{}) : std::nullopt;
+  return instruction.has(Reads) ? std::optional(Footprint{}) : std::nullopt;
 }
 
 std::optional<Footprint> Aliases::written(const Instruction &instruction) {
@@ -105,7 +105,7 @@ std::optional<Footprint> Aliases::written(const Instruction &instruction) {
     return footprint(instruction.operand(0), accessedType(instruction).storeSize());
   if (instruction.is(Op::Copy) || instruction.is(Op::Clear))
     return footprint(instruction.operand(0), instruction.bytes);
-  return instruction.info().has(Writes) ? std::optional(Footprint{}) : std::nullopt;
+  return instruction.has(Writes) ? std::optional(Footprint{}) : std::nullopt;
 }
 
 bool Aliases::mayOverlap(const Footprint &a, const Footprint &b) {

@@ -23,9 +23,6 @@ inline bool isPlainAccess(const ir::Instruction &instruction) {
 inline ir::Type accessedType(const ir::Instruction &access) {
   return access.is(ir::Op::Store) ? access.operand(1)->type() : access.type();
 }
-inline bool isAtomic(const ir::Instruction &instruction) {
-  return instruction.op() >= ir::Op::AtomicAdd && instruction.op() <= ir::Op::AtomicCompareExchange;
-}
 
 /// Bytes of memory. Without a base, it is all that another function or work-item can reach.
 struct Footprint {

@@ -94,10 +94,11 @@ struct Ordering {
 
 std::optional<Ordering> orderingOf(Value *condition, bool holds) {
   auto *test = dyn_cast<Instruction>(condition);
-  if (!test || test->op() < Op::SLt || test->op() > Op::ULe)
+  if (!test || !test->has(Comparison) || test->is(Op::Eq) || test->is(Op::Ne))
     return std::nullopt;
   bool isStrict = test->is(Op::SLt) || test->is(Op::ULt);
-  return Ordering{test->operand(!holds), test->operand(holds), isStrict == holds, test->op() >= Op::ULt};
+  return Ordering{test->operand(!holds), test->operand(holds), isStrict == holds,
+                  test->is(Op::ULt) || test->is(Op::ULe)};
 }
 
 } // namespace

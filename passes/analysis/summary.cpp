@@ -4,7 +4,6 @@
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/call_graph.h"
 #include "passes/analysis/loops.h"
-#include "passes/analysis/op_groups.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
@@ -49,8 +48,7 @@ void tracePointer(Parameter *parameter, const Summaries &summaries, ParameterUsa
 }
 
 bool isIndexArithmetic(const Instruction &instruction) {
-  Op op = instruction.op();
-  return (op >= Op::Add && op <= Op::AShr) || (op >= Op::Narrow && op <= Op::SExt) || op == Op::Phi || isProduct24(op);
+  return instruction.has(Arithmetic | Division | Shift | Resize | Product24) || instruction.is(Op::Phi);
 }
 
 /// Marks the values in `pending`, and all that index arithmetic makes them from.
@@ -80,10 +78,10 @@ std::vector<bool> findWorthFixing(const Function &function, const Summaries &sum
     for (Instruction &instruction : block) {
       llvm::ArrayRef<Value *> operands = instruction.operands();
       Op op = instruction.op();
-      bool isProduct = op == Op::Mul || op == Op::Shl || isProduct24(op);
-      if (isComparison(op) || isClamp(op) || op == Op::Switch)
+      bool isProduct = op == Op::Mul || op == Op::Shl || instruction.has(Product24);
+      if (instruction.has(Comparison | Clamp) || op == Op::Switch)
         llvm::append_range(wanted, operands);
-      else if (isDivision(op))
+      else if (instruction.has(Division))
         wanted.push_back(operands[1]);
       else if (isProduct && isIndex[instruction.id()])
         llvm::append_range(wanted, operands.take_front(2));
@@ -96,11 +94,9 @@ std::vector<bool> findWorthFixing(const Function &function, const Summaries &sum
 }
 
 bool observesGroup(const Instruction &instruction) {
-  Op op = instruction.op();
-  return op == Op::LocalId || op == Op::GroupId || op == Op::LocalSize || op == Op::NumGroups ||
-         (op >= Op::SubGroupSize && op <= Op::SubGroupBarrier) ||
-         llvm::any_of(instruction.operands(),
-                      [](Value *operand) { return operand->type() == Type::pointer(Space::Local); });
+  return instruction.has(SeesGroup | SeesSubGroup) || llvm::any_of(instruction.operands(), [](Value *operand) {
+           return operand->type() == Type::pointer(Space::Local);
+         });
 }
 
 KernelSummary summariseOne(const Function &function, const Summaries &summaries) {
@@ -113,8 +109,7 @@ KernelSummary summariseOne(const Function &function, const Summaries &summaries)
       summary.usesWorkDim |= instruction.is(Op::WorkDim);
       summary.hasStrayPointers |= instruction.type() == Type::pointer(Space::Global) &&
                                   (instruction.is(Op::Load) || instruction.info().has(Conversion));
-      summary.synchronises |= instruction.isVolatile || isAtomic(instruction) ||
-                              (instruction.op() >= Op::Barrier && instruction.op() <= Op::Fence);
+      summary.synchronises |= instruction.isVolatile || instruction.has(Atomic | Fences);
     }
   std::vector<bool> isWorthFixing = findWorthFixing(function, summaries);
   for (Parameter *parameter : function.parameters()) {

@@ -1,7 +1,6 @@
 // Finds the ids at which a kernel's tests change their outcome: its guard at the end of the data, and the borders that
 // a stencil treats apart. These are only guesses. Whatever is done on the strength of one, range analysis proves.
 #include "passes/analysis/linear.h"
-#include "passes/analysis/op_groups.h"
 #include "passes/launch/layout.h"
 #include "passes/utilities/edit.h"
 
@@ -34,7 +33,7 @@ public:
         if (auto modulus = modulusOf(test))
           for (int64_t multiple : {0, 1, 2})
             compare(test, test.operand(0), nullptr, multiple * *modulus);
-        if (!(isComparison(op) || isClamp(op)) || !test.operand(0)->type().isInt() || test.type().isVector())
+        if (!info(op).has(Comparison | Clamp) || !test.operand(0)->type().isInt() || test.type().isVector())
           continue;
         for (Value *bound : test.operands().drop_front())
           compare(test, test.operand(0), bound);
@@ -121,7 +120,7 @@ Range findInterior(const Launch &launch, unsigned dimension) {
   Range all = launch.ids().global[dimension], interior = all;
   int64_t widest = (all.high - all.low + 1) / MaxBorderShare;
   for (const Threshold &border : ThresholdFinder(launch, dimension).find()) {
-    int64_t margin = !isClamp(border.test->op()); // A clamp has no effect at the threshold itself.
+    int64_t margin = !border.test->has(Clamp); // A clamp has no effect at the threshold itself.
     if (border.ids.high < all.low + widest)
       interior.low = std::max(interior.low, border.ids.high + margin);
     else if (border.ids.low > all.high - widest)

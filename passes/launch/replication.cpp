@@ -33,7 +33,7 @@ Replication::Replication(const Function &function, llvm::ArrayRef<Value *> ids)
     if (exitDistance_[block->id()] == 0)
       obstacle_ = block->terminator();
     for (Instruction &instruction : *block)
-      if (instruction.is(Op::Alloca) || isAtomic(instruction))
+      if (instruction.is(Op::Alloca) || instruction.has(Atomic))
         mark(&instruction);
   }
   while (!pending_.empty() && !obstacle_) {

@@ -36,7 +36,7 @@ std::optional<uint64_t> answer(const Instruction &query, const LaunchFacts &fact
   auto when = [](bool isKnown, uint64_t value) { return isKnown ? std::optional(value) : std::nullopt; };
   if (query.is(Op::WorkDim))
     return when(facts.dimensions != 0, facts.dimensions);
-  if (query.op() < Op::GlobalId || query.op() > Op::GlobalOffset)
+  if (!query.has(WorkItem) || query.operands().empty())
     return std::nullopt;
   uint64_t dimension = *constantBits(query.operand(0));
   uint64_t size = facts.globalSize ? (*facts.globalSize)[dimension] : 0, local = group ? (*group)[dimension] : 0;
@@ -89,9 +89,9 @@ const char *objectionOf(const Instruction &instruction) {
     return "this call is not inlined";
   if (op == Op::Fail || op == Op::Printf)
     return "this reports on a single work-item";
-  if (op >= Op::SubGroupSize && op <= Op::SubGroupBarrier && op != Op::Barrier)
+  if (instruction.has(SeesSubGroup))
     return "this depends on the sub-group";
-  if (op == Op::Fence || instruction.isVolatile || (isAtomic(instruction) && !instruction.uses().empty()))
+  if (op == Op::Fence || instruction.isVolatile || (instruction.has(Atomic) && !instruction.uses().empty()))
     return "work-items may wait for each other here";
   return nullptr;
 }

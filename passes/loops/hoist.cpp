@@ -6,7 +6,6 @@
 // No load, division or store is made on a path that had none: a load could fault, and a store could race.
 #include "ir/builder.h"
 #include "passes/analysis/aliases.h"
-#include "passes/analysis/op_groups.h"
 #include "passes/loops/passes.h"
 #include "passes/scalar/passes.h"
 #include "passes/utilities/edit.h"
@@ -46,7 +45,7 @@ public:
     std::vector<Instruction *> accesses;
     for (Block *block : loop_.blocks)
       for (Instruction &instruction : *block)
-        if (instruction.info().has(Reads | Writes))
+        if (instruction.has(Reads | Writes))
           accesses.push_back(&instruction);
     std::vector<std::vector<Instruction *>> locations;
     for (Instruction *store : accesses) {
@@ -75,7 +74,7 @@ private:
   bool canHoist(Instruction &instruction) {
     if (!llvm::all_of(instruction.operands(), [&](Value *operand) { return loops_.isInvariant(loop_, operand); }))
       return false;
-    if (isDivision(instruction.op())) {
+    if (instruction.has(Division)) {
       auto *divisor = dyn_cast<Constant>(instruction.operand(1));
       return (divisor && divisor->isSplat() && divisor->signedValue() > 0) || surelyRuns(instruction);
     }
@@ -115,7 +114,7 @@ private:
       for (Instruction *earlier = block->terminator(); earlier; earlier = earlier->previous()) {
         if (earlier->is(Op::Store) && isSameLocation(*earlier, store))
           return true;
-        if (++steps > MaxLookBack || (earlier->info().has(Reads | Writes) && !isPlainAccess(*earlier)))
+        if (++steps > MaxLookBack || (earlier->has(Reads | Writes) && !isPlainAccess(*earlier)))
           return false;
       }
     return false;

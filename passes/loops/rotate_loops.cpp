@@ -21,7 +21,7 @@ Block *bodyAfterTest(const Loops &loops, const Loop &loop) {
   if (!branch || llvm::all_of(branch->targets(), isInside) || !llvm::all_of(loop.latch->successors(), isInside))
     return nullptr;
   if (llvm::count_if(*loop.header, [](Instruction &test) { return !test.is(Op::Phi); }) > MaxTestSize ||
-      llvm::any_of(*loop.header, [](Instruction &test) { return test.info().has(Convergent); }))
+      llvm::any_of(*loop.header, [](Instruction &test) { return test.has(Convergent); }))
     return nullptr;
   return branch->target(isInside(branch->target(0)) ? 0 : 1);
 }

@@ -7,7 +7,6 @@
 #include "ir/fault.h"
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/call_graph.h"
-#include "passes/analysis/op_groups.h"
 #include "passes/lowering/passes.h"
 #include "passes/scalar/passes.h"
 #include "passes/utilities/edit.h"
@@ -41,7 +40,7 @@ uint64_t bytesTouched(const Instruction &instruction, unsigned operand) {
   case Op::Frexp:
   case Op::LgammaR:
   case Op::Remquo: return I32.withLanes(instruction.type().lanes()).storeSize();
-  default: return isAtomic(instruction) || instruction.info().isBuiltin() ? instruction.type().storeSize() : 0;
+  default: return instruction.has(Atomic) || instruction.info().isBuiltin() ? instruction.type().storeSize() : 0;
   }
 }
 
@@ -67,7 +66,7 @@ public:
         completePhi(*instruction);
     // Backwards, so that the part of a block that each test splits off is short.
     for (Instruction *instruction : llvm::reverse(instructions)) {
-      if (isDivision(instruction->op()))
+      if (instruction->has(Division))
         checkDivisor(*instruction);
       if (instruction->is(Op::Barrier))
         checkBarrier(*instruction);

@@ -4,7 +4,6 @@
 //     %i = add %id, i64 1                   %i = add (narrow %id), i32 1 nsw
 //     %ok = ult %i, i64 2000         =>     %ok = true
 #include "ir/builder.h"
-#include "passes/analysis/op_groups.h"
 #include "passes/scalar/passes.h"
 #include "passes/utilities/edit.h"
 
@@ -32,13 +31,13 @@ public:
       return fits32(&it_) ? narrowPhi() : nullptr;
     if (it_.operands().empty() || !isScalarInt(it_.operand(0)->type()))
       return nullptr;
-    if (it_.info().has(Conversion))
+    if (it_.has(Conversion))
       return conversion();
     if (Value *operand = unchangedOperand())
       return operand;
     if (Value *difference = knownQuotient())
       return difference;
-    if (isProduct24(it_.op()))
+    if (it_.has(Product24))
       return fullProduct();
     return arithmetic();
   }
@@ -123,11 +122,11 @@ private:
     if (!llvm::all_of(it_.operands(), [&](Value *operand) { return fits32(operand); }) ||
         !(it_.type() == Bool || fits32(&it_)))
       return false;
-    if (op >= Op::Shl && op <= Op::AShr)
+    if (info(op).has(Shift))
       return areNatural() && range(1).high < 31;
-    if (op == Op::SMin || op == Op::SMax || op == Op::UMin || op == Op::UMax || isDivision(op))
+    if (info(op).has(Clamp | Division) && it_.operands().size() == 2)
       return areNatural();
-    return op <= Op::Xor || (op >= Op::Eq && op <= Op::SLe);
+    return info(op).has(Arithmetic | Bitwise | Comparison) && op != Op::ULt && op != Op::ULe;
   }
 
   Value *arithmetic() {

@@ -26,7 +26,7 @@ struct Computation {
 };
 
 Computation computationOf(Instruction &instruction) {
-  bool isCommutative = instruction.info().has(Commutative);
+  bool isCommutative = instruction.has(Commutative);
   uint64_t hash = 0;
   for (Value *operand : instruction.operands())
     hash = (isCommutative ? hash : hash * 31) + llvm::hash_value(operand);
@@ -47,7 +47,7 @@ struct SameResult {
         a->saturate != b->saturate)
       return false;
     return a->operands() == b->operands() ||
-           (a->info().has(Commutative) && a->operand(0) == b->operand(1) && a->operand(1) == b->operand(0));
+           (a->has(Commutative) && a->operand(0) == b->operand(1) && a->operand(1) == b->operand(0));
   }
 };
 
@@ -127,7 +127,7 @@ private:
     if (!writes) {
       writes.emplace();
       for (Instruction &instruction : *block)
-        if (instruction.info().has(Writes) || instruction.isVolatile)
+        if (instruction.has(Writes) || instruction.isVolatile)
           writes->push_back(&instruction);
     }
     return *writes;

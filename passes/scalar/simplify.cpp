@@ -54,7 +54,7 @@ public:
       return folded;
     left_ = it_.operand(0);
     right_ = it_.operand(it_.operands().size() > 1);
-    if (it_.info().has(Commutative) && isa<Constant>(left_)) {
+    if (it_.has(Commutative) && isa<Constant>(left_)) {
       std::swap(left_, right_);
       it_.setOperand(0, left_);
       it_.setOperand(1, right_);
