@@ -130,7 +130,7 @@ private:
   unsigned constant(unsigned index) const { return *ir::constantBits(instruction_.operand(index)); }
   std::string name() const { return spirvName(instruction_.op(), result().isFloat()); }
   /// Tells apart functions that differ only in their result.
-  std::string resultSuffix() const { return "_R" + openClName(result(), instruction_.is(Op::FPToUI)); }
+  std::string resultSuffix() const { return "_R" + openClName(result(), ir::Sign(!instruction_.is(Op::FPToUI))); }
 
   Call &add(unsigned index) { return call_.add(operands_[index], type(index)); }
   Call &addAll() {

@@ -9,10 +9,11 @@ constexpr std::pair<ir::Type, const char *> scalars[] = {{ir::I8, "char"},   {ir
 
 } // namespace
 
-std::string openClName(ir::Type type, bool isUnsigned) {
+std::string openClName(ir::Type type, ir::Sign sign) {
   for (auto [scalar, name] : scalars)
     if (scalar == type.scalar())
-      return std::string(isUnsigned ? "u" : "") + name + (type.isVector() ? std::to_string(type.lanes()) : "");
+      return std::string(sign == ir::Sign::Unsigned ? "u" : "") + name +
+             (type.isVector() ? std::to_string(type.lanes()) : "");
   return type.str();
 }
 

@@ -8,7 +8,7 @@
 namespace krn::codegen {
 
 /// Of a scalar or a vector.
-std::string openClName(ir::Type type, bool isUnsigned = false);
+std::string openClName(ir::Type type, ir::Sign sign = ir::Sign::Signed);
 /// The reverse; void for any other name.
 ir::Type typeFromOpenClName(llvm::StringRef name);
 

@@ -21,10 +21,13 @@ Instruction *Builder::apply(Op op, llvm::ArrayRef<Value *> operands, const Attri
   return create(op, *type, operands, attributes);
 }
 
-Value *Builder::resize(Value *value, Type to, bool isSigned) {
+Value *Builder::resize(Value *value, Type to, Sign sign) {
   if (value->type() == to)
     return value;
-  return create(to.bits() < value->type().bits() ? Op::Narrow : isSigned ? Op::SExt : Op::ZExt, to, {value});
+  return create(to.bits() < value->type().bits() ? Op::Narrow
+                : sign == Sign::Signed           ? Op::SExt
+                                                 : Op::ZExt,
+                to, {value});
 }
 
 Value *Builder::vector(llvm::ArrayRef<Value *> lanes) {

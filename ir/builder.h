@@ -26,7 +26,7 @@ public:
   Instruction *apply(Op op, llvm::ArrayRef<Value *> operands, const Attributes &attributes = {});
 
   /// Narrows or extends an integer or a bool; no instruction if it has that type already.
-  Value *resize(Value *value, Type to, bool isSigned);
+  Value *resize(Value *value, Type to, Sign sign);
   Value *logicalNot(Value *condition) { return apply(Op::Xor, {condition, constant(condition->type(), 1)}); }
   Instruction *extract(Value *vector, unsigned lane) { return apply(Op::Extract, {vector, constant(I32, lane)}); }
   /// A vector of these scalars, or the scalar itself when there is one.

@@ -10,6 +10,8 @@ namespace krn::ir {
 enum class Space : uint8_t { Private, Global, Constant, Local };
 enum class ImageShape : uint8_t { Line, LineArray, LineBuffer, Plane, PlaneArray, Volume };
 enum class ImageAccess : uint8_t { Read, Write };
+/// How an operation reads an integer.
+enum class Sign : bool { Unsigned, Signed };
 
 /// A small value, compared with ==. Integers have no sign: operations do. Pointers are opaque and 64 bits wide.
 /// A vector is a bool, integer or float type with 2, 3, 4, 8 or 16 lanes.

@@ -21,23 +21,23 @@ public:
   Letters(const Builtin &row, ArrayRef<const Expression *> arguments, Types &types)
       : row_(row), arguments_(arguments), types_(types) {}
 
-  /// `position` is the argument's; past the last one for the result.
-  const Type *type(char letter, size_t position, const Type *generic, bool takesScalars) {
+  /// `position` is the argument's; past the last one for the result. `spread` is the type of `t`: T, or its scalar.
+  const Type *type(char letter, size_t position, const Type *generic, const Type *spread) {
     const Type *argument = position < arguments_.size() ? arguments_[position]->type : types_.voidType;
     unsigned lanes = generic->lanes, bits = generic->bits();
     switch (letter) {
     case 'T': return generic;
-    case 't': return takesScalars ? generic->element : generic;
+    case 't': return spread;
     case 'S': return generic->element;
     case 'N': return types_.get(Scalar::Int, lanes);
-    case 'n': return types_.get(Scalar::Int, takesScalars ? 1 : lanes);
+    case 'n': return types_.get(Scalar::Int, spread->lanes);
     case 'U':
-    case 'u': return types_.integer(bits, false, lanes);
-    case 'I': return types_.integer(bits, true, lanes);
-    case 'R': return lanes == 1 ? types_.intType : types_.integer(bits, true, lanes);
-    case 'W': return types_.integer(2 * bits, generic->isSigned(), lanes);
+    case 'u': return types_.integer(bits, Sign::Unsigned, lanes);
+    case 'I': return types_.integer(bits, Sign::Signed, lanes);
+    case 'R': return lanes == 1 ? types_.intType : types_.integer(bits, Sign::Signed, lanes);
+    case 'W': return types_.integer(2 * bits, generic->sign(), lanes);
     case 'X': return types_.get(generic->scalar, maskLanes());
-    case 'Y': return types_.integer(bits, false, maskLanes());
+    case 'Y': return types_.integer(bits, Sign::Unsigned, maskLanes());
     case 'v': return types_.voidType;
     case 'i': return types_.intType;
     case 'j': return types_.get(Scalar::UInt);
@@ -134,13 +134,14 @@ void addOverloads(const Builtin &builtin, ArrayRef<const Expression *> arguments
     if (!((builtin.scalars & ~unusable) >> scalar & 1))
       continue;
     const Type *generic = types.get(Scalar(scalar), lanes);
-    for (int takesScalars = 0; takesScalars <= int(hasScalarVariant); ++takesScalars) {
+    const Type *spreads[] = {generic, generic->element};
+    for (const Type *spread : ArrayRef<const Type *>(spreads, 1 + hasScalarVariant)) {
       Overload &overload = overloads.emplace_back();
       overload.builtin = &builtin;
       overload.generic = generic;
-      overload.result = letters.type(builtin.signature[0], arguments.size(), generic, false);
+      overload.result = letters.type(builtin.signature[0], arguments.size(), generic, generic);
       for (size_t position = 0; position < parameters.size(); ++position)
-        overload.parameters.push_back(letters.type(parameters[position], position, generic, takesScalars));
+        overload.parameters.push_back(letters.type(parameters[position], position, generic, spread));
     }
   }
 }

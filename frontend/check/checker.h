@@ -21,6 +21,9 @@ class Checker {
 public:
   using Expressions = ArrayRef<const Expression *>;
   using Statements = ArrayRef<const Statement *>;
+  /// A declaration hides a tag of an outer scope, and a mention refers to it.
+  enum class TagUse : uint8_t { Mention, Declaration };
+  enum class Wanted : uint8_t { Value, Type };
 
   Checker(SourceMap &sourceMap, const Options &options);
 
@@ -65,7 +68,7 @@ public:
   // records.cpp
 
   /// Finds or declares a struct or union. `name` may be null for one that is being defined.
-  Type *recordNamed(Type::Kind kind, const Identifier *name, SourceLocation location, bool declaresIt);
+  Type *recordNamed(Type::Kind kind, const Identifier *name, SourceLocation location, TagUse use);
   Type *beginRecord(Type::Kind kind, const Identifier *name, SourceLocation location);
   void completeRecord(Type *record, ArrayRef<FieldDeclaration> fields, const Attributes &attributes,
                       SourceLocation location);
@@ -107,7 +110,8 @@ public:
   const Statement *caseLabel(const Expression *value, SourceLocation location);
   const Statement *label(const Identifier *name, SourceLocation location);
   const Statement *gotoLabel(const Identifier *name, SourceLocation location);
-  const Statement *breakOrContinue(bool isBreak, SourceLocation location);
+  const Statement *breakOut(SourceLocation location);
+  const Statement *continueLoop(SourceLocation location);
   const Statement *returnValue(const Expression *value, SourceLocation location);
   void beginStatementExpression();
   const Expression *statementExpression(Statements statements, SourceLocation location);
@@ -152,8 +156,8 @@ public:
                                 SourceLocation location);
   const Expression *assign(const Expression *target, const Expression *source, SourceLocation location);
   const Expression *compoundAssign(Operator op, const Expression *target, const Expression *source,
-                                   SourceLocation location, bool givesOldValue = false);
-  const Expression *increment(Operator op, const Expression *target, bool isPostfix, SourceLocation location);
+                                   SourceLocation location, Assign::Gives gives = Assign::NewValue);
+  const Expression *increment(Operator op, const Expression *target, Assign::Gives gives, SourceLocation location);
 
   // calls.cpp
 
@@ -235,7 +239,7 @@ private:
   /// Reports a clash in the current scope.
   void declare(const Identifier *name, const Symbol &symbol);
   void reportRedefinition(const Identifier *name, SourceLocation location, SourceLocation previous);
-  void reportUnknown(const Identifier *name, SourceLocation location, bool wantsType);
+  void reportUnknown(const Identifier *name, SourceLocation location, Wanted wanted);
   const std::vector<Builtin> &builtins(const Identifier *name);
 
   // declared_types.cpp

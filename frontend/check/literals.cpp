@@ -24,7 +24,8 @@ const Expression *Checker::number(const Token &token) {
     std::optional<IntegerLiteral> literal = decodeInteger(token, sourceMap_);
     if (!literal)
       return &error_;
-    return constant(types.integer(literal->isLong ? 64 : 32, !literal->isUnsigned), literal->value, token.location);
+    return constant(types.integer(literal->isLong ? 64 : 32, Sign(!literal->isUnsigned)), literal->value,
+                    token.location);
   }
   std::optional<FloatLiteral> literal = decodeFloat(token, sourceMap_);
   if (!literal)

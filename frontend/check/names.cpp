@@ -109,7 +109,7 @@ QualifiedType Checker::typeNamed(const Identifier *name, SourceLocation location
   Symbol symbol = names_.find(name);
   if (symbol.kind == Kind::Typedef)
     return {offered(symbol.type.type, location), symbol.type.qualifiers};
-  reportUnknown(name, location, true);
+  reportUnknown(name, location, Wanted::Type);
   return {types.error};
 }
 
@@ -129,11 +129,12 @@ const Expression *Checker::name(const Identifier *name, SourceLocation location)
   }
   if (isInFunction() && (name->text == "__func__" || name->text == "__FUNCTION__"))
     return string(body_.function->name->text, location);
-  reportUnknown(name, location, false);
+  reportUnknown(name, location, Wanted::Value);
   return &error_;
 }
 
-void Checker::reportUnknown(const Identifier *name, SourceLocation location, bool wantsType) {
+void Checker::reportUnknown(const Identifier *name, SourceLocation location, Wanted wanted) {
+  bool wantsType = wanted == Wanted::Type;
   if (!body_.unknownNames.insert(name).second)
     return;
   if (std::string_view feature = unsupportedFeature(name->text); !feature.empty()) {

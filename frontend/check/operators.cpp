@@ -84,7 +84,8 @@ Checker::Operands Checker::operandTypes(Operator op, const Expression *left, con
     sourceMap_.warning(location, "division by zero");
   if (!isComparison(op))
     return {common, common, common};
-  return {common, common, common->isVector() ? types.integer(common->bits(), true, common->lanes) : types.boolean};
+  return {common, common,
+          common->isVector() ? types.integer(common->bits(), Sign::Signed, common->lanes) : types.boolean};
 }
 
 Checker::Operands Checker::pointerOperandTypes(Operator op, const Expression *left, const Expression *right,
@@ -256,7 +257,7 @@ const Expression *Checker::assign(const Expression *target, const Expression *so
 }
 
 const Expression *Checker::compoundAssign(Operator op, const Expression *target, const Expression *source,
-                                          SourceLocation location, bool givesOldValue) {
+                                          SourceLocation location, Assign::Gives gives) {
   source = value(source);
   if (!checkAssignable(target))
     return &error_;
@@ -269,18 +270,19 @@ const Expression *Checker::compoundAssign(Operator op, const Expression *target,
   source = convertOperand(source, operands.right);
   auto *result = node<Assign>(type, location, {target, source});
   result->arithmetic = {op, allowsContraction, working != type || !type->isSigned() || type->bits() < 32};
-  result->givesOldValue = givesOldValue;
+  result->gives = gives;
   result->working = working;
   result->target = target;
   result->value = source;
   return result;
 }
 
-const Expression *Checker::increment(Operator op, const Expression *target, bool isPostfix, SourceLocation location) {
+const Expression *Checker::increment(Operator op, const Expression *target, Assign::Gives gives,
+                                     SourceLocation location) {
   const Type *type = target->type;
   if (!type->isError() && !type->isScalar() && !type->isPointer() && !type->isInteger())
     return error(location, "invalid operand to " + quote(op == Operator::Add ? "++" : "--") + ": " + quote(type));
-  return compoundAssign(op, target, constant(types.intType, 1, location), location, isPostfix);
+  return compoundAssign(op, target, constant(types.intType, 1, location), location, gives);
 }
 
 } // namespace krn::frontend

@@ -30,7 +30,7 @@ const Type *takeSpecifier(StringRef &rest, Types &types) {
   if (bits == 32 && !length.empty() && (length != "hl" || lanes == 1))
     return nullptr;
   if (StringRef("diouxX").contains(conversion))
-    return types.integer(lanes == 1 ? std::max(bits, 32U) : bits, conversion == 'd' || conversion == 'i', lanes);
+    return types.integer(lanes == 1 ? std::max(bits, 32U) : bits, Sign(conversion == 'd' || conversion == 'i'), lanes);
   if (StringRef("fFeEgGaA").contains(conversion) && bits != 8)
     return types.get(lanes == 1 || bits == 64 ? Scalar::Double : bits == 16 ? Scalar::Half : Scalar::Float, lanes);
   if (lanes != 1 || !length.empty())

@@ -15,12 +15,12 @@ void collectFieldNames(const Type *record, std::vector<std::string_view> &names)
 
 } // namespace
 
-Type *Checker::recordNamed(Type::Kind kind, const Identifier *name, SourceLocation location, bool declaresIt) {
+Type *Checker::recordNamed(Type::Kind kind, const Identifier *name, SourceLocation location, TagUse use) {
   if (!name)
     return types.record(kind, "");
   Symbol::Kind tag = kind == Type::Kind::Union ? Symbol::Kind::Union : Symbol::Kind::Struct;
   Symbol previous = tags_.find(name);
-  if (declaresIt ? tags_.isInCurrentScope(previous) : previous.kind != Symbol::Kind::None) {
+  if (use == TagUse::Declaration ? tags_.isInCurrentScope(previous) : previous.kind != Symbol::Kind::None) {
     if (previous.kind == tag)
       return previous.record;
     error(location, quote(name) + " is a tag of another kind");
@@ -33,7 +33,7 @@ Type *Checker::recordNamed(Type::Kind kind, const Identifier *name, SourceLocati
 }
 
 Type *Checker::beginRecord(Type::Kind kind, const Identifier *name, SourceLocation location) {
-  Type *record = recordNamed(kind, name, location, true);
+  Type *record = recordNamed(kind, name, location, TagUse::Declaration);
   if (!record->isComplete)
     return record;
   reportRedefinition(name, location, tags_.find(name).location);
@@ -127,7 +127,7 @@ const Type *Checker::completeEnum(const Identifier *name, SourceLocation locatio
   for (const Constant *value : values)
     while (!(isSigned ? llvm::isIntN(bits, value->integer()) : llvm::isUIntN(bits, value->integer())))
       bits *= 2;
-  const Type *type = types.integer(bits, isSigned);
+  const Type *type = types.integer(bits, Sign(isSigned));
   if (!name)
     return type;
   if (Symbol previous = tags_.find(name); tags_.isInCurrentScope(previous))

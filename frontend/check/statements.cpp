@@ -126,14 +126,18 @@ void Checker::checkLabels() {
   }
 }
 
-const Statement *Checker::breakOrContinue(bool isBreak, SourceLocation location) {
-  for (const Breakable &breakable : llvm::reverse(body_.breakables)) {
-    if (const Loop *loop = breakable.loop)
-      return labelStatement<Goto>(isBreak ? loop->breakLabel : loop->continueLabel, location);
-    if (isBreak)
-      return labelStatement<Goto>(breakable.choice->breakLabel, location);
-  }
-  return evaluate(error(location, isBreak ? "'break' is not in a loop or a 'switch'" : "'continue' is not in a loop"));
+const Statement *Checker::breakOut(SourceLocation location) {
+  if (body_.breakables.empty())
+    return evaluate(error(location, "'break' is not in a loop or a 'switch'"));
+  const Breakable &innermost = body_.breakables.back();
+  return labelStatement<Goto>(innermost.loop ? innermost.loop->breakLabel : innermost.choice->breakLabel, location);
+}
+
+const Statement *Checker::continueLoop(SourceLocation location) {
+  for (const Breakable &breakable : llvm::reverse(body_.breakables))
+    if (breakable.loop)
+      return labelStatement<Goto>(breakable.loop->continueLabel, location);
+  return evaluate(error(location, "'continue' is not in a loop"));
 }
 
 const Statement *Checker::returnValue(const Expression *result, SourceLocation location) {

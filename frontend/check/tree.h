@@ -142,8 +142,9 @@ struct Conditional : ExpressionOf<Expression::Kind::Conditional> {
 
 /// When it is compound, the target's value is converted to `working`, combined with `value` and converted back.
 struct Assign : ExpressionOf<Expression::Kind::Assign> {
+  enum Gives : uint8_t { NewValue, OldValue };
   Arithmetic arithmetic;
-  bool givesOldValue;
+  Gives gives;
   const Type *working; ///< Null for `=`.
   const Expression *target, *value;
 };

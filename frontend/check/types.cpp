@@ -96,8 +96,8 @@ const Type *Types::addOpaque(Kind kind, ir::Type ir, std::string name) {
   return add({.kind = kind, .suitsHost = false, .align = 8, .size = 8, .ir = ir, .name = std::move(name)});
 }
 
-const Type *Types::integer(unsigned bits, bool isSigned, unsigned lanes) const {
-  return get(Scalar(unsigned(Scalar::Char) + 2 * llvm::Log2_32(bits / 8) + !isSigned), lanes);
+const Type *Types::integer(unsigned bits, Sign sign, unsigned lanes) const {
+  return get(Scalar(unsigned(Scalar::Char) + 2 * llvm::Log2_32(bits / 8) + (sign == Sign::Unsigned)), lanes);
 }
 
 const Type *Types::image(ir::ImageShape shape, ir::ImageAccess access) const {

@@ -13,6 +13,8 @@
 
 namespace krn::frontend {
 
+using ir::Sign;
+
 struct Type;
 
 /// What is said of an object beyond its type. Those of an array are those of its elements.
@@ -82,6 +84,7 @@ struct Type {
   bool isInteger() const { return isArithmetic() && scalar < Scalar::Half; }
   bool isFloat() const { return isArithmetic() && scalar >= Scalar::Half; }
   bool isSigned() const { return isInteger() && unsigned(scalar) % 2 == 1; }
+  Sign sign() const { return Sign(isSigned()); }
   unsigned bits() const { return ir.bits(); } ///< Of one lane.
 
   QualifiedType pointee() const { return {element, pointeeQualifiers}; }
@@ -99,7 +102,7 @@ public:
   Types();
 
   const Type *get(Scalar scalar, unsigned lanes = 1) const { return arithmetic_[unsigned(scalar)][lanes]; }
-  const Type *integer(unsigned bits, bool isSigned, unsigned lanes = 1) const;
+  const Type *integer(unsigned bits, Sign sign, unsigned lanes = 1) const;
   const Type *image(ir::ImageShape shape, ir::ImageAccess access) const;
   const Type *pointer(QualifiedType pointee);
   const Type *array(const Type *element, uint64_t length);

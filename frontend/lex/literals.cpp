@@ -18,8 +18,8 @@ bool hasRadixPrefix(std::string_view text, char letter) {
   return text.size() > 2 && text[0] == '0' && llvm::toLower(text[1]) == letter;
 }
 
-StringRef takeDigits(StringRef &text, bool isHex) {
-  StringRef digits = text.take_while([=](char digit) { return llvm::hexDigitValue(digit) < (isHex ? 16U : 10U); });
+StringRef takeDigits(StringRef &text, unsigned radix) {
+  StringRef digits = text.take_while([=](char digit) { return llvm::hexDigitValue(digit) < radix; });
   text = text.drop_front(digits.size());
   return digits;
 }
@@ -72,14 +72,14 @@ const char *appendEscape(StringRef &text, std::string &bytes, const Token &token
 bool isFloatLiteral(const Token &token) {
   bool isHex = hasRadixPrefix(token.text, 'x');
   StringRef rest = token.text.substr(isHex ? 2 : 0);
-  takeDigits(rest, isHex);
+  takeDigits(rest, isHex ? 16 : 10);
   return !rest.empty() && (rest[0] == '.' || llvm::toLower(rest[0]) == (isHex ? 'p' : 'e'));
 }
 
 std::optional<IntegerLiteral> decodeInteger(const Token &token, SourceMap &sourceMap) {
   std::string_view text = token.text;
   unsigned radix = hasRadixPrefix(text, 'x') ? 16 : hasRadixPrefix(text, 'b') ? 2 : text[0] == '0' ? 8 : 10;
-  StringRef suffix = text.substr(radix == 16 || radix == 2 ? 2 : 0), digits = takeDigits(suffix, radix == 16);
+  StringRef suffix = text.substr(radix == 16 || radix == 2 ? 2 : 0), digits = takeDigits(suffix, std::max(radix, 10U));
   IntegerLiteral literal;
   if (digits.empty())
     return refuse(token, sourceMap, "'" + std::string(text) + "' is not a number");
@@ -108,15 +108,15 @@ std::optional<FloatLiteral> decodeFloat(const Token &token, SourceMap &sourceMap
   constexpr size_t maxLength = 4096; // The longest exact double has under 1,100 digits.
   bool isHex = hasRadixPrefix(token.text, 'x');
   StringRef text = token.text, rest = text.drop_front(isHex ? 2 : 0);
-  size_t digitCount = takeDigits(rest, isHex).size();
+  size_t digitCount = takeDigits(rest, isHex ? 16 : 10).size();
   if (rest.consume_front("."))
-    digitCount += takeDigits(rest, isHex).size();
+    digitCount += takeDigits(rest, isHex ? 16 : 10).size();
   if (digitCount == 0 || text.size() > maxLength)
     return refuse(token, sourceMap, digitCount ? "floating constant is too long" : "floating constant has no digits");
   if (rest.consume_front_insensitive(isHex ? "p" : "e")) {
     if (!rest.consume_front("+"))
       rest.consume_front("-");
-    if (takeDigits(rest, false).empty())
+    if (takeDigits(rest, 10).empty())
       return refuse(token, sourceMap, "exponent has no digits");
   } else if (isHex) {
     return refuse(token, sourceMap, "a hexadecimal floating constant needs an exponent");

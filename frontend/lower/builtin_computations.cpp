@@ -94,7 +94,7 @@ Value *shuffle(Builder &builder, Values arguments) {
   };
   llvm::SmallVector<Value *, 16> lanes;
   for (Value *written : lanesOf(builder, arguments.back())) {
-    Value *index = builder.resize(written, ir::I32, false), *within = masked(index, count - 1);
+    Value *index = builder.resize(written, ir::I32, ir::Sign::Unsigned), *within = masked(index, count - 1);
     Value *lane = builder.apply(Op::Extract, {arguments[0], within});
     if (arguments.size() == 3) {
       Value *isInFirst = builder.apply(Op::Eq, {masked(index, count), builder.constant(ir::I32, 0)});
@@ -152,7 +152,9 @@ Value *reinterpret(Builder &builder, Value *value, ir::Type to) {
 
 Value *lowerComputation(Builder &builder, const BuiltinCall &call, Values arguments) {
   const Builtin &builtin = *call.builtin;
-  auto relation = [&](Value *truth) { return builder.resize(truth, call.type->ir, call.type->isVector()); };
+  auto relation = [&](Value *truth) {
+    return builder.resize(truth, call.type->ir, call.type->isVector() ? ir::Sign::Signed : ir::Sign::Unsigned);
+  };
   switch (builtin.form) {
   case Form::Dot: return dot(builder, arguments);
   case Form::Cross: return cross(builder, arguments);

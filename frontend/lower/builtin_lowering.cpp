@@ -103,7 +103,7 @@ Value *atomicSubtract(Builder &builder, Value *pointer, Value *value) {
 
 Value *subGroupVote(Builder &builder, Op reduction, Value *predicate) {
   Value *zero = builder.constant(ir::I32, 0);
-  Value *vote = builder.resize(builder.apply(Op::Ne, {predicate, zero}), ir::I32, false);
+  Value *vote = builder.resize(builder.apply(Op::Ne, {predicate, zero}), ir::I32, ir::Sign::Unsigned);
   return builder.create(reduction, ir::I32, {vote, zero});
 }
 
@@ -125,7 +125,7 @@ Value *imageDimensions(Builder &builder, Value *image) {
 
 Value *imageLayers(Builder &builder, Value *image) {
   unsigned dimension = image->type().imageShape() == ir::ImageShape::LineArray ? 1 : 2;
-  return builder.resize(imageSize(builder, image, dimension), ir::I64, false);
+  return builder.resize(imageSize(builder, image, dimension), ir::I64, ir::Sign::Unsigned);
 }
 
 Value *assertion(Builder &builder, Value *holds, Value *message) {

@@ -22,12 +22,12 @@ private:
   struct Address {
     ir::Value *pointer;
     unsigned align;
+    bool isVolatile = false;
   };
   /// What an lvalue names: an object, or some lanes of a vector object.
   struct Place {
     Address address;
     const Type *type; ///< Of the whole object.
-    bool isVolatile;
     ArrayRef<uint8_t> lanes{};
     ir::Value *lane = nullptr;
   };
@@ -60,7 +60,7 @@ private:
   ir::Value *read(const Place &place);
   void write(const Place &place, ir::Value *value);
   void writeLanes(const Place &place, ir::Value *value);
-  void copy(Address to, Address from, const Type *type, bool isVolatile = false);
+  void copy(Address to, Address from, const Type *type);
   void store(Address to, const Expression &value);
   ir::Value *swizzle(ir::Value *vector, ArrayRef<uint8_t> lanes);
 

@@ -149,7 +149,7 @@ ir::Value *FunctionLowering::assign(const Assign &assign) {
     result = convert(builder_, arithmetic(builder_, assign.arithmetic, working, left, right), working, assign.type);
   }
   write(target, result);
-  return assign.givesOldValue ? old : result;
+  return assign.gives == Assign::OldValue ? old : result;
 }
 
 ir::Value *FunctionLowering::call(const Call &call) {

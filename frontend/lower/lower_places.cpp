@@ -25,10 +25,6 @@ bool coversAll(const Variable &variable) {
   return reached == variable.type->size;
 }
 
-bool readsVolatile(const Expression &record) {
-  return record.is(Kind::Load) && record.as<Unary>().operand->qualifiers.isVolatile;
-}
-
 } // namespace
 
 FunctionLowering::Address FunctionLowering::temporary(const Type *type, unsigned align) {
@@ -78,7 +74,7 @@ FunctionLowering::Address FunctionLowering::address(const Expression &expression
     initialise(*expression.as<CompoundLiteral>().variable);
     return variableAddress(*expression.as<CompoundLiteral>().variable);
   case Kind::Dereference: return {value(*expression.as<Unary>().operand), expression.qualifiedType().align()};
-  case Kind::Load: return address(*expression.as<Unary>().operand);
+  case Kind::Load: return place(*expression.as<Unary>().operand).address;
   case Kind::Member: {
     const auto &member = expression.as<Member>();
     Address record = member.record->isLvalue ? address(*member.record) : privateCopy(*member.record);
@@ -100,9 +96,9 @@ FunctionLowering::Address FunctionLowering::address(const Expression &expression
     return address(*expression.as<Sequence>().result);
   case Kind::Assign: {
     const auto &assignment = expression.as<Assign>();
-    Address source = address(*assignment.value), target = address(*assignment.target);
+    Address source = address(*assignment.value), target = place(*assignment.target).address;
     locate(expression.location);
-    copy(target, source, expression.type, assignment.target->qualifiers.isVolatile || readsVolatile(*assignment.value));
+    copy(target, source, expression.type);
     return target;
   }
   default: throw InternalError("an expression has no address");
@@ -128,7 +124,9 @@ FunctionLowering::Place FunctionLowering::place(const Expression &lvalue) {
     vector.lane = value(*lane->index);
     return vector;
   }
-  return {address(lvalue), lvalue.type, lvalue.qualifiers.isVolatile};
+  Address object = address(lvalue);
+  object.isVolatile = lvalue.qualifiers.isVolatile;
+  return {object, lvalue.type};
 }
 
 ir::Value *FunctionLowering::load(const Expression &lvalue) {
@@ -162,7 +160,7 @@ ir::Value *FunctionLowering::swizzle(ir::Value *vector, ArrayRef<uint8_t> lanes)
 ir::Value *FunctionLowering::read(const Place &place) {
   ir::Instruction *whole =
       builder_.load(place.type->inMemory(), place.address.pointer, std::min(place.address.align, place.type->align));
-  whole->isVolatile = place.isVolatile;
+  whole->isVolatile = place.address.isVolatile;
   if (place.type->isBool())
     return builder_.apply(Op::Ne, {whole, builder_.constant(ir::I8, 0)});
   if (place.lane)
@@ -174,9 +172,9 @@ void FunctionLowering::write(const Place &place, ir::Value *value) {
   if (place.lane || !place.lanes.empty())
     return writeLanes(place, value);
   if (place.type->isBool())
-    value = builder_.resize(value, ir::I8, false);
+    value = builder_.resize(value, ir::I8, ir::Sign::Unsigned);
   builder_.store(place.address.pointer, value, std::min(place.address.align, place.type->align))->isVolatile =
-      place.isVolatile;
+      place.address.isVolatile;
 }
 
 /// A private vector is rewritten whole, so that it can become one SSA value. Elsewhere, the other lanes may belong to
@@ -190,7 +188,7 @@ void FunctionLowering::writeLanes(const Place &place, ir::Value *value) {
       writes.emplace_back(builder_.constant(ir::I32, place.lanes[index]),
                           place.lanes.size() == 1 ? value : builder_.extract(value, index));
 
-  Place whole{place.address, place.type, place.isVolatile};
+  Place whole{place.address, place.type};
   if (place.address.pointer->type().space() == ir::Space::Private) {
     ir::Value *vector = read(whole);
     for (auto [lane, scalar] : writes)
@@ -199,22 +197,24 @@ void FunctionLowering::writeLanes(const Place &place, ir::Value *value) {
   }
   const Type *element = place.type->element;
   for (auto [lane, scalar] : writes) {
-    ir::Value *pointer = builder_.ptrAdd(place.address.pointer, builder_.resize(lane, ir::I64, true), element->size);
-    write({{pointer, place.address.align}, element, place.isVolatile}, scalar);
+    ir::Value *pointer =
+        builder_.ptrAdd(place.address.pointer, builder_.resize(lane, ir::I64, ir::Sign::Signed), element->size);
+    write({{pointer, place.address.align, place.address.isVolatile}, element}, scalar);
   }
 }
 
-void FunctionLowering::copy(Address to, Address from, const Type *type, bool isVolatile) {
+void FunctionLowering::copy(Address to, Address from, const Type *type) {
   if (type->size != 0)
-    builder_.create(
-        Op::Copy, ir::Void, {to.pointer, from.pointer},
-        {.bytes = type->size, .align = std::min({to.align, from.align, type->align}), .isVolatile = isVolatile});
+    builder_.create(Op::Copy, ir::Void, {to.pointer, from.pointer},
+                    {.bytes = type->size,
+                     .align = std::min({to.align, from.align, type->align}),
+                     .isVolatile = to.isVolatile || from.isVolatile});
 }
 
 void FunctionLowering::store(Address to, const Expression &source) {
   if (!source.type->isRecord())
-    return write({to, source.type, false}, value(source));
-  copy(to, address(source), source.type, readsVolatile(source));
+    return write({to, source.type}, value(source));
+  copy(to, address(source), source.type);
 }
 
 } // namespace krn::frontend

@@ -22,7 +22,7 @@ void FunctionLowering::bindParameters() {
     else if (type->isRecord())
       copy(variableAddress(*parameter), {given, type->align}, type);
     else
-      write({variableAddress(*parameter), type, false}, given);
+      write({variableAddress(*parameter), type}, given);
   }
 }
 

@@ -50,7 +50,7 @@ ir::Location ModuleLowering::location(SourceLocation location) {
   return {lastFileIndex_, position.line, position.column};
 }
 
-void ModuleLowering::addKernel(const Function &kernel) { declare(kernel, linkName(kernel), true); }
+void ModuleLowering::addKernel(const Function &kernel) { declare(kernel, linkName(kernel), Role::EntryPoint); }
 
 ir::Function *ModuleLowering::function(const Function &function) {
   ir::Function *&known = functions_[function.index];
@@ -58,14 +58,14 @@ ir::Function *ModuleLowering::function(const Function &function) {
     return known;
   bool isCopy = function.isKernel && function.body;
   std::string name = linkName(function) + (isCopy ? ".body" : "");
-  known = declare(function, module_.uniqueName(name), false);
+  known = declare(function, module_.uniqueName(name), Role::Callee);
   if (isCopy)
     known->linkage = ir::Linkage::Internal;
   return known;
 }
 
-ir::Function *ModuleLowering::declare(const Function &source, std::string name, bool isEntryPoint) {
-  bool returnsRecord = source.returnType->isRecord();
+ir::Function *ModuleLowering::declare(const Function &source, std::string name, Role role) {
+  bool isEntryPoint = role == Role::EntryPoint, returnsRecord = source.returnType->isRecord();
   ir::Function *function = module_.addFunction(std::move(name), returnsRecord ? ir::Void : source.returnType->ir);
   static_cast<ir::FunctionAttributes &>(*function) = source;
   function->isKernel = isEntryPoint;

@@ -25,7 +25,8 @@ public:
   ir::Location location(SourceLocation location);
 
 private:
-  ir::Function *declare(const Function &source, std::string name, bool isEntryPoint);
+  enum class Role : uint8_t { EntryPoint, Callee };
+  ir::Function *declare(const Function &source, std::string name, Role role);
   void fill(const Variable &variable, ir::Global &global);
   void describeKernelParameter(const Variable &parameter, ir::ParameterAttributes &attributes);
   std::string hostTypeName(const Type *type);

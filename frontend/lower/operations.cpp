@@ -96,7 +96,7 @@ Value *convert(Builder &builder, Value *value, const Type *from, const Type *to)
   if (to->isBool())
     return builder.apply(from->isFloat() ? Op::FNe : Op::Ne, {value, builder.constant(value->type(), 0)});
   if (to->isPointer())
-    return builder.create(Op::IntToPtr, to->ir, builder.resize(value, ir::I64, from->isSigned()));
+    return builder.create(Op::IntToPtr, to->ir, builder.resize(value, ir::I64, from->sign()));
   if (from->isPointer())
     value = toAddress(builder, value);
   if (from->isFloat() && to->isFloat())
@@ -104,16 +104,16 @@ Value *convert(Builder &builder, Value *value, const Type *from, const Type *to)
   if (from->isFloat())
     return builder.create(to->isSigned() ? Op::FPToSI : Op::FPToUI, to->ir, value);
   if (!to->isFloat())
-    return builder.resize(value, to->ir, from->isSigned());
+    return builder.resize(value, to->ir, from->sign());
   if (from->isBool())
-    return builder.create(Op::SIToFP, to->ir, builder.resize(value, ir::I32, false));
+    return builder.create(Op::SIToFP, to->ir, builder.resize(value, ir::I32, ir::Sign::Unsigned));
   return builder.create(from->isSigned() ? Op::SIToFP : Op::UIToFP, to->ir, value);
 }
 
 Value *arithmetic(Builder &builder, Arithmetic how, const Type *type, Operand left, Operand right) {
   if (isComparison(how.op)) {
     Value *truth = compare(builder, how.op, type, left.value, right.value);
-    return type->isVector() ? builder.resize(truth, asInteger(type->ir), true) : truth;
+    return type->isVector() ? builder.resize(truth, asInteger(type->ir), ir::Sign::Signed) : truth;
   }
   if (type->isPointer())
     return pointerArithmetic(builder, how.op, type->element->size, left.value, right.value);

@@ -33,7 +33,7 @@ void Parser::program() {
         declaration(none);
       }
     } catch (const SyntaxError &) {
-      tokens_.recover({}, false);
+      tokens_.recover({});
     }
   }
 }

@@ -124,7 +124,7 @@ const Expression *Parser::unary() {
   case T::Star: return checker_.dereference(operand(), location);
   case T::Amp: return checker_.addressOf(operand(), location);
   case T::PlusPlus:
-  case T::MinusMinus: return checker_.increment(stepOperator(kind), operand(), false, location);
+  case T::MinusMinus: return checker_.increment(stepOperator(kind), operand(), Assign::NewValue, location);
   case T::LeftParen: return startsType(tokens_.lookahead()) ? castOrLiteral() : postfix(parenthesised());
   default: break;
   }
@@ -192,7 +192,7 @@ const Expression *Parser::postfix(const Expression *operand) {
       const Expression *base = kind == T::Arrow ? checker_.dereference(operand, location) : operand;
       operand = checker_.member(base, name.identifier, name.location);
     } else if (tokens_.accept(T::PlusPlus) || tokens_.accept(T::MinusMinus)) {
-      operand = checker_.increment(stepOperator(kind), operand, true, location);
+      operand = checker_.increment(stepOperator(kind), operand, Assign::OldValue, location);
     } else {
       return operand;
     }

@@ -25,7 +25,7 @@ void Parser::blockItems(Statements &statements) {
     try {
       blockItem(statements);
     } catch (const SyntaxError &) {
-      tokens_.recover(start, isFor);
+      tokens_.recover(start, isFor ? TokenStream::Skipping::For : TokenStream::Skipping::Statement);
     }
   }
   tokens_.expect(T::RightBrace);
@@ -199,7 +199,7 @@ const Statement *Parser::jump() {
   } else if (word == K::Return) {
     result = checker_.returnValue(tokens_.at(T::Semicolon) ? nullptr : expression(), location);
   } else {
-    result = checker_.breakOrContinue(word == K::Break, location);
+    result = word == K::Break ? checker_.breakOut(location) : checker_.continueLoop(location);
   }
   tokens_.expectSemicolon();
   return result;

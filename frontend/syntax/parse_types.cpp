@@ -9,7 +9,7 @@ using K = Keyword;
 /// The words that make up a type, which may come in any order.
 struct Parser::TypeWords {
   unsigned shorts = 0, longs = 0, signs = 0, bases = 0;
-  bool isUnsigned = false;
+  Sign sign = Sign::Signed;
   Keyword base = K::None;
   std::optional<QualifiedType> named;
 
@@ -91,7 +91,7 @@ bool Parser::typeSpecifier(Specifiers &specifiers, TypeWords &words) {
   case K::Short: ++words.shorts; break;
   case K::Long: ++words.longs; break;
   case K::Signed:
-  case K::Unsigned: ++words.signs, words.isUnsigned = word == K::Unsigned; break;
+  case K::Unsigned: ++words.signs, words.sign = Sign(word == K::Signed); break;
   case K::Void:
   case K::Bool:
   case K::Char:
@@ -125,9 +125,9 @@ const Type *Parser::basicType(const TypeWords &words, SourceLocation location) {
     return types.error;
   if (words.bases <= 1 && words.signs <= 1 && !words.named) {
     if (words.base == K::Char && sizes == 0)
-      return types.integer(8, !words.isUnsigned);
+      return types.integer(8, words.sign);
     if ((words.base == K::Int || words.base == K::None) && (sizes <= 1 || (words.longs == 2 && sizes == 2)))
-      return types.integer(words.longs ? 64 : words.shorts ? 16 : 32, !words.isUnsigned);
+      return types.integer(words.longs ? 64 : words.shorts ? 16 : 32, words.sign);
   }
   if (words.bases == 1 && words.signs + sizes == 0) {
     switch (words.base) {
@@ -201,7 +201,8 @@ const Type *Parser::record(Specifiers &specifiers) {
   Attributes own;
   auto [name, location] = tag(own);
   if (!tokens_.accept(T::LeftBrace))
-    return checker_.recordNamed(kind, name, location, tokens_.at(T::Semicolon));
+    return checker_.recordNamed(kind, name, location,
+                                tokens_.at(T::Semicolon) ? Checker::TagUse::Declaration : Checker::TagUse::Mention);
 
   Type *type = checker_.beginRecord(kind, name, location);
   std::vector<FieldDeclaration> fields;
@@ -210,7 +211,7 @@ const Type *Parser::record(Specifiers &specifiers) {
     try {
       memberDeclaration(fields);
     } catch (const SyntaxError &) {
-      tokens_.recover(start, false);
+      tokens_.recover(start);
     }
   }
   tokens_.expect(T::RightBrace);

@@ -163,13 +163,13 @@ void TokenStream::fail(SourceLocation location, std::string message) {
   throw SyntaxError();
 }
 
-void TokenStream::recover(Depth start, bool isFor) {
+void TokenStream::recover(Depth start, Skipping what) {
   transcript = nullptr;
   while (!at(TokenKind::End) && !(at(TokenKind::RightBrace) && depth_.braces == start.braces && start.braces != 0)) {
     TokenKind taken = take().kind;
     if (depth_.braces > start.braces)
       continue;
-    bool isInHead = isFor && depth_.parentheses > start.parentheses;
+    bool isInHead = what == Skipping::For && depth_.parentheses > start.parentheses;
     // After a brace, a name on the same line is the declarator of a struct.
     bool continues = at(TokenKind::Semicolon) || at(TokenKind::RightParen) || at(TokenKind::Comma) ||
                      (atName() && !current_.startsLine);

@@ -63,8 +63,10 @@ public:
   [[noreturn]] void fail(SourceLocation location, std::string message);
 
   Depth depth() const { return depth_; }
-  /// Skips the rest of a statement or declaration that began at this depth. The head of a `for` holds semicolons.
-  void recover(Depth start, bool isFor);
+  /// A `for` needs more care than other statements, because its head holds semicolons.
+  enum class Skipping : uint8_t { Statement, For };
+  /// Skips the rest of a statement or declaration that began at this depth.
+  void recover(Depth start, Skipping what = Skipping::Statement);
   /// Takes tokens up to the `)` that closes the last `(`, and that too.
   void skipParenthesised();
   void skipPragma();

@@ -39,12 +39,12 @@ public:
       block.erase();
     Builder builder(kernel_.addBlock());
     builder.location = kernel_.location;
-    Value *position = builder.resize(builder.query(query_, dimension_), I32, true);
+    Value *position = builder.resize(builder.query(query_, dimension_), I32, Sign::Signed);
     llvm::SmallVector<Instruction *, 2> calls;
 
     // A test of the group's number is one that the driver knows to be the same in all lanes.
     bool isByGroup = bandWidth_ != 0 && axis_.tiles % bandWidth_ == 0;
-    Value *group = isByGroup ? builder.resize(builder.query(Op::GroupId, dimension_), I32, true) : nullptr;
+    Value *group = isByGroup ? builder.resize(builder.query(Op::GroupId, dimension_), I32, Sign::Signed) : nullptr;
     Block *rest = enterIfBelow(builder, isByGroup ? group : position, axis_.tiles / (isByGroup ? bandWidth_ : 1));
     Value *start = withNumber(builder, Op::Mul, position, axis_.isInterleaved ? 1 : axis_.factor);
     calls.push_back(callAndReturn(builder, tile, withNumber(builder, Op::Add, start, origin_ + axis_.first)));
@@ -71,7 +71,7 @@ private:
     Parameter *id = body->addParameter(I32);
     for (Value *value : queriesOf(*body, query_, dimension_)) {
       auto *query = cast<Instruction>(value);
-      query->replaceAndErase(Builder(query).resize(id, I64, true));
+      query->replaceAndErase(Builder(query).resize(id, I64, Sign::Signed));
     }
     return body;
   }
@@ -126,11 +126,11 @@ void spellOutGlobalId(Launch &launch, unsigned dimension) {
   for (Value *value : queriesOf(launch.kernel, Op::GlobalId, dimension)) {
     auto *query = cast<Instruction>(value);
     Builder builder(query);
-    auto ask = [&](Op op) { return builder.resize(builder.query(op, dimension), I32, true); };
+    auto ask = [&](Op op) { return builder.resize(builder.query(op, dimension), I32, Sign::Signed); };
     Value *start = withNumber(builder, Op::Mul, ask(Op::GroupId), (*launch.grid.groupSize)[dimension]);
     start = withNumber(builder, Op::Add, start, launch.grid.offset[dimension]);
     Value *id = builder.apply(Op::Add, {start, ask(Op::LocalId)}, {.noSignedWrap = true});
-    query->replaceAndErase(builder.resize(id, I64, true));
+    query->replaceAndErase(builder.resize(id, I64, Sign::Signed));
   }
 }
 

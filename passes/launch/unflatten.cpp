@@ -52,15 +52,15 @@ bool split(Launch &launch, unsigned dimension) {
     return false;
 
   Builder builder(&*launch.kernel.entry()->begin());
-  auto ask = [&](unsigned of) { return builder.resize(builder.query(Op::GlobalId, of), I32, true); };
+  auto ask = [&](unsigned of) { return builder.resize(builder.query(Op::GlobalId, of), I32, Sign::Signed); };
   Value *x = ask(dimension), *y = ask(dimension + 1);
   Value *row = builder.apply(Op::Mul, {y, builder.constant(I32, length)}, {.noSignedWrap = true});
-  Value *flat = builder.resize(builder.apply(Op::Add, {row, x}, {.noSignedWrap = true}), I64, true);
+  Value *flat = builder.resize(builder.apply(Op::Add, {row, x}, {.noSignedWrap = true}), I64, Sign::Signed);
   for (auto [instruction, divisor, isQuotient] : divisions) {
     if (divisor == 0 || divisor % length != 0 || divisor > size || (!isQuotient && divisor != length))
       continue;
     Value *part = isQuotient ? builder.apply(Op::UDiv, {y, builder.constant(I32, divisor / length)}) : x;
-    instruction->replaceAndErase(builder.resize(part, instruction->type(), true));
+    instruction->replaceAndErase(builder.resize(part, instruction->type(), Sign::Signed));
   }
   for (Value *id : ids)
     cast<Instruction>(id)->replaceAndErase(flat);

@@ -197,8 +197,8 @@ private:
     Value *size = builder.query(Op::LocalSize, 0);
     for (unsigned dimension : {1, 2})
       size = builder.apply(Op::Mul, {size, builder.query(Op::LocalSize, dimension)});
-    Value *arrived =
-        builder.apply(Op::URem, {builder.resize(builder.load(I32, counter, counter->align), I64, false), size});
+    Value *arrived = builder.apply(
+        Op::URem, {builder.resize(builder.load(I32, counter, counter->align), I64, Sign::Unsigned), size});
     Value *text = message(barrier.location, "only {0} of the group's {1} work-items reach this barrier");
     guard(barrier, builder.apply(Op::Eq, {arrived, number(0)})).create(Op::Fail, Void, {text, arrived, size});
   }

@@ -22,59 +22,59 @@ uint64_t copyBudget(InlinePolicy policy) {
   return policy == InlinePolicy::Profitable ? 400 : policy == InlinePolicy::Thorough ? 8000 : MaxFunction;
 }
 
-struct Plan {
+struct InlineDecision {
   uint64_t callers = 0;
   uint64_t size = 0; ///< With what will be inlined into it.
   bool canFail = false;
   bool isDecided = false, isRecursive = false, isInlined = false;
 };
-using Plans = llvm::DenseMap<const Function *, Plan>;
+using Decisions = llvm::DenseMap<const Function *, InlineDecision>;
 
-bool shouldInline(const Function &function, const Plan &plan, InlinePolicy policy) {
-  if (function.isDeclaration() || plan.isRecursive || plan.size > MaxFunction)
+bool shouldInline(const Function &function, const InlineDecision &decision, InlinePolicy policy) {
+  if (function.isDeclaration() || decision.isRecursive || decision.size > MaxFunction)
     return false;
-  if (plan.canFail || policy == InlinePolicy::Failing)
-    return plan.canFail;
+  if (decision.canFail || policy == InlinePolicy::Failing)
+    return decision.canFail;
   if (function.inlining != Inlining::Default)
     return function.inlining == Inlining::Always || policy == InlinePolicy::Everything;
-  uint64_t extraCopies = plan.callers - (plan.callers > 0 && !function.isKernel);
-  return plan.size <= SmallFunction || plan.size * extraCopies <= copyBudget(policy);
+  uint64_t extraCopies = decision.callers - (decision.callers > 0 && !function.isKernel);
+  return decision.size <= SmallFunction || decision.size * extraCopies <= copyBudget(policy);
 }
 
-Plans decide(llvm::ArrayRef<Function *> order, InlinePolicy policy) {
-  Plans plans;
+Decisions decide(llvm::ArrayRef<Function *> order, InlinePolicy policy) {
+  Decisions decisions;
   for (Function *function : order) {
-    plans.try_emplace(function);
+    decisions.try_emplace(function);
     for (Instruction *call : callsIn(*function))
-      ++plans[call->callee].callers;
+      ++decisions[call->callee].callers;
   }
   for (Function *function : order) {
-    Plan &plan = plans[function];
+    InlineDecision &decision = decisions[function];
     for (Block &block : *function)
       for (Instruction &instruction : block) {
-        ++plan.size;
-        plan.canFail |= instruction.is(Op::Fail);
+        ++decision.size;
+        decision.canFail |= instruction.is(Op::Fail);
         if (!instruction.is(Op::Call))
           continue;
-        Plan &callee = plans[instruction.callee];
+        InlineDecision &callee = decisions[instruction.callee];
         callee.isRecursive |= !callee.isDecided;
-        plan.canFail |= callee.canFail;
-        plan.size += callee.isInlined ? callee.size : 0;
+        decision.canFail |= callee.canFail;
+        decision.size += callee.isInlined ? callee.size : 0;
       }
-    plan.isInlined = shouldInline(*function, plan, policy);
-    plan.isDecided = true;
+    decision.isInlined = shouldInline(*function, decision, policy);
+    decision.isDecided = true;
   }
-  return plans;
+  return decisions;
 }
 
-void inlineInto(Function &function, const Plans &plans) {
+void inlineInto(Function &function, const Decisions &decisions) {
   // Taking the last call first keeps short the part of a block that is split off.
   std::vector<Instruction *> pending = callsIn(function);
   uint64_t size = instructionCount(function);
   while (!pending.empty() && size <= 2 * MaxFunction) {
     Instruction *call = pending.back();
     pending.pop_back();
-    if (!plans.lookup(call->callee).isInlined)
+    if (!decisions.lookup(call->callee).isInlined)
       continue;
     size += instructionCount(*call->callee);
     llvm::append_range(pending, inlineCall(*call));
@@ -131,10 +131,11 @@ void inlineCalls(Module &module, InlinePolicy policy) {
   if (!mayHave(Op::Call) || (policy == InlinePolicy::Failing && !mayHave(Op::Fail)))
     return;
   std::vector<Function *> order = calleesFirst(all);
-  Plans plans = decide(order, policy);
+  Decisions decisions = decide(order, policy);
   for (Function *function : llvm::reverse(order))
-    if (const Plan &plan = plans[function]; function->isKernel || !plan.isInlined || plan.callers == 0)
-      inlineInto(*function, plans);
+    if (const InlineDecision &decision = decisions[function];
+        function->isKernel || !decision.isInlined || decision.callers == 0)
+      inlineInto(*function, decisions);
 }
 
 } // namespace krn::passes

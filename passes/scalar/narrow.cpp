@@ -52,8 +52,8 @@ private:
   Value *narrowPhi() {
     Instruction *phi = builder_.phi(I32);
     for (auto [from, value] : llvm::zip(it_.incomingBlocks(), it_.operands()))
-      phi->addIncoming(from, Builder(from->terminator()).resize(value, I32, true));
-    return Builder(it_.block()->firstNonPhi()).resize(phi, I64, true);
+      phi->addIncoming(from, Builder(from->terminator()).resize(value, I32, Sign::Signed));
+    return Builder(it_.block()->firstNonPhi()).resize(phi, I64, Sign::Signed);
   }
 
   Value *conversion() {
@@ -63,10 +63,10 @@ private:
       Instruction *cut = match(from, Op::Narrow);
       if (cut && cut->operand(0)->type() == it_.type() && ranges_.of(cut->operand(0)).isWithin(Range::of(from->type())))
         return cut->operand(0);
-      return it_.is(Op::ZExt) && from->type() == I32 ? builder_.resize(from, I64, true) : nullptr;
+      return it_.is(Op::ZExt) && from->type() == I32 ? builder_.resize(from, I64, Sign::Signed) : nullptr;
     }
     if ((it_.is(Op::SIToFP) && fits32(from)) || (it_.is(Op::UIToFP) && isNatural))
-      return builder_.create(Op::SIToFP, it_.type(), {fits32(from) ? builder_.resize(from, I32, true) : from},
+      return builder_.create(Op::SIToFP, it_.type(), {fits32(from) ? builder_.resize(from, I32, Sign::Signed) : from},
                              it_.attributes());
     return nullptr;
   }
@@ -137,9 +137,10 @@ private:
       op = it_.op();
     if (!worksIn32Bits(op))
       return op != it_.op() ? builder_.apply(op, it_.operands()) : nullptr;
-    Value *left = builder_.resize(it_.operand(0), I32, true), *right = builder_.resize(it_.operand(1), I32, true);
+    Value *left = builder_.resize(it_.operand(0), I32, Sign::Signed),
+          *right = builder_.resize(it_.operand(1), I32, Sign::Signed);
     Value *result = builder_.apply(op, {left, right}, it_.attributes());
-    return it_.type() == Bool ? result : builder_.resize(result, I64, true);
+    return it_.type() == Bool ? result : builder_.resize(result, I64, Sign::Signed);
   }
 
   Instruction &it_;

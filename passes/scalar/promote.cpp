@@ -33,15 +33,15 @@ struct Cell {
   uint64_t end() const { return offset + type.storeSize(); }
 };
 
-struct Access {
+struct AllocationAccess {
   Instruction *instruction;
   unsigned operand;
   uint64_t offset;
 };
 
 /// Every access to the allocation, or nothing if it cannot be split.
-std::optional<llvm::SmallVector<Access>> accessesOf(Instruction &allocation) {
-  llvm::SmallVector<Access> accesses;
+std::optional<llvm::SmallVector<AllocationAccess>> accessesOf(Instruction &allocation) {
+  llvm::SmallVector<AllocationAccess> accesses;
   llvm::SmallVector<std::pair<Value *, uint64_t>> pending{{&allocation, 0}};
   while (!pending.empty()) {
     auto [pointer, offset] = pending.pop_back_val();
@@ -57,7 +57,7 @@ std::optional<llvm::SmallVector<Access>> accessesOf(Instruction &allocation) {
           (isBulk ? user->bytes : accessedType(*user).storeSize()) > allocation.bytes - offset)
         return std::nullopt;
       if (user->is(Op::Copy) &&
-          llvm::any_of(accesses, [user = user](Access &seen) { return seen.instruction == user; }))
+          llvm::any_of(accesses, [user = user](AllocationAccess &seen) { return seen.instruction == user; }))
         return std::nullopt;
       accesses.push_back({user, operand, offset});
     }
@@ -129,7 +129,7 @@ private:
   using Views = std::map<std::pair<uint64_t, uint32_t>, Type>;
   struct Aggregate {
     Views views;
-    llvm::SmallVector<Access, 0> copies;
+    llvm::SmallVector<AllocationAccess, 0> copies;
   };
 
   void addView(Value *allocation, uint64_t offset, Type type) {
@@ -142,7 +142,7 @@ private:
     if (!accesses)
       return false;
     aggregates_.try_emplace(&allocation);
-    for (const Access &access : *accesses)
+    for (const AllocationAccess &access : *accesses)
       if (access.instruction->is(Op::Copy))
         aggregates_[&allocation].copies.push_back(access);
       else if (!access.instruction->is(Op::Clear))
@@ -153,7 +153,7 @@ private:
   void spreadViews() {
     while (!unspread_.empty()) {
       auto [allocation, view] = unspread_.pop_back_val();
-      for (const Access &copy : aggregates_[allocation].copies) {
+      for (const AllocationAccess &copy : aggregates_[allocation].copies) {
         Address other = addressOf(copy.instruction->operand(1 - copy.operand));
         if (aggregates_.count(other.base) && view.offset >= copy.offset &&
             view.end() <= copy.offset + copy.instruction->bytes)
@@ -163,7 +163,7 @@ private:
   }
 
   /// Adds views for the bytes of a copy that no view covers.
-  static void coverCopy(Views &views, const Access &copy, Type element) {
+  static void coverCopy(Views &views, const AllocationAccess &copy, Type element) {
     uint64_t at = copy.offset, end = at + copy.instruction->bytes;
     llvm::SmallVector<Cell> fillers;
     auto fillTo = [&](uint64_t limit) {
@@ -196,7 +196,7 @@ private:
     return cells;
   }
 
-  static llvm::ArrayRef<Cell> cellsOf(llvm::ArrayRef<Cell> cells, const Access &access) {
+  static llvm::ArrayRef<Cell> cellsOf(llvm::ArrayRef<Cell> cells, const AllocationAccess &access) {
     const Instruction &user = *access.instruction;
     uint64_t end = access.offset + (isPlainAccess(user) ? accessedType(user).storeSize() : user.bytes);
     return {llvm::partition_point(cells, [&](const Cell &cell) { return cell.end() <= access.offset; }),
@@ -209,33 +209,33 @@ private:
     if (!accesses)
       return;
     Views &views = aggregates_[&allocation].views;
-    for (const Access &access : *accesses)
+    for (const AllocationAccess &access : *accesses)
       if (Instruction &user = *access.instruction; isPlainAccess(user))
         views.try_emplace({access.offset, accessedType(user).key()}, accessedType(user));
-    for (const Access &access : *accesses)
+    for (const AllocationAccess &access : *accesses)
       if (access.instruction->is(Op::Copy) && access.operand == 1)
         coverCopy(views, access, allocation.element);
     auto cells = cut(views);
-    if (!cells || llvm::any_of(*accesses, [&](const Access &access) { return tearsCell(*cells, access); }))
+    if (!cells || llvm::any_of(*accesses, [&](const AllocationAccess &access) { return tearsCell(*cells, access); }))
       return;
 
     Builder builder(&allocation);
     for (Cell &cell : *cells)
       cell.variable = variables_.emplace_back(builder.allocate(cell.type, cell.type.size(), 1));
-    for (const Access &access : *accesses) {
+    for (const AllocationAccess &access : *accesses) {
       Value *pointer = access.instruction->operand(access.operand);
       rewrite(access, cellsOf(*cells, access));
       eraseIfDead(pointer);
     }
   }
 
-  static bool tearsCell(llvm::ArrayRef<Cell> all, const Access &access) {
+  static bool tearsCell(llvm::ArrayRef<Cell> all, const AllocationAccess &access) {
     llvm::ArrayRef<Cell> cells = cellsOf(all, access);
     return !isPlainAccess(*access.instruction) && !cells.empty() &&
            (cells.front().offset < access.offset || cells.back().end() > access.offset + access.instruction->bytes);
   }
 
-  static void rewrite(const Access &access, llvm::ArrayRef<Cell> cells) {
+  static void rewrite(const AllocationAccess &access, llvm::ArrayRef<Cell> cells) {
     Instruction &user = *access.instruction;
     Builder builder(&user);
     if (user.is(Op::Load)) {
@@ -255,7 +255,7 @@ private:
     user.erase();
   }
 
-  static void rewriteBulk(Builder &builder, const Access &access, const Cell &cell) {
+  static void rewriteBulk(Builder &builder, const AllocationAccess &access, const Cell &cell) {
     const Instruction &user = *access.instruction;
     if (user.is(Op::Clear)) {
       builder.store(cell.variable, builder.constant(cell.type, 0), 1);

@@ -201,9 +201,9 @@ private:
 
   Value *resize() {
     if (Instruction *inner = matchExtension(left_); inner && !(it_.is(Op::ZExt) && inner->is(Op::SExt)))
-      return builder_.resize(inner->operand(0), type_, inner->is(Op::SExt));
+      return builder_.resize(inner->operand(0), type_, inner->is(Op::SExt) ? Sign::Signed : Sign::Unsigned);
     Instruction *inner = it_.is(Op::Narrow) ? match(left_, Op::Narrow) : nullptr;
-    return inner ? builder_.resize(inner->operand(0), type_, false) : nullptr;
+    return inner ? builder_.resize(inner->operand(0), type_, Sign::Unsigned) : nullptr;
   }
 
   Value *roundTrip(Op there) {
@@ -222,7 +222,7 @@ private:
     if (condition->type().lanes() != type_.lanes())
       return nullptr;
     if (type_.isInt() && constantBits(then) == 1 && constantBits(otherwise) == 0)
-      return builder_.resize(condition, type_, false);
+      return builder_.resize(condition, type_, Sign::Unsigned);
     if (!type_.isBool())
       return nullptr;
     if (auto known = constantBits(otherwise))

@@ -32,7 +32,7 @@ void split(Instruction &address, const Loops &loops) {
 
   Builder builder(&address);
   for (auto [value, factor] : sum.terms) {
-    Value *index = builder.resize(value, I64, true);
+    Value *index = builder.resize(value, I64, Sign::Signed);
     int64_t stride = factor > 0 && factor <= MaxStride ? factor : std::gcd(factor, int64_t(16));
     if (stride != factor)
       index = builder.apply(Op::Mul, {index, builder.constant(I64, factor / stride)});

@@ -62,7 +62,8 @@ Value advance(BuilderState &state, const BuiltValue &pointer, const Value &count
   ElementType type = state.check(count).owner ? state.commonType({count}) : elementTypeOf<int64_t>;
   if (isFloat(type) || type.lanes != 1)
     misuse("a pointer moves by an integer, not by '" + nameOf(type) + "'");
-  ir::Value *index = state.builder.resize(state.as(count, type, "a pointer's offset"), ir::I64, isSigned(type));
+  ir::Value *index =
+      state.builder.resize(state.as(count, type, "a pointer's offset"), ir::I64, ir::Sign(isSigned(type)));
   if (isBackwards)
     index = state.builder.apply(Op::Sub, {state.builder.constant(ir::I64, 0), index});
   return state.wrap(state.builder.ptrAdd(pointer.value, index, irTypeOf(pointer.type).size()), pointer.type);
@@ -168,11 +169,11 @@ Value KernelBuilder::convert(const Value &value, ElementType type) {
   ir::Type to = irTypeOf(type).withLanes(from.lanes);
   ir::Value *result = built.owner ? built.value : state.as(value, from, "the value");
   if (built.isCondition()) {
-    result = state.builder.resize(result, ir::I32.withLanes(from.lanes), false);
+    result = state.builder.resize(result, ir::I32.withLanes(from.lanes), ir::Sign::Unsigned);
     from = elementType(result->type(), true);
   }
   if (!isFloat(from) && !isFloat(type))
-    result = state.builder.resize(result, to, isSigned(from));
+    result = state.builder.resize(result, to, ir::Sign(isSigned(from)));
   else if (result->type() != to)
     result = state.builder.create(conversion(from, type), to, {result});
   if (from.lanes != type.lanes)
