@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/input/device.h"
+#include "support/build_options.h"
 #include "support/diagnostics.h"
 
 #include <map>
@@ -39,9 +40,6 @@ struct Options {
   /// Whether the device has an extension or a feature, and this version of the language can see it.
   bool offers(std::string_view extension) const;
 };
-
-/// Splits an option string into words as a shell would, with quotes and backslashes.
-std::vector<std::string> splitOptions(std::string_view text);
 
 /// Applies the build options among `words`, and returns the other words in order.
 std::vector<std::string> parseOptions(std::span<const std::string> words, Options &options, Diagnostics &diagnostics);

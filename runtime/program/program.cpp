@@ -51,7 +51,7 @@ ProgramParts partsFor(const CompileOptions &options) {
   language.includeFolders = options.includeFolders;
   language.headers = options.headers;
   Diagnostics diagnostics;
-  for (const std::string &word : frontend::parseOptions(frontend::splitOptions(options.flags), language, diagnostics))
+  for (const std::string &word : frontend::parseOptions(splitOptions(options.flags), language, diagnostics))
     diagnostics.error("unknown build option '" + word + "'");
   throwIfErrors(diagnostics);
   parts.options.pipeline.check = options.check;
