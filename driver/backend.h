@@ -24,6 +24,9 @@ struct DeviceInfo {
   uint32_t maxGroupItems = 1;
   Size3 maxGroupSize{}, maxGroupCount{};
   uint64_t maxLocalBytes = 0, memoryBytes = 0, cacheBytes = 0;
+  uint64_t printfBytes = 0; ///< For the records of one launch.
+  uint32_t maxArgumentBytes = MaxArgumentBytes;
+  bool pagesOnDemand = true;
 };
 
 struct Launch {
@@ -82,6 +85,8 @@ public:
   virtual ~Device() = default;
   virtual const DeviceInfo &info() const = 0;
   virtual uint64_t now() = 0; ///< In nanoseconds.
+  /// Throws if this process cannot use the device.
+  virtual void requireUsable() const {}
 
   virtual void *allocate(MemoryKind kind, uint64_t bytes, uint64_t align) = 0;
   virtual void free(MemoryKind kind, void *memory) = 0;
@@ -94,8 +99,10 @@ public:
 };
 
 std::unique_ptr<Device> createCpuDevice();
-/// None when there is no NVIDIA driver or no GPU.
-std::vector<std::unique_ptr<Device>> createCudaDevices();
+/// Adds a line to `missing` for each GPU that cannot be used, or for the reason that there is none.
+std::vector<std::unique_ptr<Device>> createCudaDevices(std::string &missing);
+/// Differs between releases of NVIDIA's driver, whose assembler makes the native code. Does not start CUDA.
+std::string cudaDriverVersion();
 
 /// The code that a kernel compiles to, for people to read. Neither needs the device to be present.
 std::string cpuAssembly(const Program &program, const KernelInfo &kernel);

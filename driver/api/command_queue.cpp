@@ -23,7 +23,8 @@ public:
     const auto end = std::make_shared<Signal>();
     commands.push_back({.signal = end});
     {
-      const std::lock_guard inTurn(submission_);
+      const std::lock_guard inTurn(*submission_);
+      end->promise();
       setEnd(end);
       engine_.submit(commands);
     }
@@ -45,8 +46,9 @@ private:
   }
 
   Engine engine_;
-  std::mutex submission_; ///< Keeps `end_` the last. Held while the CPU runs a list, so a wait must not take it.
-  std::mutex endMutex_;
+  PerProcess<std::mutex>
+      submission_; ///< Keeps `end_` the last. Held while the CPU runs a list, so a wait must not take it.
+  ForkSafeMutex endMutex_;
   std::shared_ptr<Signal> end_ = std::make_shared<Signal>();
 };
 

@@ -3,7 +3,6 @@
 #include "driver/api/limits.h"
 #include "driver/api/tables.h"
 #include "driver/api/uuid.h"
-#include "driver/builtins/printf_buffer.h"
 
 namespace krn::driver::api {
 namespace {
@@ -26,7 +25,7 @@ void getProperties(ze_device_handle_t device, ze_device_properties_t *out) {
   properties.type = info.isGpu || presentsCpuAsGpu() ? ZE_DEVICE_TYPE_GPU : ZE_DEVICE_TYPE_CPU;
   properties.vendorId = info.vendorId;
   properties.deviceId = info.deviceId;
-  properties.flags = ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
+  properties.flags = info.pagesOnDemand ? ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING : 0;
   if (!info.isGpu)
     properties.flags |= ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
   properties.coreClockRate = info.clockMegahertz;
@@ -67,8 +66,8 @@ void getModuleProperties(ze_device_handle_t device, ze_device_module_properties_
   properties.flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS;
   properties.fp16flags = properties.fp32flags = properties.fp64flags =
       ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST | ZE_DEVICE_FP_FLAG_FMA;
-  properties.maxArgumentsSize = MaxArgumentBytes;
-  properties.printfBufferSize = PrintfBuffer::Capacity;
+  properties.maxArgumentsSize = info.maxArgumentBytes;
+  properties.printfBufferSize = std::min<uint64_t>(info.printfBytes, INT32_MAX);
   std::ranges::copy(uuidOf(info.target), properties.nativeKernelSupported.id);
   if (auto *atomics = findExtension<ze_float_atomic_ext_properties_t>(properties.pNext,
                                                                       ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES)) {
@@ -115,13 +114,13 @@ void getCacheProperties(ze_device_handle_t device, uint32_t *count, ze_device_ca
 }
 
 void getImageProperties(ze_device_handle_t device, ze_device_image_properties_t *out) {
-  DeviceObject::of(device);
+  const DeviceInfo &info = infoOf(device);
   ze_device_image_properties_t &properties = cleared(out);
   properties.maxImageDims1D = properties.maxImageDims2D = MaxImageSide;
   properties.maxImageDims3D = MaxImageSide3d;
   properties.maxImageBufferSize = MaxImageBufferBytes;
   properties.maxImageArraySlices = MaxImageLayers;
-  properties.maxSamplers = properties.maxReadImageArgs = properties.maxWriteImageArgs = MaxArgumentBytes / 8;
+  properties.maxSamplers = properties.maxReadImageArgs = properties.maxWriteImageArgs = info.maxArgumentBytes / 8;
 }
 
 void getExternalMemoryProperties(ze_device_handle_t device, ze_device_external_memory_properties_t *properties) {

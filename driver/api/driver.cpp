@@ -8,6 +8,8 @@
 namespace krn::driver::api {
 namespace {
 
+constexpr const char *MissingDevicesFunction = "krnDriverMissingDevices";
+
 std::atomic<bool> isInitialised = false, showsCpu = false;
 
 /// The CPU's is first. Never destroyed, since a program may use them from its own static destructors.
@@ -17,6 +19,8 @@ std::span<Driver> allDrivers() {
 }
 
 void init(ze_init_flags_t flags) {
+  watchForks();
+  const DelayFork delay;
   requireAtMost(flags, ZE_INIT_FLAG_GPU_ONLY | ZE_INIT_FLAG_VPU_ONLY);
   if (const std::optional<std::string> objection = variables::objection())
     throw Error(ZE_RESULT_ERROR_UNINITIALIZED, *objection);
@@ -45,7 +49,8 @@ void getApiVersion(ze_driver_handle_t driver, ze_api_version_t *version) {
 }
 
 void getProperties(ze_driver_handle_t driver, ze_driver_properties_t *out) {
-  const std::string kind = Driver::of(driver).kind() == Driver::Kind::Cpu ? "cpu" : "cuda";
+  const DelayFork delay;
+  const std::string kind = Driver::of(driver).kind() == Driver::Kind::Cpu ? "cpu" : "cuda " + cudaDriverVersion();
   ze_driver_properties_t &properties = cleared(out);
   std::ranges::copy(uuidOf(kind + ownBuildId()), properties.uuid.id);
   properties.driverVersion = KRN_DRIVER_VERSION;
@@ -74,22 +79,34 @@ ze_result_t ZE_APICALL getLastErrorDescription(ze_driver_handle_t /*driver*/, co
   return ZE_RESULT_SUCCESS;
 }
 
+const char *missingDevices() noexcept {
+  try {
+    return allDrivers().back().missingDevices().c_str();
+  } catch (...) {
+    recordFailure(MissingDevicesFunction);
+    return lastFailure();
+  }
+}
+
 void getExtensionFunctionAddress(ze_driver_handle_t driver, const char *name, void **address) {
   Driver::of(driver);
   *nonNull(address) = nullptr;
-  require(std::string_view(nonNull(name)) == "zeDriverGetLastErrorDescription", ZE_RESULT_ERROR_INVALID_ARGUMENT,
-          "there is no extension function of that name");
-  *address = reinterpret_cast<void *>(getLastErrorDescription);
+  if (std::string_view(nonNull(name)) == "zeDriverGetLastErrorDescription")
+    *address = reinterpret_cast<void *>(getLastErrorDescription);
+  else if (std::string_view(name) == MissingDevicesFunction)
+    *address = reinterpret_cast<void *>(missingDevices);
+  require(*address, ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no extension function of that name");
 }
 
 } // namespace
 
 const std::vector<DeviceObject *> &Driver::devices() {
+  const DelayFork delay;
   std::call_once(search_, [this] {
     if (kind_ == Kind::Cpu)
       devices_.push_back(new DeviceObject(*this, createCpuDevice()));
     else
-      for (std::unique_ptr<Device> &device : createCudaDevices())
+      for (std::unique_ptr<Device> &device : createCudaDevices(missing_))
         devices_.push_back(new DeviceObject(*this, std::move(device)));
   });
   return devices_;

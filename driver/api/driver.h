@@ -4,6 +4,7 @@
 
 #include "driver/api/entry.h"
 #include "driver/backend.h"
+#include "support/fork.h"
 #include "support/variables.h"
 
 #include <atomic>
@@ -32,7 +33,10 @@ struct DeviceObject : Handled<DeviceObject, ze_device_handle_t> {
       throw;
     }
   }
-  void requireAlive() const { require(!isLost, ZE_RESULT_ERROR_DEVICE_LOST, "a kernel faulted on this device"); }
+  void requireAlive() const {
+    backEnd->requireUsable();
+    require(!isLost, ZE_RESULT_ERROR_DEVICE_LOST, "a kernel faulted on this device");
+  }
 };
 
 class Driver : public Handled<Driver, ze_driver_handle_t> {
@@ -43,10 +47,13 @@ public:
   Kind kind() const { return kind_; }
   /// Looks for them at the first call.
   const std::vector<DeviceObject *> &devices();
+  /// A line for each device that could not be used, or for the reason that there is none.
+  const std::string &missingDevices() { return devices(), missing_; }
 
 private:
   Kind kind_;
   std::once_flag search_;
+  std::string missing_;
   std::vector<DeviceObject *> devices_;
 };
 

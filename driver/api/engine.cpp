@@ -36,9 +36,10 @@ Engine::Engine(DeviceObject &device, const ze_command_queue_desc_t *description)
 }
 
 Engine::~Engine() {
-  worker_ = {};
+  State &state = *state_;
+  state.worker = {};
   try {
-    if (hasUsedStream_)
+    if (state.hasUsedStream)
       drain(*stream_);
   } catch (...) {
     recordFailure("destroying a queue");
@@ -46,11 +47,15 @@ Engine::~Engine() {
 }
 
 void Engine::submit(std::span<const Command> commands) {
-  std::unique_lock lock(mutex_);
-  std::exception_ptr failure = std::exchange(unreported_, nullptr);
-  const bool isFirst = !failure && !isBusy_ && backlog_.empty();
+  State &state = *state_;
+  for (const Command &command : commands)
+    if (command.signal)
+      command.signal->promise();
+  std::unique_lock lock(state.mutex);
+  std::exception_ptr failure = std::exchange(state.unreported, nullptr);
+  const bool isFirst = !failure && !state.isBusy && state.backlog.empty();
   if (isFirst) {
-    isBusy_ = true;
+    state.isBusy = true;
     lock.unlock();
     try {
       for (; !commands.empty() && canRunAtOnce(commands.front()); commands = commands.subspan(1))
@@ -59,15 +64,15 @@ void Engine::submit(std::span<const Command> commands) {
       failure = std::current_exception();
     }
     lock.lock();
-    isBusy_ = false;
+    state.isBusy = false;
   }
   // Another thread may have added to the backlog meanwhile, and its commands come after ours.
   if (!failure && !commands.empty())
-    backlog_.insert(isFirst ? backlog_.begin() : backlog_.end(), commands.begin(), commands.end());
-  if (!backlog_.empty()) {
-    if (!worker_.joinable())
-      worker_ = std::jthread([this](const std::stop_token &stop) { work(stop); });
-    changed_.notify_one();
+    state.backlog.insert(isFirst ? state.backlog.begin() : state.backlog.end(), commands.begin(), commands.end());
+  if (!state.backlog.empty()) {
+    if (!state.worker.joinable())
+      state.worker = std::jthread([this](const std::stop_token &stop) { work(stop); });
+    state.changed.notify_one();
   }
   if (failure) {
     drop(commands, failure);
@@ -99,20 +104,21 @@ void Engine::awaitSignals(const Command &command, const std::stop_token &stop) c
 }
 
 Signal::Outcome Engine::perform(const Command &command) {
+  State &state = *state_;
   const bool isTimed = command.signal && command.signal->isTimed();
   Signal::Outcome outcome{.device = &device_, .engine = number_};
-  hasUsedStream_ = true;
+  state.hasUsedStream = true;
   if (isTimed)
     outcome.start = stream_->mark(true);
   else if (command.signal)
     outcome.submitted = device_.backEnd->now();
   if (command.action) {
-    end_.reset();
+    state.end.reset();
     command.action(*stream_);
   }
-  if (command.signal && (isTimed || !end_))
-    end_ = stream_->mark(isTimed);
-  outcome.end = end_;
+  if (command.signal && (isTimed || !state.end))
+    state.end = stream_->mark(isTimed);
+  outcome.end = state.end;
   return outcome;
 }
 
@@ -123,23 +129,24 @@ void Engine::run(const Command &command) {
 }
 
 void Engine::work(const std::stop_token &stop) {
-  std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, stop, [this] { return !isBusy_ && !backlog_.empty(); })) {
-    const Command &command = backlog_.front(); // Others only add behind it.
-    isBusy_ = true;
+  State &state = *state_;
+  std::unique_lock lock(state.mutex);
+  while (state.changed.wait(lock, stop, [&] { return !state.isBusy && !state.backlog.empty(); })) {
+    const Command &command = state.backlog.front(); // Others only add behind it.
+    state.isBusy = true;
     lock.unlock();
     try {
       awaitSignals(command, stop);
       run(command);
       lock.lock();
-      backlog_.pop_front();
+      state.backlog.pop_front();
     } catch (...) {
       lock.lock();
-      if (!drop(backlog_, std::current_exception()))
-        unreported_ = std::current_exception();
-      backlog_.clear();
+      if (!drop(state.backlog, std::current_exception()))
+        state.unreported = std::current_exception();
+      state.backlog.clear();
     }
-    isBusy_ = false;
+    state.isBusy = false;
   }
 }
 

@@ -52,17 +52,22 @@ private:
   const uint64_t number_;
   bool isSynchronous_;
 
-  // Only the thread that has set `isBusy_` may use these.
-  std::unique_ptr<Stream> stream_;
-  std::shared_ptr<Marker> end_; ///< Follows all that the stream was given; null if there is no such marker.
-  bool hasUsedStream_ = false;
+  /// A child of fork() starts with no commands, whatever the parent's threads were doing.
+  struct State {
+    // Only the thread that has set `isBusy` may use these two, and the stream.
+    std::shared_ptr<Marker> end; ///< Follows all that the stream was given; null if there is no such marker.
+    bool hasUsedStream = false;
 
-  std::mutex mutex_;
-  std::condition_variable_any changed_;
-  bool isBusy_ = false;
-  std::deque<Command> backlog_;
-  std::exception_ptr unreported_;
-  std::jthread worker_;
+    std::mutex mutex;
+    std::condition_variable_any changed;
+    bool isBusy = false;
+    std::deque<Command> backlog;
+    std::exception_ptr unreported;
+    std::jthread worker;
+  };
+
+  std::unique_ptr<Stream> stream_;
+  PerProcess<State> state_;
 };
 
 } // namespace krn::driver::api

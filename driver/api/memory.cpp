@@ -7,7 +7,6 @@
 
 #include <bit>
 #include <map>
-#include <shared_mutex>
 
 namespace krn::driver::api {
 namespace {
@@ -29,13 +28,13 @@ struct Allocation {
 class Registry {
 public:
   void add(Allocation allocation) {
-    const std::unique_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     allocation.id = ++count_;
     allocations_.insert_or_assign(allocation.start, allocation);
   }
 
   std::optional<Allocation> containing(const void *address) const {
-    const std::shared_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     const auto found = allocations_.lower_bound(address);
     if (found == allocations_.end() || !std::less<>()(address, found->second.start + found->second.bytes))
       return std::nullopt;
@@ -44,7 +43,7 @@ public:
 
   /// Removes the context's allocation that starts at `start`, or with a null `start` any one of them.
   std::optional<Allocation> take(const Context &context, const void *start) {
-    const std::unique_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     const auto isOwn = [&](const auto &entry) { return entry.second.context == &context; };
     const auto found = start ? allocations_.find(start) : std::ranges::find_if(allocations_, isOwn);
     if (found == allocations_.end() || !isOwn(*found))
@@ -53,16 +52,13 @@ public:
   }
 
 private:
-  mutable std::shared_mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   std::map<const void *, Allocation, std::greater<>> allocations_;
   uint64_t count_ = 0;
 };
 
 /// One for the process, so that a copy can tell whose memory it was given.
-Registry &registry() {
-  static auto *registry = new Registry;
-  return *registry;
-}
+Registry &registry = *new Registry;
 
 void allocate(const Context &context, ze_device_handle_t device, MemoryKind kind, size_t bytes, size_t align,
               void **out) {
@@ -78,7 +74,7 @@ void allocate(const Context &context, ze_device_handle_t device, MemoryKind kind
     require(bytes <= allocator.info().memoryBytes, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
             "the allocation is larger than the device's memory");
   *out = allocator.backEnd->allocate(kind, bytes, std::max(align, MinAlignment));
-  registry().add({static_cast<std::byte *>(*out), bytes, kind, &context, &allocator, device});
+  registry.add({static_cast<std::byte *>(*out), bytes, kind, &context, &allocator, device});
 }
 
 void refuseExternalMemory(const void *chain) {
@@ -118,7 +114,7 @@ void allocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc
 }
 
 void freeOne(ze_context_handle_t context, void *start) {
-  const std::optional<Allocation> allocation = registry().take(Context::of(context), nonNull(start));
+  const std::optional<Allocation> allocation = registry.take(Context::of(context), nonNull(start));
   require(allocation.has_value(), ZE_RESULT_ERROR_INVALID_ARGUMENT,
           "the pointer is not the start of one of the context's allocations");
   allocation->release();
@@ -126,7 +122,7 @@ void freeOne(ze_context_handle_t context, void *start) {
 
 std::optional<Allocation> find(ze_context_handle_t handle, const void *address) {
   const Context &context = Context::of(handle);
-  const std::optional<Allocation> allocation = registry().containing(nonNull(address));
+  const std::optional<Allocation> allocation = registry.containing(nonNull(address));
   return allocation && allocation->context == &context ? allocation : std::nullopt;
 }
 
@@ -163,7 +159,7 @@ void getAddressRange(ze_context_handle_t context, const void *address, void **st
 } // namespace
 
 void checkAccess(const DeviceObject &device, const void *start, uint64_t bytes) {
-  const std::optional<Allocation> allocation = registry().containing(nonNull(start));
+  const std::optional<Allocation> allocation = registry.containing(nonNull(start));
   if (!allocation)
     return;
   const uint64_t room = allocation->start + allocation->bytes - static_cast<const std::byte *>(start);
@@ -175,7 +171,7 @@ void checkAccess(const DeviceObject &device, const void *start, uint64_t bytes) 
 }
 
 void freeAll(const Context &context) noexcept {
-  while (const std::optional<Allocation> allocation = registry().take(context, nullptr)) {
+  while (const std::optional<Allocation> allocation = registry.take(context, nullptr)) {
     try {
       allocation->release();
     } catch (...) {

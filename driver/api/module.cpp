@@ -42,6 +42,7 @@ bool hasFlag(const char *flags, const std::string &flag) {
 }
 
 std::unique_ptr<Module> build(DeviceObject &device, const ze_module_desc_t &description) {
+  const DelayFork delay; // LLVM and the translator have locks and tables of their own.
   requireAtMost(description.format, ZE_MODULE_FORMAT_NATIVE);
   refuseExtensions(description.pNext, {ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC});
   const std::string_view input(reinterpret_cast<const char *>(nonNull(description.pInputModule)),

@@ -32,7 +32,7 @@ public:
 private:
   /// Its mutex also guards the code in `binary_`. Different kernels compile side by side.
   struct Slot {
-    std::mutex mutex;
+    ForkSafeMutex mutex;
     std::shared_ptr<const LoadedKernel> loaded;
   };
 
@@ -43,7 +43,7 @@ private:
   DeviceObject &device_;
   NativeBinary binary_;
   std::vector<Slot> slots_;
-  std::mutex programMutex_, encodingMutex_;
+  ForkSafeMutex programMutex_, encodingMutex_;
   std::unique_ptr<const Program> program_; ///< Null while a native binary has all that was asked for.
   std::string encoding_;
 };

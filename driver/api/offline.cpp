@@ -41,7 +41,9 @@ ZE_DLLEXPORT int krnDriverCompile(KrnDriverOutput output, const void *spirv, siz
   using namespace krn::driver;
   std::string result;
   int status = 0;
+  krn::watchForks();
   try {
+    const krn::DelayFork delay;
     result = api::compile(output, Program({static_cast<const std::byte *>(spirv), spirvBytes}));
   } catch (const std::exception &error) {
     result = error.what();

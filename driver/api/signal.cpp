@@ -14,22 +14,34 @@ bool Signal::Outcome::wait(nanoseconds timeout) const {
 void Signal::arm(Outcome outcome) {
   const std::lock_guard lock(mutex_);
   outcome_ = std::move(outcome);
-  armed_.notify_all();
+  promisedIn_.store(Nowhere, std::memory_order_relaxed);
+  armed_->notify_all();
 }
 
 void Signal::clear() {
   const std::lock_guard lock(mutex_);
   outcome_.reset();
+  if (promisedIn_ != forkCount())
+    promisedIn_ = Nowhere;
+}
+
+bool Signal::isArmed() {
+  if (!outcome_ && promisedIn_ != Nowhere && promisedIn_ != forkCount())
+    outcome_ =
+        Outcome{.failure = std::make_exception_ptr(Error(
+                    ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                    "the command had not finished when the process forked, and only the parent goes on with it"))};
+  return outcome_.has_value();
 }
 
 std::optional<Signal::Outcome> Signal::peek() {
   const std::lock_guard lock(mutex_);
-  return outcome_;
+  return isArmed() ? outcome_ : std::nullopt;
 }
 
 std::optional<Signal::Outcome> Signal::awaitArming(const std::stop_token &stop) {
   std::unique_lock lock(mutex_);
-  armed_.wait(lock, stop, [this] { return outcome_.has_value(); });
+  armed_->wait(lock, stop, [this] { return isArmed(); });
   return outcome_;
 }
 
@@ -43,7 +55,7 @@ bool Signal::wait(uint64_t timeout) {
   } else if (!outcome && timeout != 0) {
     const auto deadline = steady_clock::now() + left;
     std::unique_lock lock(mutex_);
-    armed_.wait_until(lock, deadline, [this] { return outcome_.has_value(); });
+    armed_->wait_until(lock, deadline, [this] { return isArmed(); });
     outcome = outcome_;
     left = std::max<nanoseconds>(deadline - steady_clock::now(), 0ns);
   }

@@ -31,6 +31,9 @@ public:
   explicit Signal(bool isTimed = false) : isTimed_(isTimed) {}
   bool isTimed() const { return isTimed_; }
 
+  /// Notes that a command of this process will arm it. In a child of fork() it then fails, as that command is not
+  /// there.
+  void promise() { promisedIn_.store(forkCount(), std::memory_order_relaxed); }
   void arm(Outcome outcome);
   void clear();
 
@@ -44,9 +47,15 @@ public:
   std::optional<ze_kernel_timestamp_result_t> timestamps();
 
 private:
+  static constexpr uint32_t Nowhere = UINT32_MAX;
+
+  /// The caller holds the mutex.
+  bool isArmed();
+
   const bool isTimed_;
-  std::mutex mutex_;
-  std::condition_variable_any armed_;
+  ForkSafeMutex mutex_;
+  PerProcess<std::condition_variable_any> armed_;
+  std::atomic<uint32_t> promisedIn_ = Nowhere; ///< The forkCount of the process whose command is to arm it.
   std::optional<Outcome> outcome_;
 };
 

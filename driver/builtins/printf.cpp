@@ -90,7 +90,7 @@ void writeItem(Call &call, Value *place, const Item &item) {
       });
 }
 
-Value *print(Call &call) {
+Value *record(Call &call) {
   SmallVector<Item> items;
   SmallVector<bool> isString = findStrings(call);
   Value *size = call.getInt64(sizeof(uint64_t));
@@ -99,15 +99,25 @@ Value *print(Call &call) {
     size = call.CreateAdd(size, itemBytes(call, items.back()));
   }
 
-  Value *buffer = call.query(primitive::PrintfBuffer, PointerType::get(call.getContext(), GlobalSpace));
-  Value *start = call.CreateAtomicRMW(AtomicRMWInst::Add, buffer, size, Align(8), AtomicOrdering::Monotonic);
-  Value *capacity = call.getInt64(PrintfBuffer::Capacity),
-        *fits = call.CreateICmpULE(call.CreateAdd(start, size), capacity);
-  Value *result = call.CreateSExt(call.CreateNot(fits), call.type);
+  Type *pointer = PointerType::get(call.getContext(), GlobalSpace);
+  Value *buffer = call.query(primitive::PrintfBuffer, pointer);
+  auto field = [&](size_t offset) { return byteAt(call, buffer, call.getInt64(offset)); };
+  auto add = [&](size_t counter, Value *amount) {
+    return call.CreateAtomicRMW(AtomicRMWInst::Add, field(counter), amount, Align(8), AtomicOrdering::Monotonic);
+  };
+  Value *start = add(offsetof(PrintfBuffer, used), size);
+  Value *capacity = call.CreateLoad(call.getInt64Ty(), field(offsetof(PrintfBuffer, capacity)));
+  Value *fits = call.CreateICmpULE(call.CreateAdd(start, size), capacity), *isLost = call.CreateNot(fits);
+  Value *result = call.CreateSExt(isLost, call.type);
+
+  Instruction *end = &*call.GetInsertPoint();
+  call.SetInsertPoint(SplitBlockAndInsertIfThen(isLost, end, false));
+  add(offsetof(PrintfBuffer, lostCalls), call.getInt64(1));
 
   // The first record that does not fit marks the end.
-  call.SetInsertPoint(SplitBlockAndInsertIfThen(call.CreateICmpULT(start, capacity), &*call.GetInsertPoint(), false));
-  Value *place = byteAt(call, buffer, call.CreateAdd(start, call.getInt64(offsetof(PrintfBuffer, records))));
+  call.SetInsertPoint(end);
+  call.SetInsertPoint(SplitBlockAndInsertIfThen(call.CreateICmpULT(start, capacity), end, false));
+  Value *place = byteAt(call, call.CreateLoad(pointer, field(offsetof(PrintfBuffer, records))), start);
   call.CreateAlignedStore(call.CreateSelect(fits, size, call.getInt64(0)), place, Align(8));
 
   call.SetInsertPoint(SplitBlockAndInsertIfThen(fits, &*call.GetInsertPoint(), false));
@@ -119,7 +129,7 @@ Value *print(Call &call) {
   return result;
 }
 
-constexpr Builtin Table[] = {{"printf", Builtin::Whole, print}};
+constexpr Builtin Table[] = {{"printf", Builtin::Whole, record}};
 
 } // namespace
 

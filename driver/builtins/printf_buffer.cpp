@@ -8,9 +8,12 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
+#include <cinttypes>
+#include <clocale>
 #include <cstdio>
 #include <cstring>
 #include <optional>
+#include <string>
 
 namespace krn::driver {
 
@@ -114,6 +117,21 @@ void appendRecord(std::string &out, std::string_view record) {
   }
 }
 
+/// Keeps the host's locale, with its decimal comma, from the calling thread.
+class CLocale {
+public:
+  CLocale() = default;
+  CLocale(const CLocale &) = delete;
+  CLocale &operator=(const CLocale &) = delete;
+  ~CLocale() {
+    uselocale(hosts_);
+    freelocale(own_);
+  }
+
+private:
+  locale_t own_ = newlocale(LC_ALL_MASK, "C", nullptr), hosts_ = uselocale(own_);
+};
+
 } // namespace
 
 std::vector<Conversion> builtins::parseFormat(std::string_view format) {
@@ -143,16 +161,26 @@ std::vector<Conversion> builtins::parseFormat(std::string_view format) {
   return conversions;
 }
 
-std::string formatPrintfBuffer(const PrintfBuffer &buffer) {
-  std::string_view records(reinterpret_cast<const char *>(buffer.records),
-                           std::min<uint64_t>(buffer.used, PrintfBuffer::Capacity));
-  std::string out;
-  while (true) {
-    auto size = takeValue<uint64_t>(records);
-    if (size <= sizeof size)
-      return out;
-    appendRecord(out, take(records, size - sizeof size));
+void print(const PrintfBuffer &buffer) {
+  constexpr size_t PieceBytes = 1 << 20; // The text is written in pieces, since all of it may not fit in memory.
+  const CLocale locale;
+  std::string_view records(reinterpret_cast<const char *>(buffer.records), std::min(buffer.used, buffer.capacity));
+  for (std::string text; !records.empty();) {
+    if (const auto size = takeValue<uint64_t>(records); size > sizeof size)
+      appendRecord(text, take(records, size - sizeof size));
+    else
+      records = {};
+    if (text.size() >= PieceBytes || records.empty()) {
+      std::fwrite(text.data(), 1, text.size(), stdout);
+      text.clear();
+    }
   }
+  std::fflush(stdout);
+  if (buffer.lostCalls != 0)
+    std::fprintf(stderr,
+                 "krn: the output of %" PRIu64 " calls of printf was lost: this device keeps %" PRIu64
+                 " KiB for a launch\n",
+                 buffer.lostCalls, buffer.capacity >> 10);
 }
 
 } // namespace krn::driver

@@ -3,18 +3,19 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 namespace krn::driver {
 
-/// A back end gives each launch that prints one with `used` set to 0. Records are self-contained: they point at
+/// A back end gives each launch that prints one with its counts at 0. Records are self-contained: they point at
 /// nothing.
 struct PrintfBuffer {
-  static constexpr uint32_t Capacity = 4 << 20;
-  uint64_t used; ///< May exceed the capacity: calls that did not fit returned -1.
-  std::byte records[Capacity];
+  uint64_t used = 0;      ///< The bytes that calls have asked for, which may exceed the capacity.
+  uint64_t lostCalls = 0; ///< Those that did not fit, and returned -1.
+  uint64_t capacity = 0;
+  std::byte *records = nullptr;
 };
 
-std::string formatPrintfBuffer(const PrintfBuffer &buffer);
+/// Writes the text to standard output, as in the "C" locale, and says on standard error if some was lost.
+void print(const PrintfBuffer &buffer);
 
 } // namespace krn::driver

@@ -78,8 +78,9 @@ Value *compareExchange(Call &call) {
   return call.CreateBitCast(compareExchange(call, call.bitsOf(call[5]), call.bitsOf(call[4])), call.type);
 }
 
+/// Volatile too, which keeps it out of a GPU's read-only cache.
 Value *load(Call &call) {
-  LoadInst *bits = call.CreateLoad(call.getIntNTy(call.type->getScalarSizeInBits()), call[0]);
+  LoadInst *bits = call.CreateLoad(call.getIntNTy(call.type->getScalarSizeInBits()), call[0], /*isVolatile=*/true);
   bits->setAtomic(Relaxed);
   return call.CreateBitCast(bits, call.type);
 }

@@ -20,14 +20,19 @@ struct Frame {
   uint64_t streams; ///< Whether to write the results past the caches.
 };
 
+/// How far a group has got. After a sweep over its vectors (barriers.cpp), that is the greatest that holds for any.
+enum class GroupPhase : uint32_t { Ended, AtBarrier, Yielded, Start };
+
 /// A rectangle of the grid, in groups, or in work-items if the kernel ignores its groups. Never empty.
 struct Tile {
   uint64_t begin[2], end[2];
   uint64_t z;
+  /// A kernel that yields is given one group at a time. It goes on from this phase, and leaves the next one here.
+  GroupPhase phase = GroupPhase::Start;
 };
 
 /// Runs a tile. `local` is the group's local memory; `contexts` has room for Layout::contextBytes for each vector.
-using Entry = void (*)(const Frame *frame, const Tile *tile, std::byte *local, std::byte *contexts);
+using Entry = void (*)(const Frame *frame, Tile *tile, std::byte *local, std::byte *contexts);
 
 /// How to launch a compiled kernel. Stored in its object file.
 struct Layout {
@@ -35,7 +40,8 @@ struct Layout {
   uint64_t localBytes = 0;   ///< Of the kernel's variables. The arguments' local memory follows.
   uint64_t contextBytes = 0; ///< What a vector keeps off the stack: private arrays, and values that cross a barrier.
   uint64_t contextAlign = 64;
-  uint64_t hasBarriers = 0; ///< If not, one context serves all vectors in turn.
+  uint64_t hasBarriers = 0; ///< Or yields. If not, one context serves all vectors in turn.
+  uint64_t yields = 0;
   uint64_t ignoresGroups = 0;
   uint64_t tileWidth = 0;     ///< The width of tile that suits the caches, in work-items; 0 for whole rows.
   uint64_t trustsIdRange = 0; ///< Whether the code assumes that no vector's ids straddle a multiple of 2^31.

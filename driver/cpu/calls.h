@@ -3,6 +3,7 @@
 #pragma once
 
 #include "driver/builtins/primitives.h"
+#include "driver/kernel_info.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -18,6 +19,10 @@ inline constexpr std::string_view Mask = "krn.mask";
 inline constexpr std::string_view Any = "krn.any";
 // i1 (): Frame::streams.
 inline constexpr std::string_view Streams = "krn.streams";
+// void (): lets the group's other work-items, and other groups, run before this one goes on.
+inline constexpr std::string_view Yield = "krn.yield";
+// ptr (): Tile::phase.
+inline constexpr std::string_view Phase = "krn.phase";
 
 } // namespace krn::driver::primitive
 
@@ -38,7 +43,7 @@ inline bool isQuery(const llvm::Value *value) {
   using namespace primitive;
   const std::string_view name = primitiveOf(value);
   return !name.empty() && !isMath(value) && name != Barrier && name != SubGroupBarrier && name != SubGroupShuffle &&
-         name != Mask && name != Any;
+         name != Mask && name != Any && name != Yield;
 }
 
 inline unsigned dimensionOf(const llvm::Value *query) {
@@ -75,6 +80,12 @@ inline bool usesSubGroups(llvm::Function &function) {
   using namespace primitive;
   return usesPrimitive(function, {SubGroupBarrier, SubGroupSize, MaxSubGroupSize, NumSubGroups, SubGroupId,
                                   SubGroupLocalId, SubGroupShuffle});
+}
+
+/// Whether the instruction is a load or a store of one of the work-item's own variables.
+inline bool isPrivateAccess(const llvm::Instruction &instruction) {
+  const llvm::Value *pointer = getLoadStorePointerOperand(&instruction);
+  return pointer && pointer->stripInBoundsOffsets()->getType()->getPointerAddressSpace() == PrivateSpace;
 }
 
 inline void replace(llvm::Instruction *old, llvm::Value *replacement) {

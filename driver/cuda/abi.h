@@ -20,6 +20,9 @@ struct LaunchState {
   uint32_t groupCount[3]; ///< Of the whole launch.
 };
 
+/// PTX 7.1 gives an entry 4,096 bytes of parameters, which the LaunchState shares with the kernel's own.
+inline constexpr uint32_t MaxKernelArgumentBytes = 4096 - sizeof(LaunchState);
+
 /// The kernel's name as a PTX identifier.
 inline std::string entryName(const KernelInfo &kernel) {
   std::string name = kernel.name;

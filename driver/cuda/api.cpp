@@ -1,39 +1,45 @@
 // Loads NVIDIA's driver, and turns its statuses into Level Zero's.
 #include "driver/cuda/api.h"
 
-#include "driver/error.h"
+#include "driver/backend.h"
+#include "support/build_id.h"
+#include "support/fork.h"
 
 #include <dlfcn.h>
 
-#include <optional>
+#include <filesystem>
 #include <string>
 
 namespace krn::driver::cuda {
 namespace {
 
+constexpr const char *LibraryName = "libcuda.so.1";
+
+Api calls;
+uint32_t startingProcess = 0; ///< Its forkCount.
+
+[[noreturn]] void refuse(const std::string &reason) { throw Error(ZE_RESULT_ERROR_UNINITIALIZED, reason); }
+
+/// Never closed: it starts threads of its own.
+void *openLibrary() { return dlopen(LibraryName, RTLD_NOW | RTLD_LOCAL); }
+
 template <typename Signature>
-bool resolve(void *library, Call<Signature> &call) {
+void resolve(void *library, Call<Signature> &call) {
   call.unchecked = reinterpret_cast<decltype(call.unchecked)>(dlsym(library, call.symbol));
-  return call.unchecked != nullptr;
+  if (!call.unchecked)
+    refuse(std::string("its driver is too old: ") + LibraryName + " lacks " + call.symbol);
 }
 
-std::optional<Api> load() {
-  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL); // Never closed: it starts threads of its own.
+bool load() {
+  void *library = openLibrary();
   if (!library)
-    return std::nullopt;
-  Api calls;
-  bool complete = true;
-#define KRN_RESOLVE(name, ...) complete &= resolve(library, calls.name);
+    refuse(std::string("its driver is not installed (") + dlerror() + ")");
+#define KRN_RESOLVE(name, ...) resolve(library, calls.name);
   KRN_CUDA_CALLS(KRN_RESOLVE)
 #undef KRN_RESOLVE
-  if (!complete || calls.init.unchecked(0) != Status::Success)
-    return std::nullopt;
-  return calls;
-}
-
-const std::optional<Api> &loaded() {
-  static const std::optional<Api> calls = load();
-  return calls;
+  calls.init(0);
+  startingProcess = forkCount();
+  return true;
 }
 
 ze_result_t resultOf(Status status) {
@@ -62,9 +68,18 @@ ze_result_t resultOf(Status status) {
 
 } // namespace
 
-bool isAvailable() { return loaded().has_value(); }
+void start() { [[maybe_unused]] static const bool isLoaded = load(); }
 
-const Api &api() { return *loaded(); }
+const Api &api() { return calls; }
+
+bool isInherited() { return startingProcess != forkCount(); }
+
+void requireOwnProcess() {
+  if (isInherited())
+    throw Error(ZE_RESULT_ERROR_DEVICE_LOST,
+                "an NVIDIA GPU cannot be used after fork(), since the parent process has started CUDA: use the CPU, or "
+                "start the child with exec or spawn");
+}
 
 void check(Status status, const char *symbol, const char *detail) {
   if (status == Status::Success)
@@ -80,3 +95,18 @@ void check(Status status, const char *symbol, const char *detail) {
 }
 
 } // namespace krn::driver::cuda
+
+std::string krn::driver::cudaDriverVersion() {
+  void *library = cuda::openLibrary();
+  auto *getVersion =
+      reinterpret_cast<cuda::Status (*)(int *)>(library ? dlsym(library, "cuDriverGetVersion") : nullptr);
+  int version = 0;
+  Dl_info file{};
+  if (!getVersion || getVersion(&version) != cuda::Status::Success ||
+      !dladdr(reinterpret_cast<void *>(getVersion), &file))
+    return {};
+  // That number is the same for many releases. The file is named after one, as libcuda.so.580.65.06 is, except on WSL.
+  std::error_code ignored;
+  return std::to_string(version) + " " + std::filesystem::canonical(file.dli_fname, ignored).filename().string() + " " +
+         libraryBuildId("libcuda.so");
+}

@@ -38,11 +38,12 @@ enum class DeviceAttribute : int {
   MaxGridDimX = 5,
   ClockKilohertz = 13,
   MultiprocessorCount = 16,
-  PciDeviceId = 34,
   L2CacheSize = 38,
   ComputeCapabilityMajor = 75,
   ComputeCapabilityMinor = 76,
+  ConcurrentManagedAccess = 89,
   MaxSharedMemoryPerBlockOptIn = 97,
+  PciDeviceAndVendor = 139, ///< From CUDA 12.8.
 };
 
 enum class FunctionAttribute : int {
@@ -86,6 +87,7 @@ struct Copy2d {
   CALL(device, cuDeviceGet, int *, int ordinal) \
   CALL(deviceName, cuDeviceGetName, char *, int capacity, int device) \
   CALL(deviceUuid, cuDeviceGetUuid_v2, std::array<uint8_t, 16> *, int device) \
+  CALL(deviceBus, cuDeviceGetPCIBusId, char *, int capacity, int device) \
   CALL(deviceMemory, cuDeviceTotalMem_v2, size_t *, int device) \
   CALL(deviceAttribute, cuDeviceGetAttribute, int *, DeviceAttribute, int device) \
   CALL(retainPrimaryContext, cuDevicePrimaryCtxRetain, ContextHandle *, int device) \
@@ -147,10 +149,15 @@ struct Api {
 #undef KRN_DECLARE
 };
 
-/// Whether NVIDIA's driver is installed and has started.
-bool isAvailable();
+/// Loads NVIDIA's driver and starts it, the first time. Throws an Error with the reason if that cannot be done.
+void start();
 
-/// Only when `isAvailable`.
+/// Only after `start`.
 const Api &api();
+
+/// Whether CUDA was started by a process that this one is a fork of. Any call may then hang.
+bool isInherited();
+/// Throws if it was.
+void requireOwnProcess();
 
 } // namespace krn::driver::cuda

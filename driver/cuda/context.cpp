@@ -4,6 +4,7 @@
 namespace krn::driver::cuda {
 
 ContextHandle Context::handle() {
+  requireOwnProcess();
   std::lock_guard lock(starting_);
   if (!handle_)
     api().retainPrimaryContext(&handle_, device_);

@@ -25,7 +25,10 @@ private:
 /// Makes a context current for a scope, and then gives the thread back the one that it had.
 class Current {
 public:
-  explicit Current(ContextHandle context) { api().pushContext(context); }
+  explicit Current(ContextHandle context) {
+    requireOwnProcess();
+    api().pushContext(context);
+  }
   Current(const Current &) = delete;
   Current &operator=(const Current &) = delete;
   ~Current() {
@@ -34,14 +37,15 @@ public:
   }
 };
 
-/// Failures are ignored: after a fault, or once the process is exiting, CUDA has already let go of everything.
+/// Failures are ignored: after a fault, in a child of fork(), or once the process is exiting, CUDA has already let go
+/// of everything.
 template <typename Handle>
 struct Release {
   ContextHandle context = nullptr;
   Status (*destroy)(Handle) = nullptr;
 
   void operator()(Handle handle) const {
-    if (api().pushContext.unchecked(context) != Status::Success)
+    if (isInherited() || api().pushContext.unchecked(context) != Status::Success)
       return;
     destroy(handle);
     ContextHandle popped = nullptr;

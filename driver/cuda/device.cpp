@@ -7,6 +7,9 @@
 #include "driver/cuda/stream.h"
 #include "driver/cuda/timeline.h"
 
+#include <llvm/ADT/StringRef.h>
+
+#include <fstream>
 #include <map>
 
 namespace krn::driver {
@@ -24,6 +27,17 @@ uint32_t architecture(int device) {
          attribute(device, DeviceAttribute::ComputeCapabilityMinor);
 }
 
+/// The number of the model on the PCI bus; 0 if that is not known, as for the GPU of a Jetson.
+uint32_t pciDeviceId(int device) {
+  if (int both = 0;
+      api().deviceAttribute.unchecked(&both, DeviceAttribute::PciDeviceAndVendor, device) == Status::Success)
+    return uint32_t(both) >> 16;
+  uint32_t id = 0;
+  if (char bus[32] = ""; api().deviceBus.unchecked(bus, sizeof bus - 1, device) == Status::Success)
+    std::ifstream("/sys/bus/pci/devices/" + llvm::StringRef(bus).lower() + "/device") >> std::hex >> id;
+  return id;
+}
+
 DeviceInfo describe(int device) {
   using enum DeviceAttribute;
   auto get = [&](DeviceAttribute which) { return attribute(device, which); };
@@ -35,7 +49,7 @@ DeviceInfo describe(int device) {
                   .target = "sm_" + std::to_string(architecture(device)),
                   .isGpu = true,
                   .vendorId = 0x10de,
-                  .deviceId = get(PciDeviceId),
+                  .deviceId = pciDeviceId(device),
                   .clockMegahertz = get(ClockKilohertz) / 1000,
                   .computeUnits = get(MultiprocessorCount),
                   .simdWidth = WarpSize,
@@ -44,7 +58,10 @@ DeviceInfo describe(int device) {
                   .maxGroupCount = {get(MaxGridDimX), INT32_MAX, INT32_MAX},
                   .maxLocalBytes = get(MaxSharedMemoryPerBlockOptIn),
                   .memoryBytes = memoryBytes,
-                  .cacheBytes = get(L2CacheSize)};
+                  .cacheBytes = get(L2CacheSize),
+                  .printfBytes = PrintfBytes,
+                  .maxArgumentBytes = MaxKernelArgumentBytes,
+                  .pagesOnDemand = get(ConcurrentManagedAccess) != 0};
   api().deviceUuid(&info.uuid, device);
   return info;
 }
@@ -55,6 +72,7 @@ public:
 
   const DeviceInfo &info() const override { return info_; }
   uint64_t now() override { return hostNanoseconds(); }
+  void requireUsable() const override { requireOwnProcess(); }
 
   void *allocate(MemoryKind kind, uint64_t bytes, uint64_t align) override {
     constexpr uint64_t NaturalAlign = 256; // Of all that CUDA allocates.
@@ -62,18 +80,21 @@ public:
     uint64_t padded = std::max<uint64_t>(bytes, 1) + (align - NaturalAlign);
     if (padded < bytes)
       throw Error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "the allocation is too large");
+    requireOwnProcess();
     std::lock_guard lock(mutex_);
     Owned<void *> memory = obtain(kind, padded);
     auto *aligned = reinterpret_cast<void *>((reinterpret_cast<uintptr_t>(memory.get()) + align - 1) / align * align);
     allocations_[aligned] = {std::move(memory), padded};
-    deviceBytes_ += kind == MemoryKind::Host ? 0 : padded;
+    deviceBytes_ += isOnHost(kind) ? 0 : padded;
     return aligned;
   }
 
   void free(MemoryKind kind, void *memory) override {
+    if (isInherited()) // The memory is the parent's.
+      return;
     std::unique_lock lock(mutex_);
     auto allocation = allocations_.extract(memory);
-    if (allocation && kind != MemoryKind::Host)
+    if (allocation && !isOnHost(kind))
       deviceBytes_ -= allocation.mapped().bytes;
     lock.unlock(); // Freeing waits for the device.
   }
@@ -96,11 +117,17 @@ private:
     uint64_t bytes = 0;
   };
 
+  /// Where the GPU cannot page on demand (WSL, Jetson), the host faults if it touches any managed memory while any
+  /// kernel runs. Shared memory is then the host's own, which the GPU reaches in place.
+  bool isOnHost(MemoryKind kind) const {
+    return kind == MemoryKind::Host || (kind == MemoryKind::Shared && !info_.pagesOnDemand);
+  }
+
   Owned<void *> obtain(MemoryKind kind, uint64_t bytes) {
     ContextHandle context = context_.handle();
     if (kind == MemoryKind::Device)
       return make(context, api().allocateDevice, api().freeDevice, bytes);
-    if (kind == MemoryKind::Shared) {
+    if (!isOnHost(kind)) {
       requireRoom(bytes);
       return make(context, api().allocateManaged, api().freeDevice, bytes, MemAttachGlobal);
     }
@@ -136,19 +163,26 @@ private:
 } // namespace
 } // namespace cuda
 
-std::vector<std::unique_ptr<Device>> createCudaDevices() {
+std::vector<std::unique_ptr<Device>> createCudaDevices(std::string &missing) {
   std::vector<std::unique_ptr<Device>> devices;
   int count = 0;
-  if (!cuda::isAvailable() || cuda::api().deviceCount.unchecked(&count) != cuda::Status::Success)
-    return devices;
+  try {
+    cuda::start();
+    cuda::api().deviceCount(&count);
+    if (count == 0)
+      missing += "NVIDIA: its driver shows no GPU\n";
+  } catch (const Error &error) {
+    missing += std::string("NVIDIA: ") + error.what() + "\n";
+  }
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     try {
       int device = 0;
       cuda::api().device(&device, ordinal);
-      if (cuda::architecture(device) >= cuda::OldestArchitecture)
-        devices.push_back(std::make_unique<cuda::CudaDevice>(device));
-    } catch (const Error &) {
-      continue; // A GPU that does not answer must not hide the other devices.
+      if (cuda::architecture(device) < cuda::OldestArchitecture)
+        throw Error(ZE_RESULT_ERROR_UNSUPPORTED_VERSION, "it is older than Volta (compute capability 7.0)");
+      devices.push_back(std::make_unique<cuda::CudaDevice>(device));
+    } catch (const Error &error) { // One GPU that does not answer must not hide the others.
+      missing += "NVIDIA GPU " + std::to_string(ordinal) + ": " + error.what() + "\n";
     }
   }
   return devices;

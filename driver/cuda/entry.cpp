@@ -64,7 +64,7 @@ void placeVariables(Module &module, const KernelInfo &info) {
 bool synchronises(Module &module) {
   for (Function &function : module)
     for (Instruction &instruction : instructions(function))
-      if (instruction.isAtomic())
+      if (instruction.isAtomic() || instruction.isVolatile())
         return true;
   return module.getFunction(primitive::Barrier) || module.getFunction(primitive::SubGroupBarrier);
 }
@@ -116,6 +116,10 @@ Function &declareEntry(Function &kernel, const KernelInfo &info) {
 
 Function &buildEntry(Function &kernel, const KernelInfo &info) {
   Module &module = *kernel.getParent();
+  if (info.argumentBytes > MaxKernelArgumentBytes)
+    throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "kernel '" + info.name + "': its arguments take more than the " +
+                                                          std::to_string(MaxKernelArgumentBytes) +
+                                                          " bytes that an NVIDIA GPU allows");
   placeVariables(module, info);
   Function &entry = declareEntry(kernel, info);
   bool sharesWrites = synchronises(module);

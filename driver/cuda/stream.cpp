@@ -14,14 +14,28 @@ namespace krn::driver::cuda {
 namespace {
 
 /// Runs on a thread of CUDA's, which no exception may reach.
-void print(void *buffer) noexcept {
+void printOnHost(void *buffer) noexcept {
   try {
-    std::string text = formatPrintfBuffer(*static_cast<const PrintfBuffer *>(buffer));
-    std::fwrite(text.data(), 1, text.size(), stdout);
-    std::fflush(stdout);
-  } catch (const std::exception &) {
-    return; // Out of memory: the text is lost, as it is when the buffer is full.
+    print(*static_cast<const PrintfBuffer *>(buffer));
+  } catch (const std::exception &error) {
+    std::fprintf(stderr, "krn: output of printf was lost: %s\n", error.what());
   }
+}
+
+/// Kernels count in a PrintfBuffer on the device, and write their records straight to the host's memory, after its copy
+/// of that buffer. So a launch moves only what it prints.
+struct PrintfMemory {
+  Owned<void *> onDevice, onHost;
+};
+
+PrintfMemory makePrintfMemory(ContextHandle context, StreamHandle stream) {
+  PrintfMemory memory{
+      make(context, api().allocateDevice, api().freeDevice, sizeof(PrintfBuffer)),
+      make(context, api().allocateHost, api().freeHost, sizeof(PrintfBuffer) + PrintfBytes, HostAllocDeviceMap)};
+  auto *start = static_cast<std::byte *>(memory.onHost.get());
+  new (start) PrintfBuffer{.capacity = PrintfBytes, .records = start + sizeof(PrintfBuffer)};
+  api().copy(memory.onDevice.get(), start, sizeof(PrintfBuffer), stream);
+  return memory;
 }
 
 void copyRows(StreamHandle stream, std::byte *to, const std::byte *from, const CopyRegion &region) {
@@ -64,14 +78,12 @@ public:
     if (!kernel.usesPrintf())
       return kernel.enqueue(stream, launch, nullptr);
 
-    if (!printedOnHost_) {
-      printed_ = make(context_, api().allocateDevice, api().freeDevice, sizeof(PrintfBuffer));
-      printedOnHost_ = make(context_, api().allocateHost, api().freeHost, sizeof(PrintfBuffer), 0U);
-    }
-    api().fill8(printed_.get(), 0, sizeof(PrintfBuffer), stream);
-    kernel.enqueue(stream, launch, printed_.get());
-    api().copy(printedOnHost_.get(), printed_.get(), sizeof(PrintfBuffer), stream);
-    api().callOnHost(stream, print, printedOnHost_.get());
+    if (!printf_)
+      printf_ = makePrintfMemory(context_, stream);
+    api().fill8(printf_->onDevice.get(), 0, offsetof(PrintfBuffer, capacity), stream);
+    kernel.enqueue(stream, launch, printf_->onDevice.get());
+    api().copy(printf_->onHost.get(), printf_->onDevice.get(), offsetof(PrintfBuffer, capacity), stream);
+    api().callOnHost(stream, printOnHost, printf_->onHost.get());
   }
 
   void copy(void *to, const void *from, const CopyRegion &region) override {
@@ -99,7 +111,7 @@ public:
 private:
   ContextHandle context_;
   std::shared_ptr<Timeline> timeline_;
-  Owned<void *> printed_, printedOnHost_; ///< PrintfBuffers, made for the first kernel that prints.
+  std::optional<PrintfMemory> printf_; ///< Made for the first kernel that prints.
 };
 
 } // namespace

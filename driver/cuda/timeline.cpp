@@ -17,7 +17,7 @@ public:
       : timeline_(std::move(timeline)), anchor_(std::move(anchor)) {}
 
   ~Point() override {
-    if (owner_)
+    if (owner_ && !isInherited())
       timeline_->recycle(std::move(owner_), anchor_ != nullptr);
   }
 
@@ -90,6 +90,7 @@ StreamHandle Timeline::extend() {
 }
 
 std::shared_ptr<Marker> Timeline::mark(bool timed) {
+  requireOwnProcess();
   if (timed) {
     Current current(context_);
     auto point = std::make_shared<Point>(shared_from_this(), recentAnchor());

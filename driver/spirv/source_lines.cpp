@@ -25,7 +25,10 @@ SourceLines::SourceLines(const Binary &binary, std::span<const Instruction *cons
       unplacedEntry = instruction.result;
     if (line && unplacedEntry && !isNewFunction)
       place(std::exchange(unplacedEntry, 0));
-    if (line && instruction.isAnyOf({OpVariable, OpAtomicExchange, OpAtomicCompareExchange, OpAtomicOr}))
+    const bool isVolatileLoad = instruction.opcode == OpLoad && instruction.operands.size() > 1 &&
+                                (instruction.operands[1] & MemoryAccessVolatileMask);
+    const bool isAtomic = instruction.opcode >= OpAtomicLoad && instruction.opcode <= OpAtomicXor;
+    if (line && instruction.result && (instruction.opcode == OpVariable || isVolatileLoad || isAtomic))
       place(instruction.result);
   }
 }

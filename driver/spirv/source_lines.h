@@ -1,5 +1,6 @@
 // Carries source lines past the translator, which reads them only from full debug information. They serve the back
-// end's explanations, so only what can stand in its way gets one: a function, a private variable or an atomic swap.
+// end's explanations, so only what can stand in its way gets one: a function, a private variable, an atomic or a
+// volatile load.
 #pragma once
 
 #include "driver/spirv/binary.h"

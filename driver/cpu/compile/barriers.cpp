@@ -7,6 +7,9 @@
 // of the code that it reaches. Otherwise there is one sweep, which is repeated until all vectors have ended, and each
 // vector remembers its own resume point. A barrier thus waits only for those that have not ended, and never hangs.
 //
+// The place after a yield is a resume point too, but one that waits for nobody. A sweep in which a vector yields leaves
+// the barriers closed, and the group returns to the host, which may run others before it calls this one again.
+//
 // A value that is live at a resume point is computed again if that is cheap, kept once if it is the same for the whole
 // group, and otherwise saved in the vector's context.
 #include "driver/cpu/compile/barriers.h"
@@ -81,10 +84,10 @@ private:
   BasicBlock *createBlock(const char *name) { return BasicBlock::Create(kernel_.getContext(), name, &kernel_); }
 
   void findGroupUniformValues() {
-    if (!usesPrimitive(kernel_, {primitive::Barrier}))
+    if (!layout_.hasBarriers)
       return;
     unifyExits(kernel_);
-    sweeps_.isConvergent = canonicaliseLoops(kernel_);
+    sweeps_.isConvergent = !layout_.yields && canonicaliseLoops(kernel_);
     if (!sweeps_.isConvergent)
       return;
     const Shapes shapes(kernel_, Shapes::Across::Vectors);
@@ -96,15 +99,21 @@ private:
     }
   }
 
-  /// Ends a block at each barrier, and leaves only the stack's variables in the entry block.
+  /// Ends a block at each barrier and yield, and leaves only the stack's variables in the entry block.
   void findResumePoints() {
     BasicBlock &entry = kernel_.getEntryBlock();
     Instruction *start = &*find_if(entry, [](const Instruction &instruction) { return !isa<AllocaInst>(instruction); });
     for (AllocaInst *variable : collect<AllocaInst>(kernel_))
       variable->moveBefore(start);
     resumePoints_.push_back(entry.splitBasicBlock(start, "start"));
+    addResumePoints(primitive::Barrier);
+    firstYield_ = resumePoints_.size();
+    addResumePoints(primitive::Yield);
+  }
+
+  void addResumePoints(std::string_view stop) {
     for (CallInst *call : collect<CallInst>(kernel_)) {
-      if (primitiveOf(call) != primitive::Barrier)
+      if (primitiveOf(call) != stop)
         continue;
       BasicBlock *resumePoint = call->getParent()->splitBasicBlock(call->getNextNode(), "resume");
       numbers_[resumePoint] = resumePoints_.size();
@@ -271,36 +280,50 @@ private:
   }
 
   void buildSingleSweep() {
-    const Slot state = addToContext(builder_.getInt32Ty());
-    AllocaInst *hasBegun = createVariable(kernel_, builder_.getInt1Ty(), "begun");
-    AllocaInst *anyWaits = createVariable(kernel_, builder_.getInt1Ty(), "waits");
+    Type *number = builder_.getInt32Ty();
+    auto constant = [&](GroupPhase phase) { return builder_.getInt32(uint32_t(phase)); };
+    const Slot state = addToContext(number);
+    AllocaInst *phase = createVariable(kernel_, number, "phase");
     const SmallVector<BasicBlock *> bodies = addSweep(resumePoints_, [&](unsigned point) {
       builder_.CreateStore(builder_.getInt32(point), addressOf(state));
-      if (point != Ended)
-        builder_.CreateStore(builder_.getTrue(), anyWaits);
+      if (point == Ended)
+        return;
+      Value *own = constant(point < firstYield_ ? GroupPhase::AtBarrier : GroupPhase::Yielded);
+      builder_.CreateStore(builder_.CreateBinaryIntrinsic(Intrinsic::umax, builder_.CreateLoad(number, phase), own),
+                           phase);
     });
     const Span span = sweeps_.vectors.back();
     BasicBlock *start = createBlock("sweep.start"), *after = createBlock("sweep.next");
 
     builder_.SetInsertPoint(sweeps_.group.first);
-    builder_.CreateStore(builder_.getFalse(), hasBegun);
+    auto hostsPhase = [&] { return createPrimitive(builder_, primitive::Phase, builder_.getPtrTy()); };
+    builder_.CreateStore(
+        layout_.yields ? builder_.CreateLoad(number, hostsPhase()) : cast<Value>(constant(GroupPhase::Start)), phase);
     builder_.CreateBr(start);
+
     builder_.SetInsertPoint(start);
-    builder_.CreateStore(builder_.getFalse(), anyWaits);
+    Value *previous = builder_.CreateLoad(number, phase);
+    Value *isFirst = builder_.CreateICmpEQ(previous, constant(GroupPhase::Start));
+    Value *isClosed =
+        layout_.yields ? builder_.CreateICmpEQ(previous, constant(GroupPhase::Yielded)) : builder_.getFalse();
+    builder_.CreateStore(builder_.CreateSelect(isClosed, constant(GroupPhase::AtBarrier), constant(GroupPhase::Ended)),
+                         phase);
     builder_.CreateBr(span.first);
 
     builder_.SetInsertPoint(span.first);
-    Value *saved = builder_.CreateLoad(builder_.getInt32Ty(), addressOf(state));
-    Value *point =
-        builder_.CreateSelect(builder_.CreateLoad(builder_.getInt1Ty(), hasBegun), saved, builder_.getInt32(0));
-    SwitchInst *choice = builder_.CreateSwitch(point, span.last);
-    for (size_t number = 0; number < bodies.size(); ++number)
-      choice->addCase(builder_.getInt32(number), bodies[number]);
+    Value *point = builder_.CreateLoad(number, addressOf(state));
+    Value *isHeld = builder_.CreateLogicalAnd(isClosed, builder_.CreateICmpULT(point, builder_.getInt32(firstYield_)));
+    point = builder_.CreateSelect(isHeld, builder_.getInt32(Ended), point);
+    SwitchInst *choice = builder_.CreateSwitch(builder_.CreateSelect(isFirst, builder_.getInt32(0), point), span.last);
+    for (size_t index = 0; index < bodies.size(); ++index)
+      choice->addCase(builder_.getInt32(index), bodies[index]);
 
     IRBuilder<>(span.last).CreateBr(after);
     builder_.SetInsertPoint(after);
-    builder_.CreateStore(builder_.getTrue(), hasBegun);
-    builder_.CreateCondBr(builder_.CreateLoad(builder_.getInt1Ty(), anyWaits), start, sweeps_.group.last);
+    Value *reached = builder_.CreateLoad(number, phase);
+    if (layout_.yields)
+      builder_.CreateStore(reached, hostsPhase());
+    builder_.CreateCondBr(builder_.CreateICmpEQ(reached, constant(GroupPhase::AtBarrier)), start, sweeps_.group.last);
   }
 
   /// A value that is kept once. The first vector must not overwrite it before the others have read it.
@@ -314,7 +337,8 @@ private:
   Sweeps sweeps_;
   DenseSet<const Value *> groupUniform_;
   SmallVector<BasicBlock *> resumePoints_;
-  DenseMap<const BasicBlock *, unsigned> numbers_; ///< Of the resume points after barriers.
+  DenseMap<const BasicBlock *, unsigned> numbers_; ///< Of the resume points after barriers and yields.
+  unsigned firstYield_ = 0;                        ///< The points after yields have the highest numbers.
   std::vector<Shared> shared_;
 };
 

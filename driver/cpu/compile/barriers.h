@@ -24,7 +24,7 @@ struct Sweeps {
   bool isConvergent = true;  ///< Whether all vectors are known to meet at the same barriers.
 };
 
-/// Removes the barriers of a kernel that has one `ret`, and adds what crosses them to the layout's context.
+/// Removes the barriers and yields of a kernel that has one `ret`, and adds what crosses them to the layout's context.
 Sweeps splitAtBarriers(llvm::Function &kernel, Layout &layout);
 
 } // namespace krn::driver::cpu

@@ -8,6 +8,7 @@
 #include "driver/cpu/compile/halves.h"
 #include "driver/cpu/compile/streaming.h"
 #include "driver/cpu/prepare/prepare.h"
+#include "driver/cpu/prepare/waiting.h"
 #include "driver/cpu/vectoriser/polish.h"
 #include "driver/cpu/vectoriser/vectorise.h"
 #include "driver/llvm/failure.h"
@@ -69,7 +70,7 @@ private:
 
 bool observesGroups(Function &kernel, const KernelInfo &info) {
   using namespace primitive;
-  return usesPrimitive(kernel, {LocalId, GroupId, Barrier, LocalMemory}) || usesSubGroups(kernel) ||
+  return usesPrimitive(kernel, {LocalId, GroupId, Barrier, Yield, LocalMemory}) || usesSubGroups(kernel) ||
          any_of(info.parameters, [](const ParameterInfo &p) { return p.kind == ParameterInfo::Kind::Local; });
 }
 
@@ -139,8 +140,9 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   Plan plan{.groupSize = info.requiredGroupSize};
   Layout &layout = plan.layout;
   placeLocalVariables(kernel, layout);
+  layout.yields = yieldInWaitingLoops(kernel, toolchain);
   layout.ignoresGroups = !observesGroups(kernel, info);
-  layout.hasBarriers = usesPrimitive(kernel, {primitive::Barrier});
+  layout.hasBarriers = usesPrimitive(kernel, {primitive::Barrier, primitive::Yield});
   inspector.after(".scalar.ll", *module);
 
   const Outputs outputs = findOutputs(kernel);
@@ -158,7 +160,9 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
 
   const Sweeps sweeps = splitAtBarriers(kernel, layout);
   layout.contextBytes = alignTo(layout.contextBytes, layout.contextAlign);
-  if (!sweeps.isConvergent)
+  if (layout.yields)
+    plan.remarks.emplace_back("work-items take turns in a loop, where they may wait for each other");
+  else if (!sweeps.isConvergent)
     plan.remarks.emplace_back("barriers cost more: the work-items of a group may not all reach the same ones");
   Function &entry = buildEntry(kernel, sweeps, info, plan);
   removeUnreachableBlocks(entry);

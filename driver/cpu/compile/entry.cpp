@@ -166,6 +166,7 @@ private:
     if (name == SubGroupLocalId) return constant(0);
     if (name == primitive::PrintfBuffer) return printfBuffer_;
     if (name == Streams) return streams_;
+    if (name == Phase) return offsetBy(entry_->getArg(1), constant(offsetof(Tile, phase)));
     if (name == LocalMemory) return entry_->getArg(2);
     // clang-format on
     if (name != Context)

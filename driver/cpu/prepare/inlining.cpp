@@ -2,6 +2,7 @@
 #include "driver/cpu/prepare/inlining.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/cpu/prepare/waiting.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -51,6 +52,7 @@ void addToGraph(Function &function, CallGraph &graph) {
     if (const auto *variable = dyn_cast<AllocaInst>(&instruction))
       frame += bytesOf(*variable);
     node.mustInline |= (!primitiveOf(&instruction).empty() && !isMath(&instruction)) || frame > FrameLimit ||
+                       polls(instruction) || isa<FenceInst>(instruction) ||
                        any_of(instruction.operand_values(), namesLocalVariable);
   }
   node.isKept = !node.mustInline && isRarePath(function);

@@ -4,9 +4,18 @@
 #include "driver/cpu/calls.h"
 #include "driver/cpu/prepare/inlining.h"
 #include "driver/llvm/aliasing.h"
+#include "driver/llvm/versions.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
 
@@ -178,6 +187,33 @@ void unifyExits(Function &kernel) {
     IRBuilder<>(&block).CreateBr(exit);
   }
   IRBuilder<>(exit).CreateRetVoid();
+}
+
+bool canonicaliseLoops(Function &function) {
+  for (BasicBlock &block : function)
+    ConstantFoldTerminator(&block);
+  removeUnreachableBlocks(function);
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  ReversePostOrderTraversal<Function *> order(&function);
+  if (containsIrreducibleCFG<BasicBlock *>(order, loops))
+    return false;
+
+  for (Loop *loop : std::vector<Loop *>(loops.getTopLevelLoops()))
+    simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
+  for (Loop *loop : loops.getLoopsInPreorder())
+    if (BasicBlock *latch = loop->getLoopLatch(); !latch->getSingleSuccessor())
+      SplitBlockPredecessors(loop->getHeader(), latch, ".latch", &dominators, &loops);
+  for (Loop *loop : loops)
+    formLCSSARecursively(*loop, dominators, &loops, nullptr);
+  return true;
+}
+
+bool makeLoopsCanonical(Function &function, Toolchain &toolchain) {
+  if (canonicaliseLoops(function))
+    return true;
+  toolchain.run(function, std::string(LowerSwitchPass) + ",fix-irreducible");
+  return canonicaliseLoops(function);
 }
 
 } // namespace krn::driver::cpu

@@ -22,4 +22,11 @@ void forgetAliasing(llvm::Function &kernel);
 /// Makes the kernel end in one `ret`. What is unreachable returns too.
 void unifyExits(llvm::Function &kernel);
 
+/// Gives each loop a preheader, exits of its own with phis for what leaves it, and one latch that only jumps back.
+/// Returns false if some cycle has two entries.
+bool canonicaliseLoops(llvm::Function &function);
+
+/// The same, but first gives such a cycle a single entry.
+bool makeLoopsCanonical(llvm::Function &function, Toolchain &toolchain);
+
 } // namespace krn::driver::cpu

@@ -3,6 +3,7 @@
 #include "driver/cpu/compile/compile.h"
 #include "driver/cpu/run/host.h"
 #include "driver/cpu/run/kernel.h"
+#include "support/fork.h"
 
 #include <llvm/Support/MathExtras.h>
 
@@ -34,10 +35,10 @@ private:
 
 class CpuStream final : public Stream {
 public:
-  explicit CpuStream(ThreadPool &pool) : pool_(pool) {}
+  explicit CpuStream(PerProcess<ThreadPool> &pool) : pool_(pool) {}
 
   void launch(const NativeKernel &kernel, const Launch &launch) override {
-    static_cast<const Kernel &>(kernel).run(launch, pool_, scratch_);
+    static_cast<const Kernel &>(kernel).run(launch, *pool_, *scratch_);
   }
 
   void copy(void *to, const void *from, const CopyRegion &region) override {
@@ -66,7 +67,7 @@ public:
 private:
   void inParallel(uint64_t bytes, uint64_t unit, llvm::function_ref<void(uint64_t offset, uint64_t size)> work) {
     if (bytes != 0)
-      pool_.run(llvm::divideCeil(bytes, unit), [&](unsigned, uint64_t begin, uint64_t end) {
+      pool_->run(llvm::divideCeil(bytes, unit), [&](unsigned, uint64_t begin, uint64_t end) {
         work(begin * unit, std::min(end * unit, bytes) - begin * unit);
       });
   }
@@ -79,8 +80,8 @@ private:
                  [&](uint64_t offset, uint64_t size) { std::memcpy(to + offset, from + offset, size); });
   }
 
-  ThreadPool &pool_;
-  Pages scratch_;
+  PerProcess<ThreadPool> &pool_;
+  PerProcess<Pages> scratch_;
   std::shared_ptr<Marker> untimed_ = std::make_shared<ReachedMarker>(0);
 };
 
@@ -113,8 +114,8 @@ public:
 
 private:
   Machine machine_ = Machine::host();
-  DeviceInfo info_ = describeHost(machine_);
-  ThreadPool pool_{info_.computeUnits};
+  PerProcess<ThreadPool> pool_;
+  DeviceInfo info_ = describeHost(machine_, pool_->cores());
 };
 
 } // namespace

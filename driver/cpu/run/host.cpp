@@ -5,30 +5,16 @@
 #include "support/variables.h"
 
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/MathExtras.h>
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
-#include <numeric>
 #include <set>
 
 namespace krn::driver::cpu {
 namespace {
-
-std::vector<unsigned> usableCores() {
-  std::vector<unsigned> cores;
-  if (cpu_set_t mask; sched_getaffinity(0, sizeof(mask), &mask) == 0) {
-    for (unsigned core = 0; core < CPU_SETSIZE; ++core)
-      if (CPU_ISSET(core, &mask))
-        cores.push_back(core);
-  } else {
-    cores.resize(std::max(1U, std::thread::hardware_concurrency()));
-    std::iota(cores.begin(), cores.end(), 0);
-  }
-  return cores;
-}
 
 /// Of the third-level caches that these cores reach. sysconf may count those of other cores too.
 uint64_t cacheBytes(const std::vector<unsigned> &cores) {
@@ -49,8 +35,7 @@ uint64_t cacheBytes(const std::vector<unsigned> &cores) {
 
 } // namespace
 
-DeviceInfo describeHost(const Machine &machine) {
-  const std::vector<unsigned> cores = usableCores();
+DeviceInfo describeHost(const Machine &machine, const Cores &cores) {
   DeviceInfo info{.name = machine.cpu, .target = machine.key()};
   std::ifstream cpuInfo("/proc/cpuinfo");
   for (std::string line; std::getline(cpuInfo, line) && !line.empty();) {
@@ -64,14 +49,15 @@ DeviceInfo describeHost(const Machine &machine) {
       value.split('.').first.getAsInteger(10, info.clockMegahertz);
   }
   std::ranges::copy(llvm::StringRef("krn host cpu"), info.uuid.begin());
-  info.computeUnits = cores.size();
+  info.computeUnits = cores.threads;
   info.simdWidth = machine.forcedWidth.value_or(machine.lanes);
   info.maxGroupItems = MaxGroupItems;
   info.maxGroupSize = {MaxGroupItems, MaxGroupItems, MaxGroupItems};
   info.maxGroupCount = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
   info.maxLocalBytes = 256 << 10;
   info.memoryBytes = uint64_t{1} * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  info.cacheBytes = cacheBytes(cores);
+  info.cacheBytes = cacheBytes(cores.numbers);
+  info.printfBytes = llvm::alignDown(info.memoryBytes / 4, 4096); // Only the pages that are written take up memory.
   return info;
 }
 

@@ -3,10 +3,11 @@
 
 #include "driver/backend.h"
 #include "driver/cpu/machine.h"
+#include "driver/cpu/run/cores.h"
 
 namespace krn::driver::cpu {
 
-/// With a compute unit for each core that this process may run on.
-DeviceInfo describeHost(const Machine &machine);
+/// With a compute unit for each thread.
+DeviceInfo describeHost(const Machine &machine, const Cores &cores);
 
 } // namespace krn::driver::cpu

@@ -2,11 +2,11 @@
 #include "driver/cpu/run/kernel.h"
 
 #include "driver/builtins/printf_buffer.h"
+#include "driver/cpu/run/waiting_groups.h"
 
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
-#include <cstdio>
 
 namespace krn::driver::cpu {
 namespace {
@@ -95,11 +95,23 @@ uint32_t largestDivisor(uint32_t number, uint32_t limit, uint32_t factor = 1) {
   return divisor;
 }
 
+/// Takes less where the process's address space is limited.
+Pages reserveUpTo(uint64_t bytes) {
+  constexpr uint64_t Least = 1 << 20; // What OpenCL promises.
+  try {
+    return Pages(bytes);
+  } catch (const Error &) {
+    if (bytes / 2 < Least)
+      throw;
+    return reserveUpTo(bytes / 2);
+  }
+}
+
 } // namespace
 
 Kernel::Kernel(const KernelInfo &info, const std::string &code, const DeviceInfo &device)
     : code_(code), requiredGroupSize_(info.requiredGroupSize), usesPrintf_(info.usesPrintf),
-      threads_(device.computeUnits), cacheBytes_(device.cacheBytes) {}
+      printfBytes_(device.printfBytes), threads_(device.computeUnits), cacheBytes_(device.cacheBytes) {}
 
 Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
   if (requiredGroupSize_)
@@ -149,30 +161,42 @@ void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
       llvm::alignTo(localBytes + vectors * layout.contextBytes, ScratchSlack) + 2 * ScratchSlack + MaxAlignment;
   if (scratch.size() < threadBytes * pool.size())
     scratch = Pages(threadBytes * pool.size());
-  const Pages printed = usesPrintf_ ? Pages(sizeof(PrintfBuffer)) : Pages();
+  const Pages records = usesPrintf_ ? reserveUpTo(printfBytes_) : Pages();
+  PrintfBuffer printed{.capacity = records.size(), .records = records.data()};
 
   // The code reads a struct in place, and trusts its alignment, which may be more than the heap's.
   alignas(MaxArgumentBytes) std::byte arguments[MaxArgumentBytes];
   std::ranges::copy(launch.arguments, arguments);
-  Frame frame{.arguments = arguments, .printfBuffer = printed.data(), .streams = outgrowsCaches(launch)};
+  Frame frame{.arguments = arguments, .printfBuffer = &printed, .streams = outgrowsCaches(launch)};
   std::ranges::copy(launch.groupSize, frame.groupSize);
   std::ranges::copy(launch.groupCount, frame.groupCount);
   std::ranges::copy(launch.globalOffset, frame.globalOffset);
 
-  pool.run(grid.units(), [&](unsigned thread, uint64_t begin, uint64_t end) {
-    const DefaultFloatMode mode;
-    std::byte *local = scratch.data() + thread * threadBytes + ScratchSlack;
+  auto runTile = [&](Tile &tile, std::byte *memory) {
+    std::byte *local = memory + ScratchSlack;
     local += -reinterpret_cast<uintptr_t>(local) % MaxAlignment;
-    grid.forEachTile(begin, end, [&](const Tile &tile) { code_.entry()(&frame, &tile, local, local + localBytes); });
-    if (frame.streams)
-      finishStreamingStores();
-  });
-
-  if (usesPrintf_) {
-    const std::string text = formatPrintfBuffer(*static_cast<const PrintfBuffer *>(frame.printfBuffer));
-    std::fwrite(text.data(), 1, text.size(), stdout);
-    std::fflush(stdout);
-  }
+    code_.entry()(&frame, &tile, local, local + localBytes);
+  };
+  if (layout.yields)
+    runWaitingGroups(pool, grid.units(), scratch.data(), threadBytes,
+                     [&](uint64_t number, GroupPhase phase, std::byte *memory) {
+                       const DefaultFloatMode mode;
+                       grid.forEachTile(number, number + 1, [&](Tile tile) {
+                         tile.phase = phase;
+                         runTile(tile, memory);
+                         phase = tile.phase;
+                       });
+                       return phase;
+                     });
+  else
+    pool.run(grid.units(), [&](unsigned thread, uint64_t begin, uint64_t end) {
+      const DefaultFloatMode mode;
+      grid.forEachTile(begin, end, [&](Tile tile) { runTile(tile, scratch.data() + thread * threadBytes); });
+      if (frame.streams)
+        finishStreamingStores();
+    });
+  if (usesPrintf_)
+    print(printed);
 }
 
 } // namespace krn::driver::cpu

@@ -29,6 +29,7 @@ private:
   LoadedCode code_;
   std::optional<Size3> requiredGroupSize_;
   bool usesPrintf_;
+  uint64_t printfBytes_;
   unsigned threads_;
   uint64_t cacheBytes_; ///< 0 if unknown.
 };

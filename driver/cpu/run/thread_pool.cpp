@@ -1,7 +1,10 @@
 // A persistent pool whose workers spin briefly and then sleep.
 #include "driver/cpu/run/thread_pool.h"
 
+#include <llvm/Support/MathExtras.h>
+
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,15 +13,26 @@
 #include <climits>
 #include <csignal>
 #include <system_error>
+#include <utility>
 
 namespace krn::driver::cpu {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
+/// Waking a thread takes tens of microseconds, so it stays awake through the gaps in a series of launches.
 constexpr auto SpinTime = 200us;
-/// A job shorter than this is done sooner by its caller alone than by handing cache lines around.
-constexpr auto JoinDelay = 1us;
+/// Between jobs, a worker offers its core to other threads this often. On a busy machine it then loses the core at a
+/// moment when no caller is waiting for it, and never keeps the core from the caller.
+constexpr auto OfferInterval = 20us;
+/// A job with less work than this is done sooner by its caller alone than by handing cache lines around.
+constexpr auto ShortJob = 20us;
+/// After this many short jobs in a row, a worker takes the next to be short too.
+constexpr unsigned ShortSeries = 4;
+/// How long a job must have been open before a worker joins it, within such a series and otherwise. In a series the
+/// worker also looks only that often, since each look takes a cache line from the caller.
+constexpr std::chrono::nanoseconds SeriesDelay = 8us, JoinDelay = 1us;
 
 void relax() {
 #if defined(__x86_64__)
@@ -33,13 +47,18 @@ template <class Predicate>
 bool spin(std::chrono::nanoseconds time, Predicate isDone) {
   if (isDone())
     return true;
-  for (auto deadline = std::chrono::steady_clock::now() + time; std::chrono::steady_clock::now() < deadline;) {
+  for (auto deadline = Clock::now() + time; Clock::now() < deadline;) {
     for (int count = 0; count < 8; ++count)
       relax();
     if (isDone())
       return true;
   }
   return false;
+}
+
+void pauseFor(std::chrono::nanoseconds time) {
+  if (time != 0ns)
+    spin(time, [] { return false; });
 }
 
 // Not std::atomic::wait: libstdc++ 12's can lose a wake-up (GCC bug 106183).
@@ -84,6 +103,7 @@ void ThreadPool::share(uint64_t begin, uint64_t end, Work work) {
   work_ = work;
   smallestBite_ = each / 64 + 1;
 
+  jobsAlone_.store(jobsAlone_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   ++job_;
   if (sleeping_)
     wakeAll(job_);
@@ -115,20 +135,39 @@ void ThreadPool::startWorkers() {
 }
 
 void ThreadPool::serve(unsigned thread) {
-  for (uint32_t job = 0; !isStopping_;) {
-    job = awaitJob(job);
-    if (job % 2 == 0 || spin(JoinDelay, [&] { return job_ != job; }))
+  cores_.adopt();
+  Clock::time_point nextOffer;
+  for (uint32_t job = 0, shortJobs = 0; !isStopping_;) {
+    const bool isSeries = shortJobs >= ShortSeries;
+    const uint32_t before = std::exchange(job, awaitJob(job, isSeries ? SeriesDelay : 0ns, nextOffer));
+    const uint32_t begun = (job + 1) / 2 - (before + 1) / 2;
+    shortJobs = std::min(shortJobs + std::min(begun, ShortSeries), ShortSeries);
+    if (job % 2 == 1)
+      pauseFor(isSeries ? SeriesDelay : JoinDelay);
+    if (job % 2 == 0 || job_ != job)
       continue;
+    const Clock::time_point start = Clock::now();
     ++joined_;
+    jobsAlone_.store(0, std::memory_order_relaxed);
     if (job_ == job) // Still open, so its caller will wait for us.
       takePart(thread);
     if (--joined_ == CallerSleeps)
       wakeAll(joined_);
+    if ((Clock::now() - start) * size() > ShortJob)
+      shortJobs = 0;
   }
 }
 
-uint32_t ThreadPool::awaitJob(uint32_t seen) {
-  if (!spin(SpinTime, [&] { return job_ != seen; })) {
+uint32_t ThreadPool::awaitJob(uint32_t seen, std::chrono::nanoseconds interval, Clock::time_point &nextOffer) {
+  const auto hasNews = [&] {
+    if (Clock::now() >= nextOffer) {
+      sched_yield();
+      nextOffer = Clock::now() + OfferInterval;
+    }
+    pauseFor(interval);
+    return job_ != seen;
+  };
+  if (!spin(SpinTime, hasNews)) {
     ++sleeping_;
     while (job_ == seen && !isStopping_)
       sleepWhileEqual(job_, seen);
@@ -142,7 +181,10 @@ void ThreadPool::takePart(unsigned thread) {
     Share &share = shares_[(thread + offset) % size()];
     for (uint64_t begin = share.next.load(std::memory_order_relaxed); begin < share.end;) {
       // Bites shrink as the share does, so that all threads finish together.
-      const uint64_t end = std::min(share.end, begin + std::max(smallestBite_, (share.end - begin) / 8));
+      // A caller that has been working alone takes larger ones, until help comes.
+      const uint64_t fraction = thread == 0 && jobsAlone_.load(std::memory_order_relaxed) > ShortSeries ? 2 : 8;
+      const uint64_t end =
+          std::min(share.end, begin + std::max(smallestBite_, llvm::divideCeil(share.end - begin, fraction)));
       if (share.next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) {
         work_(thread, begin, end);
         begin = end;

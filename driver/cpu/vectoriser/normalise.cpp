@@ -141,11 +141,8 @@ bool normalise(Function &kernel, Toolchain &toolchain) {
     splitAddress(*address);
   toolchain.run(kernel, "early-cse,dce");
   unifyExits(kernel);
-  if (!canonicaliseLoops(kernel)) {
-    toolchain.run(kernel, "fix-irreducible");
-    if (!canonicaliseLoops(kernel))
-      return false;
-  }
+  if (!makeLoopsCanonical(kernel, toolchain))
+    return false;
 
   const Shapes shapes(kernel, Shapes::Across::Lanes);
   for (BinaryOperator *operation : collect<BinaryOperator>(kernel))

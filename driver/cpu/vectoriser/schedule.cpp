@@ -2,37 +2,12 @@
 #include "driver/cpu/vectoriser/schedule.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/Local.h>
-#include <llvm/Transforms/Utils/LoopSimplify.h>
-#include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
 
 namespace krn::driver::cpu {
-
-bool canonicaliseLoops(Function &function) {
-  for (BasicBlock &block : function)
-    ConstantFoldTerminator(&block);
-  removeUnreachableBlocks(function);
-  DominatorTree dominators(function);
-  LoopInfo loops(dominators);
-  ReversePostOrderTraversal<Function *> order(&function);
-  if (containsIrreducibleCFG<BasicBlock *>(order, loops))
-    return false;
-
-  for (Loop *loop : std::vector<Loop *>(loops.getTopLevelLoops()))
-    simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
-  for (Loop *loop : loops.getLoopsInPreorder())
-    if (BasicBlock *latch = loop->getLoopLatch(); !latch->getSingleSuccessor())
-      SplitBlockPredecessors(loop->getHeader(), latch, ".latch", &dominators, &loops);
-  for (Loop *loop : loops)
-    formLCSSARecursively(*loop, dominators, &loops, nullptr);
-  return true;
-}
 
 Schedule::Schedule(Function &function) {
   const DominatorTree dominators(function);

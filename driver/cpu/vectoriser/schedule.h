@@ -20,10 +20,6 @@ class Function;
 
 namespace krn::driver::cpu {
 
-/// Gives each loop a preheader, exits of its own with phis for what leaves it, and one latch that only jumps back.
-/// Returns false, and a Schedule cannot be made, if some cycle has two entries.
-bool canonicaliseLoops(llvm::Function &function);
-
 class Schedule {
 public:
   struct Step {
@@ -38,7 +34,7 @@ public:
     bool needsGuard() const { return mayBeEmpty && !rejoins && !waiting.empty(); }
   };
 
-  /// For a function with canonical loops and at most one `ret`, alone in its block.
+  /// For a function with canonical loops (prepare.h) and at most one `ret`, alone in its block.
   explicit Schedule(llvm::Function &function);
 
   /// Takes note of more divergent branches. Returns whether there were any.

@@ -5,6 +5,7 @@
 #include "driver/cpu/prepare/inlining.h"
 #include "driver/cpu/prepare/prepare.h"
 #include "driver/cpu/vectoriser/choices.h"
+#include "driver/cpu/vectoriser/held_lanes.h"
 #include "driver/cpu/vectoriser/lanes.h"
 #include "driver/cpu/vectoriser/linearise.h"
 #include "driver/cpu/vectoriser/normalise.h"
@@ -12,8 +13,6 @@
 #include "driver/spirv/source_lines.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
@@ -24,30 +23,12 @@ namespace {
 constexpr uint64_t MostPrivateBytes = 1 << 20;
 constexpr unsigned MostInstructions = 60000;
 
-/// An atomic operation that a loop repeats unchanged waits for another work-item, which may be in the same vector.
-const Instruction *findSpinLock(Function &kernel) {
-  std::optional<LoopInfo> loops;
-  for (const Instruction &instruction : instructions(kernel)) {
-    const auto *update = dyn_cast<AtomicRMWInst>(&instruction);
-    const bool swaps =
-        update ? update->getOperation() == AtomicRMWInst::Xchg || update->getOperation() == AtomicRMWInst::Or
-               : isa<AtomicCmpXchgInst>(instruction);
-    if (!swaps || instruction.use_empty())
-      continue;
-    if (!loops)
-      loops.emplace(DominatorTree(kernel));
-    if (const Loop *loop = loops->getLoopFor(instruction.getParent());
-        loop && loop->isLoopInvariant(instruction.getOperand(0)) && loop->isLoopInvariant(instruction.getOperand(1)))
-      return &instruction;
-  }
-  return nullptr;
+std::string blame(const Value &culprit, const std::string &reason) {
+  return spirv::sourceLineOf(culprit) + "not vectorised: " + reason;
 }
 
 /// Why the kernel had better stay scalar, or nothing.
 std::string findObstacle(Function &kernel) {
-  auto blame = [](const Value &culprit, const std::string &reason) {
-    return spirv::sourceLineOf(culprit) + "not vectorised: " + reason;
-  };
   uint64_t privateBytes = 0;
   const AllocaInst *largest = nullptr;
   for (const Instruction &instruction : instructions(kernel)) {
@@ -61,8 +42,6 @@ std::string findObstacle(Function &kernel) {
         largest = variable;
     }
   }
-  if (const Instruction *lock = findSpinLock(kernel))
-    return blame(*lock, "a loop seems to wait for a lock, which the lanes of a vector cannot pass on");
   if (largest && privateBytes > MostPrivateBytes)
     return blame(*largest, "each work-item has " + std::to_string(privateBytes >> 10) + " KiB of private memory");
   return kernel.getInstructionCount() > MostInstructions ? blame(kernel, "the kernel is too large") : "";
@@ -118,10 +97,10 @@ void vectorise(Function &kernel, Plan &plan, const Machine &machine, Toolchain &
   plan.flattensGroups = shouldFlattenGroups(kernel, plan, machine);
   if (plan.flattensGroups)
     flattenGroups(kernel, plan.groupSize);
-  if (!normalise(kernel, toolchain)) {
-    plan.remarks.emplace_back("not vectorised: a loop can be entered in the middle");
-    return;
-  }
+  if (!normalise(kernel, toolchain))
+    return plan.remarks.push_back(blame(kernel, "a loop can be entered in the middle"));
+  if (const Instruction *wait = findWaitForHeldLane(kernel))
+    return plan.remarks.push_back(blame(*wait, "a loop may wait for a work-item in another lane of the same vector"));
 
   auto analyse = [&] { return Shapes(kernel, Shapes::Across::Lanes); };
   const std::vector<Function *> walks = outlineWalks(kernel, analyse());

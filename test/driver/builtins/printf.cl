@@ -1,10 +1,10 @@
 // RUN: krn run %s --kernel conversions --global 1 zeros:1 -5 2.5 | FileCheck %s --strict-whitespace --match-full-lines
 // RUN: krn run %s --kernel each --global 100 | sort -n | uniq | FileCheck %s --check-prefix=EACH
 // RUN: krn run %s --kernel each --global 100 | count 50
-// RUN: krn run %s --kernel flood --global 200000 zeros:2 --print outcomes > %t
-// RUN: FileCheck %s --check-prefix=FLOOD < %t
-// RUN: grep -c '^whole line$' %t > %t.count
-// RUN: awk '/^outcomes/ { print $2 }' %t | diff - %t.count
+// RUN: krn run %s --kernel flood --global 1000000 zeros:1 --print lost > %t
+// RUN: grep -c '^line [0-9]* of many$' %t | FileCheck %s --check-prefix=FLOOD
+// RUN: tail -n 1 %t | FileCheck %s --check-prefix=NONE-LOST
+// RUN: rm %t
 
 kernel void conversions(global int *status, int n, float x) {
   // CHECK:-5 4294967291 fffffffb 37777777773 FB -5 65531 A
@@ -34,6 +34,6 @@ kernel void each(void) {
     printf("%d is odd\n", (int)get_global_id(0));
 }
 
-// More than the buffer holds: the calls that say they succeeded are those whose text appears.
-// FLOOD: outcomes: {{[1-9][0-9]* [1-9][0-9]*$}}
-kernel void flood(global int *outcomes) { atomic_inc(&outcomes[printf("whole %s\n", "line") == -1]); }
+// FLOOD: {{^1000000$}}
+// NONE-LOST: lost: 0
+kernel void flood(global int *lost) { atomic_sub(lost, printf("line %d of %s\n", (int)get_global_id(0), "many")); }

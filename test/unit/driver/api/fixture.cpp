@@ -5,6 +5,9 @@
 
 #include <spirv-tools/libspirv.hpp>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <filesystem>
 
 Words compile(const std::string &source) {
@@ -54,6 +57,20 @@ std::string lastFailure() {
       ZE_RESULT_SUCCESS)
     reinterpret_cast<ze_result_t (*)(ze_driver_handle_t, const char **)>(function)(nullptr, &text);
   return text;
+}
+
+void inChild(const std::function<void()> &test) {
+  std::fflush(nullptr);
+  int status = 0;
+  if (const pid_t child = fork()) {
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+    return;
+  }
+  alarm(60);
+  test();
+  std::fflush(nullptr);
+  _exit(testing::Test::HasFailure());
 }
 
 void Driver::SetUp() {

@@ -25,6 +25,8 @@ std::string driverPath();
 std::vector<ze_driver_handle_t> allDrivers();
 std::vector<ze_device_handle_t> devicesOf(ze_driver_handle_t driver);
 std::string lastFailure();
+/// Runs `test` in a child of fork(), and fails if that fails, crashes or hangs.
+void inChild(const std::function<void()> &test);
 
 /// Whatever its functions make is destroyed at the end of the test.
 class Driver : public testing::Test {

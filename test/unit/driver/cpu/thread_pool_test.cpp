@@ -22,14 +22,14 @@ bool doesEachUnitOnce(ThreadPool &pool, uint64_t units) {
 
 TEST(ThreadPool, DoesEachUnitOnce) {
   for (const unsigned size : {1, 2, 5}) {
-    ThreadPool pool(size);
+    ThreadPool pool({.threads = size});
     for (const uint64_t units : {1, 2, 3, 64, 65, 100003})
       EXPECT_TRUE(doesEachUnitOnce(pool, units)) << size << " threads, " << units << " units";
   }
 }
 
 TEST(ThreadPool, ServesSeveralCallersAtOnce) {
-  ThreadPool pool(3);
+  ThreadPool pool({.threads = 3});
   std::vector<std::jthread> callers(4);
   for (std::jthread &caller : callers)
     caller = std::jthread([&] {
@@ -39,7 +39,7 @@ TEST(ThreadPool, ServesSeveralCallersAtOnce) {
 }
 
 TEST(ThreadPool, WakesSleepingWorkersAndWaitsForThem) {
-  ThreadPool pool(2);
+  ThreadPool pool({.threads = 2});
   for (int job = 0; job < 3; ++job) {
     std::atomic<int> arrived = 0, finished = 0;
     pool.run(2, [&](unsigned thread, uint64_t, uint64_t) {

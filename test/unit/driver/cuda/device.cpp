@@ -32,9 +32,10 @@ again:
 class Gpu : public testing::Test {
 protected:
   void SetUp() override {
-    auto devices = createCudaDevices();
+    std::string missing;
+    auto devices = createCudaDevices(missing);
     if (devices.empty())
-      GTEST_SKIP() << "no NVIDIA GPU";
+      GTEST_SKIP() << missing;
     device = std::move(devices[0]);
     stream = device->createStream();
   }
