@@ -29,7 +29,7 @@ struct DeviceInfo {
   bool pagesOnDemand = true;
 };
 
-struct Launch {
+struct LaunchRequest {
   Size3 groupCount{1, 1, 1}, groupSize{1, 1, 1}, globalOffset{};
   std::vector<std::byte> arguments; ///< Laid out as KernelInfo::parameters says.
   uint64_t argumentLocalBytes = 0;  ///< The local memory that the arguments ask for, together.
@@ -70,7 +70,7 @@ struct CopyRegion {
 class Stream {
 public:
   virtual ~Stream() = default;
-  virtual void launch(const NativeKernel &kernel, const Launch &launch) = 0;
+  virtual void launch(const NativeKernel &kernel, const LaunchRequest &launch) = 0;
   /// Either end may be any memory of this device, or ordinary host memory.
   virtual void copy(void *to, const void *from, const CopyRegion &region) = 0;
   virtual void fill(void *to, std::span<const std::byte> pattern, uint64_t bytes) = 0;

@@ -11,11 +11,11 @@ namespace {
 constexpr uint64_t DescriptorBytes = 128;
 static_assert(sizeof(ImageDescriptor) <= DescriptorBytes);
 
-struct Layout {
+struct ChannelLayout {
   ze_image_format_layout_t name;
   uint32_t channels, channelBytes;
 };
-constexpr Layout Layouts[] = {
+constexpr ChannelLayout Layouts[] = {
     {ZE_IMAGE_FORMAT_LAYOUT_8, 1, 1},  {ZE_IMAGE_FORMAT_LAYOUT_8_8, 2, 1},   {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, 4, 1},
     {ZE_IMAGE_FORMAT_LAYOUT_16, 1, 2}, {ZE_IMAGE_FORMAT_LAYOUT_16_16, 2, 2}, {ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16, 4, 2},
     {ZE_IMAGE_FORMAT_LAYOUT_32, 1, 4}, {ZE_IMAGE_FORMAT_LAYOUT_32_32, 2, 4}, {ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32, 4, 4},
@@ -73,8 +73,8 @@ const Row &findFormat(const Row (&rows)[Size], Predicate predicate, const char *
 }
 
 ImageDescriptor formatOf(const ze_image_format_t &format) {
-  const Layout &layout = findFormat(
-      Layouts, [&](const Layout &row) { return row.name == format.layout; },
+  const ChannelLayout &layout = findFormat(
+      Layouts, [&](const ChannelLayout &row) { return row.name == format.layout; },
       "an image has 1, 2 or 4 channels of 8, 16 or 32 bits");
   const Encoding &encoding = findFormat(
       Encodings,

@@ -151,10 +151,10 @@ void Kernel::setGroupSize(Size3 size) {
   launch_.groupSize = size;
 }
 
-Launch Kernel::prepareLaunch(const DeviceObject &device) const {
+LaunchRequest Kernel::prepareLaunch(const DeviceObject &device) const {
   if (&device != &device_)
     refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT, "its module is for another device");
-  Launch launch = launch_;
+  LaunchRequest launch = launch_;
   for (size_t i = 0; i < localBytes_.size(); ++i) {
     if (!localBytes_[i])
       refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT, "argument " + std::to_string(i) + " has not been set");

@@ -18,7 +18,7 @@ public:
   void setGlobalOffset(Size3 offset) { launch_.globalOffset = offset; }
 
   /// With everything but the count of groups. Refuses a launch that lacks an argument or cannot run on the device.
-  Launch prepareLaunch(const DeviceObject &device) const;
+  LaunchRequest prepareLaunch(const DeviceObject &device) const;
 
   ze_kernel_indirect_access_flags_t indirectAccess = 0; ///< Only kept: a kernel can reach all memory.
 
@@ -29,7 +29,7 @@ private:
   Uuid moduleUuid_;
   DeviceObject &device_;
   std::shared_ptr<const LoadedKernel> loaded_;
-  Launch launch_;
+  LaunchRequest launch_;
   /// By parameter, once it is set: the local memory that it asks for.
   std::vector<std::optional<uint64_t>> localBytes_;
 };

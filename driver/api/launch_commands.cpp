@@ -8,7 +8,7 @@ namespace krn::driver::api {
 namespace {
 
 /// Returns whether there is anything to run.
-bool setGroupCount(Launch &launch, const ze_group_count_t &count, const DeviceInfo &device) {
+bool setGroupCount(LaunchRequest &launch, const ze_group_count_t &count, const DeviceInfo &device) {
   launch.groupCount = {count.groupCountX, count.groupCountY, count.groupCountZ};
   for (size_t i = 0; i < 3; ++i)
     if (launch.groupCount[i] > device.maxGroupCount[i])
@@ -21,7 +21,7 @@ bool setGroupCount(Launch &launch, const ze_group_count_t &count, const DeviceIn
 void appendLaunch(ze_command_list_handle_t handle, ze_kernel_handle_t kernel, const ze_group_count_t *count,
                   ze_event_handle_t signal, uint32_t waitCount, ze_event_handle_t *waits) {
   CommandList &list = CommandList::of(handle);
-  Launch launch = Kernel::of(kernel).prepareLaunch(list.device());
+  LaunchRequest launch = Kernel::of(kernel).prepareLaunch(list.device());
   if (!setGroupCount(launch, *nonNull(count), list.device().info()))
     return list.append({signal, waitCount, waits}, {});
   list.append({signal, waitCount, waits}, [loaded = Kernel::of(kernel).loaded(), launch = std::move(launch)](
@@ -39,7 +39,7 @@ void appendIndirectLaunch(ze_command_list_handle_t handle, ze_kernel_handle_t ke
     drain(stream); // A copy between two places on the host need not wait for the stream.
     stream.copy(&count, place, {.width = sizeof count});
     drain(stream);
-    if (Launch launch = prepared; setGroupCount(launch, count, device.info()))
+    if (LaunchRequest launch = prepared; setGroupCount(launch, count, device.info()))
       stream.launch(*loaded->native, launch);
   };
   list.appendDraining({signal, waitCount, waits}, std::move(action));

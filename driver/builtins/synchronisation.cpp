@@ -38,14 +38,14 @@ Value *barrier(Call &call) {
                          call.getVoidTy());
 }
 
-/// An atomic's first operands are the pointer, the scope and the semantics. `Access` is relaxed, and fences do the
+/// An atomic's first operands are the pointer, the scope and the semantics. `Perform` is relaxed, and fences do the
 /// ordering.
-template <Value *(*Access)(Call &)>
+template <Value *(*Perform)(Call &)>
 Value *atomic(Call &call) {
   uint64_t bits = semantics(call[2]);
   if (bits & Releases)
     fence(call, bits);
-  Value *result = Access(call);
+  Value *result = Perform(call);
   if (bits & Acquires)
     fence(call, bits);
   return result;

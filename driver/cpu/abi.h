@@ -31,11 +31,11 @@ struct Tile {
   GroupPhase phase = GroupPhase::Start;
 };
 
-/// Runs a tile. `local` is the group's local memory; `contexts` has room for Layout::contextBytes for each vector.
+/// Runs a tile. `local` is the group's local memory; `contexts` has room for EntryLayout::contextBytes for each vector.
 using Entry = void (*)(const Frame *frame, Tile *tile, std::byte *local, std::byte *contexts);
 
 /// How to launch a compiled kernel. Stored in its object file.
-struct Layout {
+struct EntryLayout {
   uint64_t width = 1;
   uint64_t localBytes = 0;   ///< Of the kernel's variables. The arguments' local memory follows.
   uint64_t contextBytes = 0; ///< What a vector keeps off the stack: private arrays, and values that cross a barrier.

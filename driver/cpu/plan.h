@@ -6,8 +6,8 @@
 
 namespace krn::driver::cpu {
 
-struct Plan {
-  Layout layout;
+struct VectorPlan {
+  EntryLayout layout;
   std::optional<Size3> groupSize;
   /// Whether a group counts as one long row, with LocalId 0 as the place in it. If not, no vector leaves its row.
   bool flattensGroups = false;

@@ -43,7 +43,7 @@ Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
 
 uint32_t Kernel::subGroupSize() const { return WarpSize; }
 
-void Kernel::enqueue(StreamHandle stream, const Launch &launch, void *printfBuffer) const {
+void Kernel::enqueue(StreamHandle stream, const LaunchRequest &launch, void *printfBuffer) const {
   uint64_t dynamicBytes = dynamicVariableBytes(info_) + launch.argumentLocalBytes;
   if (dynamicBytes > maxDynamicBytes_)
     throw Error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,

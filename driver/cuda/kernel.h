@@ -18,7 +18,7 @@ public:
 
   bool usesPrintf() const { return info_.usesPrintf; }
   /// The kernel's context must be current.
-  void enqueue(StreamHandle stream, const Launch &launch, void *printfBuffer) const;
+  void enqueue(StreamHandle stream, const LaunchRequest &launch, void *printfBuffer) const;
 
 private:
   uint32_t attribute(FunctionAttribute which) const;

@@ -37,8 +37,8 @@ bool isWithinGroup(SyncScope::ID scope, LLVMContext &context) {
 }
 
 /// LLVM 15 selects only relaxed atomics, and no fences: the ordering becomes `membar`s around the access.
-template <typename Access>
-void fenceAround(Access &access, AtomicOrdering ordering) {
+template <typename Atomic>
+void fenceAround(Atomic &access, AtomicOrdering ordering) {
   bool withinGroup =
       access.getPointerAddressSpace() == LocalSpace || isWithinGroup(access.getSyncScopeID(), access.getContext());
   if (isReleaseOrStronger(ordering))
@@ -47,8 +47,8 @@ void fenceAround(Access &access, AtomicOrdering ordering) {
     emitFence(access.getNextNode(), withinGroup);
 }
 
-template <typename Access>
-void relax(Access &access) {
+template <typename Atomic>
+void relax(Atomic &access) {
   fenceAround(access, access.getOrdering());
   access.setOrdering(AtomicOrdering::Monotonic);
 }

@@ -71,7 +71,7 @@ class CudaStream final : public Stream {
 public:
   explicit CudaStream(ContextHandle context) : context_(context), timeline_(std::make_shared<Timeline>(context)) {}
 
-  void launch(const NativeKernel &native, const Launch &launch) override {
+  void launch(const NativeKernel &native, const LaunchRequest &launch) override {
     const auto &kernel = static_cast<const Kernel &>(native);
     Current current(context_);
     StreamHandle stream = timeline_->extend();

@@ -55,7 +55,7 @@ Value *recompute(Value *value, IRBuilder<> &builder) {
 
 class Splitter {
 public:
-  Splitter(Function &kernel, Layout &layout) : kernel_(kernel), layout_(layout), builder_(kernel.getContext()) {}
+  Splitter(Function &kernel, EntryLayout &layout) : kernel_(kernel), layout_(layout), builder_(kernel.getContext()) {}
 
   Sweeps run() {
     findGroupUniformValues();
@@ -332,7 +332,7 @@ private:
   };
 
   Function &kernel_;
-  Layout &layout_;
+  EntryLayout &layout_;
   IRBuilder<> builder_;
   Sweeps sweeps_;
   DenseSet<const Value *> groupUniform_;
@@ -344,6 +344,6 @@ private:
 
 } // namespace
 
-Sweeps splitAtBarriers(Function &kernel, Layout &layout) { return Splitter(kernel, layout).run(); }
+Sweeps splitAtBarriers(Function &kernel, EntryLayout &layout) { return Splitter(kernel, layout).run(); }
 
 } // namespace krn::driver::cpu

@@ -25,6 +25,6 @@ struct Sweeps {
 };
 
 /// Removes the barriers and yields of a kernel that has one `ret`, and adds what crosses them to the layout's context.
-Sweeps splitAtBarriers(llvm::Function &kernel, Layout &layout);
+Sweeps splitAtBarriers(llvm::Function &kernel, EntryLayout &layout);
 
 } // namespace krn::driver::cpu

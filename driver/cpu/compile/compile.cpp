@@ -117,8 +117,8 @@ void defineConstant(Module &module, const char *name, Constant *value) {
   variable->setConstant(true);
 }
 
-void embedPlan(Module &module, const Plan &plan, const std::string &report) {
-  const auto words = std::bit_cast<std::array<uint64_t, sizeof(Layout) / 8>>(plan.layout);
+void embedPlan(Module &module, const VectorPlan &plan, const std::string &report) {
+  const auto words = std::bit_cast<std::array<uint64_t, sizeof(EntryLayout) / 8>>(plan.layout);
   defineConstant(module, LayoutSymbol, ConstantDataArray::get(module.getContext(), words));
   defineConstant(module, ReportSymbol, ConstantDataArray::getString(module.getContext(), report));
 }
@@ -137,8 +137,8 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   prepare(kernel, info, toolchain);
   forgetAliasing(kernel);
 
-  Plan plan{.groupSize = info.requiredGroupSize};
-  Layout &layout = plan.layout;
+  VectorPlan plan{.groupSize = info.requiredGroupSize};
+  EntryLayout &layout = plan.layout;
   placeLocalVariables(kernel, layout);
   layout.yields = yieldInWaitingLoops(kernel, toolchain);
   layout.ignoresGroups = !observesGroups(kernel, info);

@@ -12,7 +12,8 @@ namespace {
 
 class EntryBuilder {
 public:
-  EntryBuilder(Function &kernel, const Plan &plan) : plan_(plan), layout_(plan.layout), builder_(kernel.getContext()) {
+  EntryBuilder(Function &kernel, const VectorPlan &plan)
+      : plan_(plan), layout_(plan.layout), builder_(kernel.getContext()) {
     Type *pointer = builder_.getPtrTy();
     auto *type =
         FunctionType::get(builder_.getVoidTy(), {pointer, pointer, builder_.getPtrTy(LocalSpace), pointer}, false);
@@ -176,8 +177,8 @@ private:
                                : contexts;
   }
 
-  const Plan &plan_;
-  const Layout &layout_;
+  const VectorPlan &plan_;
+  const EntryLayout &layout_;
   IRBuilder<> builder_;
   Function *entry_;
   bool hasManyAccesses_;
@@ -189,7 +190,7 @@ private:
 
 } // namespace
 
-Function &buildEntry(Function &kernel, const Sweeps &sweeps, const KernelInfo &info, const Plan &plan) {
+Function &buildEntry(Function &kernel, const Sweeps &sweeps, const KernelInfo &info, const VectorPlan &plan) {
   return EntryBuilder(kernel, plan).build(kernel, sweeps, info);
 }
 

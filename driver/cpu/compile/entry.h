@@ -8,6 +8,7 @@ namespace krn::driver::cpu {
 
 /// Replaces the kernel by an Entry (abi.h), which loops over a tile's groups and each group's vectors, and answers the
 /// kernel's queries from those loops. Their counters are left in stack variables.
-llvm::Function &buildEntry(llvm::Function &kernel, const Sweeps &sweeps, const KernelInfo &info, const Plan &plan);
+llvm::Function &buildEntry(llvm::Function &kernel, const Sweeps &sweeps, const KernelInfo &info,
+                           const VectorPlan &plan);
 
 } // namespace krn::driver::cpu

@@ -99,7 +99,7 @@ Outputs findOutputs(Function &kernel) {
   return outputs;
 }
 
-void streamOutputs(Function &kernel, const Outputs &outputs, Plan &plan) {
+void streamOutputs(Function &kernel, const Outputs &outputs, VectorPlan &plan) {
   SmallPtrSet<const Value *, 4> streamed;
   for (Instruction *store : collect(kernel)) {
     if (!isa<StoreInst>(store) && !isMaskedStore(store))

@@ -17,6 +17,6 @@ using Outputs = llvm::SmallDenseMap<const llvm::Value *, uint64_t>;
 Outputs findOutputs(llvm::Function &kernel);
 
 /// Gives each vector's store to an output a streaming twin, for when Frame::streams is set and it fills whole lines.
-void streamOutputs(llvm::Function &kernel, const Outputs &outputs, Plan &plan);
+void streamOutputs(llvm::Function &kernel, const Outputs &outputs, VectorPlan &plan);
 
 } // namespace krn::driver::cpu

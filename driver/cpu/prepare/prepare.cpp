@@ -135,7 +135,7 @@ void prepare(Function &kernel, const KernelInfo &info, Toolchain &toolchain) {
   unifyExits(kernel);
 }
 
-void placeLocalVariables(Function &kernel, Layout &layout) {
+void placeLocalVariables(Function &kernel, EntryLayout &layout) {
   Module &module = *kernel.getParent();
   for (GlobalVariable &variable : make_early_inc_range(module.globals())) {
     if (variable.getAddressSpace() != LocalSpace)
@@ -152,7 +152,7 @@ void placeLocalVariables(Function &kernel, Layout &layout) {
   layout.localBytes = alignTo(layout.localBytes, 128);
 }
 
-void placePrivateVariables(Function &kernel, Layout &layout, uint64_t stackBytes) {
+void placePrivateVariables(Function &kernel, EntryLayout &layout, uint64_t stackBytes) {
   for (AllocaInst *variable : collect<AllocaInst>(kernel)) {
     const uint64_t bytes = bytesOf(*variable);
     if (bytes <= stackBytes) {

@@ -11,10 +11,10 @@ namespace krn::driver::cpu {
 void prepare(llvm::Function &kernel, const KernelInfo &info, Toolchain &toolchain);
 
 /// Gives each local variable its place in the group's local memory.
-void placeLocalVariables(llvm::Function &kernel, Layout &layout);
+void placeLocalVariables(llvm::Function &kernel, EntryLayout &layout);
 
 /// Leaves at most `stackBytes` of private variables on the stack, and gives the others places in the context.
-void placePrivateVariables(llvm::Function &kernel, Layout &layout, uint64_t stackBytes);
+void placePrivateVariables(llvm::Function &kernel, EntryLayout &layout, uint64_t stackBytes);
 
 /// Drops what LLVM knows of one work-item's memory, which is not true of many.
 void forgetAliasing(llvm::Function &kernel);

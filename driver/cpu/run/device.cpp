@@ -37,7 +37,7 @@ class CpuStream final : public Stream {
 public:
   explicit CpuStream(PerProcess<ThreadPool> &pool) : pool_(pool) {}
 
-  void launch(const NativeKernel &kernel, const Launch &launch) override {
+  void launch(const NativeKernel &kernel, const LaunchRequest &launch) override {
     static_cast<const Kernel &>(kernel).run(launch, *pool_, *scratch_);
   }
 

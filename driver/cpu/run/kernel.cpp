@@ -52,7 +52,7 @@ void finishStreamingStores() {
 /// groups. Units run along the rows of a strip, and strips lie side by side.
 class Grid {
 public:
-  Grid(const Launch &launch, const Layout &layout) : unit_(layout.ignoresGroups ? layout.width : 1) {
+  Grid(const LaunchRequest &launch, const EntryLayout &layout) : unit_(layout.ignoresGroups ? layout.width : 1) {
     for (int d = 0; d < 3; ++d)
       size_[d] = uint64_t{launch.groupCount[d]} * (layout.ignoresGroups ? launch.groupSize[d] : 1);
     stripUnits_ = llvm::divideCeil(size_[0], unit_);
@@ -128,8 +128,8 @@ Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
   return size;
 }
 
-void Kernel::checkIdRange(const Launch &launch) const {
-  const Layout &layout = code_.layout();
+void Kernel::checkIdRange(const LaunchRequest &launch) const {
+  const EntryLayout &layout = code_.layout();
   const uint64_t first = launch.globalOffset[0];
   const uint64_t last = first + uint64_t{launch.groupCount[0]} * launch.groupSize[0] - 1;
   if (!layout.trustsIdRange || first >> 31 == last >> 31)
@@ -141,16 +141,16 @@ void Kernel::checkIdRange(const Launch &launch) const {
                     std::to_string(layout.width));
 }
 
-bool Kernel::outgrowsCaches(const Launch &launch) const {
+bool Kernel::outgrowsCaches(const LaunchRequest &launch) const {
   double bytes = code_.layout().streamedBytes;
   for (int d = 0; d < 3; ++d)
     bytes *= 1.0 * launch.groupCount[d] * launch.groupSize[d];
   return cacheBytes_ != 0 && bytes >= cacheBytes_;
 }
 
-void Kernel::run(const Launch &launch, ThreadPool &pool, Pages &scratch) const {
+void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) const {
   checkIdRange(launch);
-  const Layout &layout = code_.layout();
+  const EntryLayout &layout = code_.layout();
   const Grid grid(launch, layout);
 
   // Each thread's scratch memory is: slack, local memory, contexts, slack. Both parts suit any alignment.

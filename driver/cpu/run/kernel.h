@@ -20,11 +20,11 @@ public:
   std::string report() const override { return code_.report(); }
 
   /// Returns when the launch is over. `scratch` grows to hold every thread's local and private memory.
-  void run(const Launch &launch, ThreadPool &pool, Pages &scratch) const;
+  void run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) const;
 
 private:
-  void checkIdRange(const Launch &launch) const;
-  bool outgrowsCaches(const Launch &launch) const;
+  void checkIdRange(const LaunchRequest &launch) const;
+  bool outgrowsCaches(const LaunchRequest &launch) const;
 
   LoadedCode code_;
   std::optional<Size3> requiredGroupSize_;

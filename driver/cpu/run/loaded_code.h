@@ -14,13 +14,13 @@ public:
   explicit LoadedCode(const std::string &object);
 
   Entry entry() const { return entry_; }
-  const Layout &layout() const { return layout_; }
+  const EntryLayout &layout() const { return layout_; }
   const char *report() const { return report_; }
 
 private:
   Pages pages_;
   Entry entry_;
-  Layout layout_;
+  EntryLayout layout_;
   const char *report_;
 };
 

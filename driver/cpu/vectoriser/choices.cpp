@@ -100,7 +100,7 @@ unsigned chooseTileWidth(Function &kernel, const LoopInfo &loops, const Shapes &
 
 } // namespace
 
-bool shouldFlattenGroups(Function &kernel, const Plan &plan, const Machine &machine) {
+bool shouldFlattenGroups(Function &kernel, const VectorPlan &plan, const Machine &machine) {
   if (plan.layout.ignoresGroups)
     return false;
   if (!plan.groupSize) // All sub-groups but a group's last must be full.
@@ -112,9 +112,9 @@ bool shouldFlattenGroups(Function &kernel, const Plan &plan, const Machine &mach
   return usesSubGroups(kernel) || 2 * x <= std::min(width, 8U);
 }
 
-void chooseWidthAndTiles(Function &kernel, const Shapes &shapes, const Machine &machine, Plan &plan) {
+void chooseWidthAndTiles(Function &kernel, const Shapes &shapes, const Machine &machine, VectorPlan &plan) {
   const LoopInfo loops{DominatorTree(kernel)};
-  Layout &layout = plan.layout;
+  EntryLayout &layout = plan.layout;
   uint64_t row = plan.groupSize ? (*plan.groupSize)[0] : 0;
   if (plan.groupSize && plan.flattensGroups)
     row *= uint64_t{(*plan.groupSize)[1]} * (*plan.groupSize)[2];

@@ -7,9 +7,9 @@
 
 namespace krn::driver::cpu {
 
-bool shouldFlattenGroups(llvm::Function &kernel, const Plan &plan, const Machine &machine);
+bool shouldFlattenGroups(llvm::Function &kernel, const VectorPlan &plan, const Machine &machine);
 
 /// Sets the plan's width, whether it has partial vectors, and its tile width.
-void chooseWidthAndTiles(llvm::Function &kernel, const Shapes &shapes, const Machine &machine, Plan &plan);
+void chooseWidthAndTiles(llvm::Function &kernel, const Shapes &shapes, const Machine &machine, VectorPlan &plan);
 
 } // namespace krn::driver::cpu

@@ -23,6 +23,6 @@ void mergeAccesses(llvm::Function &kernel, const Shapes &shapes);
 
 /// Gives each lane its own private variables, in the vector's context. Where it can, it interleaves the lanes' arrays,
 /// so that the same element of all of them is one vector in memory.
-void spreadPrivateVariables(llvm::Function &kernel, Layout &layout);
+void spreadPrivateVariables(llvm::Function &kernel, EntryLayout &layout);
 
 } // namespace krn::driver::cpu

@@ -72,7 +72,7 @@ void interleave(const Uses &uses, unsigned width) {
 
 } // namespace
 
-void spreadPrivateVariables(Function &kernel, Layout &layout) {
+void spreadPrivateVariables(Function &kernel, EntryLayout &layout) {
   for (AllocaInst *variable : collect<AllocaInst>(kernel)) {
     uint64_t laneDistance = alignTo(bytesOf(*variable), variable->getAlign());
     const uint64_t offset = alignTo(layout.contextBytes, std::max(Align(64), variable->getAlign()));

@@ -104,7 +104,7 @@ std::vector<Function *> outlineWalks(Function &kernel, const Shapes &shapes) {
   return functions;
 }
 
-bool ScalarEdges::isPossible(Function &kernel, const Plan &plan) {
+bool ScalarEdges::isPossible(Function &kernel, const VectorPlan &plan) {
   return !plan.layout.hasBarriers && !plan.flattensGroups && !usesSubGroups(kernel) &&
          collect<AllocaInst>(kernel).empty();
 }
@@ -135,7 +135,7 @@ bool ScalarEdges::assume(Value *condition) {
   return true;
 }
 
-void ScalarEdges::attach(const Plan &plan) {
+void ScalarEdges::attach(const VectorPlan &plan) {
   LLVMContext &context = kernel_.getContext();
   BasicBlock *vector = &kernel_.front(), *tests = BasicBlock::Create(context, "tests", &kernel_, vector);
   BasicBlock *top = BasicBlock::Create(context, "edge.lane", &kernel_),

@@ -16,7 +16,7 @@ std::vector<llvm::Function *> outlineWalks(llvm::Function &kernel, const Shapes 
 /// partial vectors. In a stencil the tests of all likely strides move to the start too, and none needs a slow way.
 class ScalarEdges {
 public:
-  static bool isPossible(llvm::Function &kernel, const Plan &plan);
+  static bool isPossible(llvm::Function &kernel, const VectorPlan &plan);
   /// Whether enough accesses would gain from assuming their strides.
   static bool wouldPay(llvm::Function &kernel, const Shapes &shapes);
 
@@ -25,7 +25,7 @@ public:
   /// Whether the vector code may take `condition` for granted.
   bool assume(llvm::Value *condition);
   /// Adds the tests and the copy to the kernel, which has been widened.
-  void attach(const Plan &plan);
+  void attach(const VectorPlan &plan);
 
 private:
   llvm::Function &kernel_, *copy_;

@@ -54,7 +54,7 @@ bool narrowsGlobalId(Function &kernel) {
   });
 }
 
-void describeAccesses(Function &kernel, const Shapes &shapes, Plan &plan) {
+void describeAccesses(Function &kernel, const Shapes &shapes, VectorPlan &plan) {
   enum Kind : uint8_t { Uniform, Consecutive, Strided, Scattered };
   constexpr std::array Names{"the same for all lanes", "consecutive", "strided", "scattered"};
   std::array<unsigned, 4> counts{};
@@ -78,7 +78,7 @@ void describeAccesses(Function &kernel, const Shapes &shapes, Plan &plan) {
     plan.remarks.push_back("memory accesses: " + join(parts, ", "));
 }
 
-void describe(Function &kernel, const Shapes &shapes, const Machine &machine, Plan &plan) {
+void describe(Function &kernel, const Shapes &shapes, const Machine &machine, VectorPlan &plan) {
   const unsigned width = plan.layout.width;
   plan.remarks.push_back("vectorised: " + std::to_string(width) + " work-items at a time" +
                          (width > machine.lanes ? ", in " + std::to_string(width / machine.lanes) + " registers" : ""));
@@ -90,7 +90,7 @@ void describe(Function &kernel, const Shapes &shapes, const Machine &machine, Pl
 
 } // namespace
 
-void vectorise(Function &kernel, Plan &plan, const Machine &machine, Toolchain &toolchain) {
+void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolchain &toolchain) {
   if (std::string obstacle = machine.forcedWidth == 1U ? "not vectorised: KRN_CPU_WIDTH is 1" : findObstacle(kernel);
       !obstacle.empty())
     return plan.remarks.push_back(std::move(obstacle));

@@ -8,6 +8,6 @@ namespace krn::driver::cpu {
 
 /// Turns a prepared kernel into the code of one vector, and completes the plan. Where that cannot be done or would
 /// not pay, the width stays 1, and a remark says why.
-void vectorise(llvm::Function &kernel, Plan &plan, const Machine &machine, Toolchain &toolchain);
+void vectorise(llvm::Function &kernel, VectorPlan &plan, const Machine &machine, Toolchain &toolchain);
 
 } // namespace krn::driver::cpu
