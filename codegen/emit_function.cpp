@@ -43,22 +43,6 @@ std::optional<llvm::CmpInst::Predicate> predicate(Op op) {
 }
 // clang-format on
 
-/// Whether a consumer may take the value for poison: that of an overflow, or of a float that fits no integer.
-bool mayBePoison(const ir::Value *value, unsigned depth = 0) {
-  constexpr unsigned MaxDepth = 6; // As many instructions as a branch may have to be converted.
-  const auto *source = llvm::dyn_cast<ir::Instruction>(value);
-  if (!source || !source->info().isPure() || source->is(Op::Phi) || depth == MaxDepth)
-    return false;
-  return source->noSignedWrap || source->is(Op::FPToSI) || source->is(Op::FPToUI) ||
-         llvm::any_of(source->operands(), [&](const ir::Value *operand) { return mayBePoison(operand, depth + 1); });
-}
-
-/// In what was `a && b` or `a || b`, only a select keeps a poisoned `b` out of the result where `a` decides it.
-bool isGuard(const ir::Instruction &instruction) {
-  return (instruction.is(Op::And) || instruction.is(Op::Or)) && instruction.type().isBool() &&
-         !instruction.type().isVector() && mayBePoison(instruction.operand(1));
-}
-
 class FunctionEmitter {
 public:
   FunctionEmitter(Emission &emission, const ir::Function &source)
@@ -140,7 +124,7 @@ private:
     auto operand = [&](unsigned index) { return value(instruction.operand(index)); };
     if (instruction.saturate || instruction.rounding != ir::Rounding::Default)
       return emitAsCall(instruction);
-    if (isGuard(instruction))
+    if (instruction.isGuard()) // These are selects, which keep LLVM's poison in the second operand out of the result.
       return instruction.is(Op::And) ? builder_.CreateLogicalAnd(operand(0), operand(1))
                                      : builder_.CreateLogicalOr(operand(0), operand(1));
     if (auto opcode = binaryOpcode(instruction.op())) {

@@ -48,6 +48,8 @@ public:
   Attributes &attributes() { return *this; }
   const Attributes &attributes() const { return *this; }
   bool isTerminator() const { return has(Terminator); }
+  /// Whether this is && or ||, whose first operand shields the result from the second.
+  bool isGuard() const { return type() == Bool && (is(Op::And) || is(Op::Or)); }
   /// Whether it must stay even when its result is unused.
   bool hasSideEffects() const { return has(Writes | Terminator) || isVolatile; }
 

@@ -1,7 +1,10 @@
 // Replaces short branches with straight code, which suits SIMD lanes. Only cheap, pure instructions are speculated.
 //
 //     if (c) x = a + 1; else x = b;      =>    x = select(c, a + 1, b);
-//     if (c) { if (d) f(); }             =>    if (c & d) f();
+//     if (c) { if (d) f(); }             =>    if (c && d) f();
+//
+// That && is one `and`. The instructions of `d` now also run where `c` is false, and may overflow there, so `c` must be
+// its first operand (see ir/ops.def).
 #include "ir/builder.h"
 #include "passes/analysis/cost.h"
 #include "passes/scalar/passes.h"

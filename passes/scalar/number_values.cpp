@@ -47,7 +47,7 @@ struct SameResult {
         a->saturate != b->saturate)
       return false;
     return a->operands() == b->operands() ||
-           (a->has(Commutative) && a->operand(0) == b->operand(1) && a->operand(1) == b->operand(0));
+           (a->has(Commutative) && !a->isGuard() && a->operand(0) == b->operand(1) && a->operand(1) == b->operand(0));
   }
 };
 
