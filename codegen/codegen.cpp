@@ -23,6 +23,18 @@ Words withLinesOnly(const Words &words) {
   return result;
 }
 
+/// A required sub-group size came with SPIR-V 1.1, and the non-uniform operations with 1.3.
+Options withVersionFor(const ir::Module &module, Options options) {
+  for (const auto &function : module.functions()) {
+    if (function->requiredSubGroupSize)
+      options.minorVersion = std::max(options.minorVersion, 1U);
+    for (ir::Block &block : *function)
+      if (llvm::any_of(block, [](const ir::Instruction &instruction) { return instruction.has(ir::NonUniform); }))
+        options.minorVersion = std::max(options.minorVersion, 3U);
+  }
+  return options;
+}
+
 class Stopwatch {
 public:
   explicit Stopwatch(const Options &options) : options_(options) {}
@@ -42,7 +54,8 @@ private:
 
 } // namespace
 
-std::optional<Words> emitSpirv(const ir::Module &module, const Options &options, Diagnostics &diagnostics) {
+std::optional<Words> emitSpirv(const ir::Module &module, const Options &asked, Diagnostics &diagnostics) {
+  const Options options = withVersionFor(module, asked);
   invariant(options.minorVersion <= 4, "the SPIR-V version is from 1.0 to 1.4");
   Stopwatch stopwatch(options);
   if (!isWithinLimits(module, diagnostics))
@@ -76,7 +89,7 @@ std::optional<std::string> emitLlvmText(const ir::Module &module, const Options 
   llvm::LLVMContext context;
   configureContext(context);
   std::string text;
-  llvm::raw_string_ostream(text) << *emitModule(module, options, context);
+  llvm::raw_string_ostream(text) << *emitModule(module, withVersionFor(module, options), context);
   return text;
 }
 

@@ -23,18 +23,41 @@ const char *spirvName(Op op, bool isFloat) {
   case Op::NumGroups: return "BuiltInNumWorkgroups";
   case Op::GlobalOffset: return "BuiltInGlobalOffset";
   case Op::WorkDim: return "BuiltInWorkDim";
+  case Op::EnqueuedLocalSize: return "BuiltInEnqueuedWorkgroupSize";
   case Op::SubGroupSize: return "BuiltInSubgroupSize";
   case Op::MaxSubGroupSize: return "BuiltInSubgroupMaxSize";
   case Op::NumSubGroups: return "BuiltInNumSubgroups";
   case Op::SubGroupId: return "BuiltInSubgroupId";
   case Op::SubGroupLocalId: return "BuiltInSubgroupLocalInvocationId";
+  case Op::GroupAdd:
   case Op::SubGroupAdd: return isFloat ? "GroupFAdd" : "GroupIAdd";
+  case Op::GroupMin:
   case Op::SubGroupMin: return isFloat ? "GroupFMin" : "GroupSMin";
+  case Op::GroupMax:
   case Op::SubGroupMax: return isFloat ? "GroupFMax" : "GroupSMax";
+  case Op::GroupUMin:
   case Op::SubGroupUMin: return "GroupUMin";
+  case Op::GroupUMax:
   case Op::SubGroupUMax: return "GroupUMax";
+  case Op::GroupBroadcast:
   case Op::SubGroupBroadcast: return "GroupBroadcast";
   case Op::SubGroupShuffle: return "GroupNonUniformShuffle";
+  case Op::NonUniformAdd: return isFloat ? "GroupNonUniformFAdd" : "GroupNonUniformIAdd";
+  case Op::NonUniformMul: return isFloat ? "GroupNonUniformFMul" : "GroupNonUniformIMul";
+  case Op::NonUniformMin: return isFloat ? "GroupNonUniformFMin" : "GroupNonUniformSMin";
+  case Op::NonUniformMax: return isFloat ? "GroupNonUniformFMax" : "GroupNonUniformSMax";
+  case Op::NonUniformUMin: return "GroupNonUniformUMin";
+  case Op::NonUniformUMax: return "GroupNonUniformUMax";
+  case Op::NonUniformAnd: return "GroupNonUniformBitwiseAnd";
+  case Op::NonUniformOr: return "GroupNonUniformBitwiseOr";
+  case Op::NonUniformXor: return "GroupNonUniformBitwiseXor";
+  case Op::SDot: return "SDotKHR";
+  case Op::UDot: return "UDotKHR";
+  case Op::SUDot: return "SUDotKHR";
+  case Op::AtomicLoad: return "AtomicLoad";
+  case Op::AtomicStore: return "AtomicStore";
+  case Op::AtomicFMin: return "AtomicFMinEXT";
+  case Op::AtomicFMax: return "AtomicFMaxEXT";
   case Op::AtomicAdd: return isFloat ? "AtomicFAddEXT" : "AtomicIAdd";
   case Op::AtomicAnd: return "AtomicAnd";
   case Op::AtomicOr: return "AtomicOr";
@@ -52,6 +75,13 @@ const char *spirvName(Op op, bool isFloat) {
   case Op::FPTrunc: return "FConvert";
   default: throw InternalError("cannot emit " + std::string(ir::info(op).name));
   }
+}
+
+unsigned semanticsOf(ir::MemoryOrder order) {
+  constexpr unsigned masks[] = {spv::MemorySemanticsMaskNone, spv::MemorySemanticsAcquireMask,
+                                spv::MemorySemanticsReleaseMask, spv::MemorySemanticsAcquireReleaseMask,
+                                spv::MemorySemanticsSequentiallyConsistentMask};
+  return masks[unsigned(order)];
 }
 
 /// Collects the arguments of a call and their mangled types.
@@ -100,16 +130,24 @@ public:
       return emitExtended();
     if (instruction_.has(ir::WorkItem))
       return addAll().emit(name(), result());
+    if (op == Op::TrySpaceCast)
+      return emitTrySpaceCast();
     if (instruction_.has(ir::Conversion))
       return emitConversion();
     if (instruction_.has(ir::Atomic))
       return emitAtomic();
+    if (instruction_.has(ir::Fences))
+      return emitBarrier();
     switch (op) {
     case Op::SubGroupBroadcast:
     case Op::SubGroupShuffle: return emitExchange();
-    case Op::Barrier:
-    case Op::SubGroupBarrier:
-    case Op::Fence: return emitBarrier();
+    case Op::GroupBroadcast: return emitGroupBroadcast();
+    case Op::Ballot: return emitBallot();
+    case Op::SDot:
+    case Op::UDot:
+    case Op::SUDot: return addAll().number(spv::PackedVectorFormatPackedVectorFormat4x8BitKHR).emit(name(), result());
+    case Op::ImageBlockRead: return addAll().emit("SubgroupImageBlockReadINTEL" + resultSuffix(), result());
+    case Op::ImageBlockWrite: return addAll().emit("SubgroupImageBlockWriteINTEL", result());
     case Op::LoadHalf:
     case Op::StoreHalf: return emitHalfAccess();
     case Op::ImageRead: return addAll().emit("ImageRead" + resultSuffix(), result());
@@ -118,9 +156,7 @@ public:
     case Op::ImageSize: return emitImageSize();
     case Op::ImageOrder: return emitImageEnumerator("ImageQueryOrder", firstChannelOrder);
     case Op::ImageDataType: return emitImageEnumerator("ImageQueryFormat", firstChannelDataType);
-    default: // a sub-group reduction or scan
-      call_.number(spv::ScopeSubgroup).number(constant(1));
-      return add(0).emit(name(), result());
+    default: return emitReductionOrScan();
     }
   }
 
@@ -156,15 +192,57 @@ private:
     return add(0).emit(name() + resultSuffix() + '_' + suffix, result());
   }
 
+  llvm::Value *emitTrySpaceCast() {
+    ir::Space space = result().space();
+    auto [suffix, storage] = space == ir::Space::Global  ? std::pair("Global", spv::StorageClassCrossWorkgroup)
+                             : space == ir::Space::Local ? std::pair("Local", spv::StorageClassWorkgroup)
+                                                         : std::pair("Private", spv::StorageClassFunction);
+    return add(0).number(storage).emit(std::string("GenericCastToPtrExplicit_To") + suffix, result());
+  }
+
+  Call &addScope(spv::Scope byDefault) {
+    const spv::Scope scopes[] = {byDefault,           spv::ScopeInvocation, spv::ScopeSubgroup,
+                                 spv::ScopeWorkgroup, spv::ScopeDevice,     spv::ScopeCrossDevice};
+    return call_.number(scopes[unsigned(instruction_.scope)]);
+  }
+
   llvm::Value *emitAtomic() {
-    call_.pointer(operands_[0], result());
-    call_.number(type(0).space() == ir::Space::Local ? spv::ScopeWorkgroup : spv::ScopeDevice);
-    call_.number(spv::MemorySemanticsMaskNone);
-    if (instruction_.is(Op::AtomicCompareExchange)) {
-      call_.number(spv::MemorySemanticsMaskNone);
-      add(2);
-    }
-    return add(1).emit(name(), result());
+    using Order = ir::MemoryOrder;
+    auto addOrder = [&](Order order) {
+      unsigned memories = spv::MemorySemanticsWorkgroupMemoryMask | spv::MemorySemanticsCrossWorkgroupMemoryMask;
+      call_.number(order == Order::Default ? 0 : semanticsOf(order) | memories);
+    };
+    Order order = instruction_.order;
+    call_.pointer(operands_[0], instruction_.is(Op::AtomicStore) ? type(1) : result());
+    addScope(type(0).space() == ir::Space::Local ? spv::ScopeWorkgroup : spv::ScopeDevice);
+    addOrder(order);
+    if (instruction_.is(Op::AtomicCompareExchange)) // When it fails it only reads, so it has nothing to release.
+      addOrder(order == Order::Release ? Order::Default : order == Order::AcquireRelease ? Order::Acquire : order);
+    for (size_t index = operands_.size() - 1; index > 0; --index)
+      add(index);
+    return call_.emit(name(), result());
+  }
+
+  llvm::Value *emitReductionOrScan() {
+    unsigned cluster = instruction_.has(ir::NonUniform) ? constant(2) : 0;
+    call_.number(instruction_.has(ir::SeesSubGroup) ? spv::ScopeSubgroup : spv::ScopeWorkgroup);
+    call_.number(cluster ? unsigned(spv::GroupOperationClusteredReduce) : constant(1));
+    add(0);
+    return (cluster ? call_.number(cluster) : call_).emit(name(), result());
+  }
+
+  llvm::Value *emitGroupBroadcast() {
+    ir::Type idType = ir::I64.withLanes(3);
+    llvm::Value *id = llvm::UndefValue::get(emission_.types(idType));
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      id = builder_.CreateInsertElement(id, operands_[1 + dimension], builder_.getInt32(dimension));
+    call_.number(spv::ScopeWorkgroup);
+    return add(0).add(id, idType).emit(name(), result());
+  }
+
+  llvm::Value *emitBallot() {
+    llvm::Value *vote = builder_.CreateICmpNE(operands_[0], builder_.getInt32(0));
+    return call_.number(spv::ScopeSubgroup).add(vote, "b").emit("GroupNonUniformBallot", result());
   }
 
   /// The core shuffle came with SPIR-V 1.3. Before that there is Intel's, which every Level Zero driver takes.
@@ -178,13 +256,17 @@ private:
   llvm::Value *emitBarrier() {
     unsigned flags = constant(0);
     unsigned semantics = (flags & 1 ? spv::MemorySemanticsWorkgroupMemoryMask : 0) |
-                         (flags & 2 ? spv::MemorySemanticsCrossWorkgroupMemoryMask : 0);
+                         (flags & 2 ? spv::MemorySemanticsCrossWorkgroupMemoryMask : 0) |
+                         (flags & 4 ? spv::MemorySemanticsImageMemoryMask : 0);
     if (instruction_.is(Op::Fence)) {
-      call_.number(flags & 2 ? spv::ScopeDevice : spv::ScopeWorkgroup);
-      return call_.number(semantics | spv::MemorySemanticsAcquireReleaseMask).emit("MemoryBarrier", ir::Void);
+      ir::MemoryOrder order = instruction_.order;
+      semantics |= semanticsOf(order == ir::MemoryOrder::Default ? ir::MemoryOrder::AcquireRelease : order);
+      addScope(flags & 2 ? spv::ScopeDevice : spv::ScopeWorkgroup);
+      return call_.number(semantics).emit("MemoryBarrier", ir::Void);
     }
-    unsigned scope = instruction_.is(Op::Barrier) ? spv::ScopeWorkgroup : spv::ScopeSubgroup;
-    call_.number(scope).number(scope).number(semantics | spv::MemorySemanticsSequentiallyConsistentMask);
+    spv::Scope waiting = instruction_.is(Op::Barrier) ? spv::ScopeWorkgroup : spv::ScopeSubgroup;
+    call_.number(waiting);
+    addScope(waiting).number(semantics | spv::MemorySemanticsSequentiallyConsistentMask);
     return call_.emit("ControlBarrier", ir::Void);
   }
 

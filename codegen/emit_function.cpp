@@ -144,6 +144,7 @@ private:
     case Op::Vector: return emitVector(instruction);
     case Op::Extract: return builder_.CreateExtractElement(operand(0), laneIndex(instruction));
     case Op::Insert: return builder_.CreateInsertElement(operand(0), operand(1), laneIndex(instruction));
+    case Op::SpaceCast: return builder_.CreateAddrSpaceCast(plain(instruction.operand(0)), types_(instruction.type()));
     case Op::PtrAdd: return emitPtrAdd(instruction);
     case Op::Load:
     case Op::Store:

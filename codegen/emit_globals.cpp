@@ -1,5 +1,5 @@
-// Constant tables and local variables. One SPIR-V instruction holds at most 65,535 words, so a long table, like one
-// with pointers in it, becomes a packed struct of pieces.
+// Variables in constant, global and local memory. One SPIR-V instruction holds at most 65,535 words, so a long table,
+// like one with pointers in it, becomes a packed struct of pieces.
 #include "codegen/emitter.h"
 #include "codegen/limits.h"
 

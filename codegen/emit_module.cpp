@@ -25,9 +25,7 @@ void describeKernel(const ir::Function &kernel, llvm::Function &function) {
     spaces.push_back(unsigned(type.isImage()     ? ir::Space::Global
                               : type.isPointer() ? type.space()
                                                  : ir::Space::Private));
-    const char *access = !type.isImage()                               ? "none"
-                         : type.imageAccess() == ir::ImageAccess::Read ? "read_only"
-                                                                       : "write_only";
+    const char *access = type.isImage() ? ir::accessName(type.imageAccess()) : "none";
     accesses.push_back(llvm::MDString::get(context, access));
     typeNames.push_back(
         llvm::MDString::get(context, parameter->typeName.empty() ? defaultTypeName(type) : parameter->typeName));
@@ -40,6 +38,8 @@ void describeKernel(const ir::Function &kernel, llvm::Function &function) {
   function.setMetadata("kernel_arg_type_qual", llvm::MDNode::get(context, qualifiers));
   if (kernel.requiredGroupSize)
     function.setMetadata("reqd_work_group_size", numbers(context, *kernel.requiredGroupSize));
+  if (kernel.requiredSubGroupSize)
+    function.setMetadata("intel_reqd_sub_group_size", numbers(context, {kernel.requiredSubGroupSize}));
 }
 
 llvm::Function *declare(Emission &emission, const ir::Function &source) {

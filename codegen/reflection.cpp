@@ -36,12 +36,12 @@ ir::Space spaceOf(uint32_t storageClass) {
 
 ir::Type imageType(const SpirvInstruction &image) {
   using ir::ImageShape;
-  bool isArray = image[4], isWritten = image.operands.size() > 8 && image[8] != spv::AccessQualifierReadOnly;
+  bool isArray = image[4];
   ImageShape shape = image[2] == spv::Dim1D   ? (isArray ? ImageShape::LineArray : ImageShape::Line)
                      : image[2] == spv::Dim2D ? (isArray ? ImageShape::PlaneArray : ImageShape::Plane)
                      : image[2] == spv::Dim3D ? ImageShape::Volume
                                               : ImageShape::LineBuffer;
-  return ir::Type::image(shape, isWritten ? ir::ImageAccess::Write : ir::ImageAccess::Read);
+  return ir::Type::image(shape, image.operands.size() > 8 ? ir::ImageAccess(image[8]) : ir::ImageAccess::Read);
 }
 
 /// The operands of an instruction in a function that can be the address of a variable. The rest may be literals.

@@ -63,6 +63,8 @@ Words translate(llvm::Module &module, unsigned minorVersion, bool allowContracti
   SPIRV::TranslatorOpts options(SPIRV::VersionNumber(0x10000 | minorVersion << 8),
                                 {{ExtensionID::SPV_KHR_no_integer_wrap_decoration, true},
                                  {ExtensionID::SPV_EXT_shader_atomic_float_add, true},
+                                 {ExtensionID::SPV_EXT_shader_atomic_float_min_max, true},
+                                 {ExtensionID::SPV_KHR_integer_dot_product, true},
                                  // Never used, but without it the translator exits on any function with a word such as
                                  // GroupFMulKHR in its name (test/codegen/names.krn).
                                  {ExtensionID::SPV_KHR_uniform_group_instructions, true},

@@ -21,6 +21,11 @@ class Block;
 class Module;
 
 enum class Rounding : uint8_t { Default, NearestEven, TowardZero, Up, Down };
+/// By default an atomic is relaxed, and a fence both acquires and releases.
+enum class MemoryOrder : uint8_t { Default, Acquire, Release, AcquireRelease, Sequential };
+/// By default, a barrier's scope is those that wait at it. Otherwise it is all that can reach the memory on this
+/// device.
+enum class MemoryScope : uint8_t { Default, WorkItem, SubGroup, WorkGroup, Device, AllDevices };
 
 /// The parts of an instruction that are not values. ops.def says which operation reads which.
 struct Attributes {
@@ -29,6 +34,8 @@ struct Attributes {
   unsigned align = 0;
   Type element;
   Rounding rounding = Rounding::Default;
+  MemoryOrder order = MemoryOrder::Default;
+  MemoryScope scope = MemoryScope::Default;
   bool noSignedWrap = false; ///< On add, sub, mul and shl: signed overflow does not happen where the result matters.
   bool isVolatile = false;
   bool saturate = false;
@@ -159,6 +166,7 @@ struct FunctionAttributes {
   Inlining inlining = Inlining::Default;
   bool fastMath = false; ///< Compiled with -cl-fast-relaxed-math.
   std::optional<Size3> requiredGroupSize;
+  unsigned requiredSubGroupSize = 0; ///< 0 leaves it to the device.
   Location location;
 };
 

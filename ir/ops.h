@@ -53,8 +53,9 @@ enum Trait : uint32_t {
   Clamp = 1 << 18, ///< A minimum, a maximum or both.
   Product24 = 1 << 19,
   Geometric = 1 << 20,
-  Pixel = 1 << 21, ///< Reads or writes an image.
-  Cheap = 1 << 22, ///< A builtin that becomes one or two instructions on every device.
+  Pixel = 1 << 21,      ///< Reads or writes an image.
+  NonUniform = 1 << 22, ///< Is done by those work-items of a sub-group that reach it.
+  Cheap = 1 << 23,      ///< A builtin that becomes one or two instructions on every device.
 };
 
 struct OpInfo {

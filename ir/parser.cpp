@@ -53,12 +53,12 @@ public:
         module_.files.push_back(in_.string());
       else if (keyword == "struct" || keyword == "union")
         parseRecord();
-      else if (keyword == "constant" || keyword == "local")
+      else if (keyword == "constant" || keyword == "global" || keyword == "local")
         parseGlobal();
       else if (keyword == "kernel" || keyword == "function")
         parseFunction();
       else
-        in_.fail("expected 'kernel', 'function', 'constant', 'local', 'struct', 'union' or 'file'");
+        in_.fail("expected 'kernel', 'function', 'constant', 'global', 'local', 'struct', 'union' or 'file'");
     }
     resolveSymbols();
     if (std::optional<Violation> violation = verify(module_))
@@ -103,6 +103,14 @@ private:
     return true;
   }
 
+  template <typename Enum>
+  bool choice(llvm::ArrayRef<const char *> names, Enum &field) {
+    for (size_t value = 1; value < names.size(); ++value)
+      if (in_.accept(names[value]))
+        return field = Enum(value), true;
+    return false;
+  }
+
   // record = ("struct" | "union") string "bytes" number "align" number "{" {offset type name {extent}} "}"
   void parseRecord() {
     Record &record = module_.records.emplace_back();
@@ -121,11 +129,11 @@ private:
     }
   }
 
-  // global = ("constant" | "local") @name "of" type "bytes" number "align" number [linkage] ["declared"]
+  // global = ("constant" | "global" | "local") @name "of" type "bytes" number "align" number [linkage] ["declared"]
   //          ["data" string] {"pointer" offset @name addend} [location]
   void parseGlobal() {
     const char *start = in_.position();
-    Space space = in_.word("a keyword") == "local" ? Space::Local : Space::Constant;
+    Space space = *llvm::find_if(allSpaces, [&](Space each) { return in_.accept(spaceName(each)); });
     Reference name = reference('@');
     Global *global = module_.addGlobal(name.name, space);
     places_[global] = start;
@@ -167,7 +175,7 @@ private:
   }
 
   // function = ("kernel" | "function") @name "(" parameters ")" [":" type] [linkage] ["always_inline" | "noinline"]
-  //            ["fast_math"] ["group" x y z] [location] ["{" {block} "}"]
+  //            ["fast_math"] ["group" x y z] ["sub_group" size] [location] ["{" {block} "}"]
   void parseFunction() {
     const char *start = in_.position();
     bool isKernel = in_.word("a keyword") == "kernel";
@@ -195,6 +203,7 @@ private:
     function.fastMath = in_.accept("fast_math");
     if (in_.accept("group"))
       function.requiredGroupSize = Size3{in_.number(), in_.number(), in_.number()};
+    number("sub_group", function.requiredSubGroupSize);
     function.location = parseLocation();
     if (in_.accept('{'))
       parseBody(function);
@@ -264,18 +273,14 @@ private:
   }
 
   bool parseAttribute(Instruction &instruction) {
-    for (Rounding rounding : {Rounding::NearestEven, Rounding::TowardZero, Rounding::Up, Rounding::Down})
-      if (in_.accept(roundingName(rounding))) {
-        instruction.rounding = rounding;
-        return true;
-      }
     if (in_.accept("of")) {
       instruction.element = in_.type();
       return true;
     }
     return number("bytes", instruction.bytes) || number("align", instruction.align) ||
            flag("nsw", instruction.noSignedWrap) || flag("volatile", instruction.isVolatile) ||
-           flag("sat", instruction.saturate);
+           flag("sat", instruction.saturate) || choice(roundingNames, instruction.rounding) ||
+           choice(orderNames, instruction.order) || choice(scopeNames, instruction.scope);
   }
 
   void resolveSymbols() {

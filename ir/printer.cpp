@@ -135,6 +135,7 @@ private:
     flag(function.fastMath, "fast_math");
     if (auto size = function.requiredGroupSize)
       out_ << " group " << (*size)[0] << ' ' << (*size)[1] << ' ' << (*size)[2];
+    number("sub_group", function.requiredSubGroupSize);
     print(function.location);
     out_ << (function.isDeclaration() ? "\n" : " {\n");
     for (Block &block : function) {
@@ -219,6 +220,8 @@ private:
     flag(instruction.isVolatile, "volatile");
     flag(instruction.saturate, "sat");
     flag(instruction.rounding != Rounding::Default, roundingName(instruction.rounding));
+    flag(instruction.order != MemoryOrder::Default, orderNames[unsigned(instruction.order)]);
+    flag(instruction.scope != MemoryScope::Default, scopeNames[unsigned(instruction.scope)]);
     print(instruction.location);
     out_ << '\n';
   }
@@ -232,11 +235,6 @@ private:
 } // namespace
 
 bool isNameCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$'; }
-
-const char *roundingName(Rounding rounding) {
-  constexpr const char *names[] = {"", "rte", "rtz", "rtp", "rtn"};
-  return names[unsigned(rounding)];
-}
 
 std::string print(const Module &module, bool locations) {
   std::string text;

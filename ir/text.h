@@ -10,8 +10,12 @@ inline constexpr unsigned TextVersion = 1;
 
 /// Whether this may be part of a name without quotes.
 bool isNameCharacter(char c);
-/// OpenCL's suffix, such as `rtz`; empty for the default.
-const char *roundingName(Rounding rounding);
+
+// By the value of the enumerator; empty for the default. The first are also the suffixes of OpenCL C.
+inline constexpr const char *roundingNames[] = {"", "rte", "rtz", "rtp", "rtn"};
+inline constexpr const char *orderNames[] = {"", "acquire", "release", "acq_rel", "seq_cst"};
+inline constexpr const char *scopeNames[] = {"", "work_item", "sub_group", "work_group", "device", "all_devices"};
+inline const char *roundingName(Rounding rounding) { return roundingNames[unsigned(rounding)]; }
 
 /// With `locations`, each instruction says where in the source it came from, and nothing is lost.
 std::string print(const Module &module, bool locations = false);

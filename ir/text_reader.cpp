@@ -22,10 +22,10 @@ std::optional<Type> typeNamed(llvm::StringRef name) {
     candidates = {Type::integer(bits), Type::floating(bits)};
   } else {
     candidates = {Bool, Type::sampler(), Type::event()};
-    for (Space space : {Space::Private, Space::Global, Space::Constant, Space::Local})
+    for (Space space : allSpaces)
       candidates.push_back(Type::pointer(space));
     for (unsigned shape = 0; shape <= unsigned(ImageShape::Volume); ++shape)
-      for (ImageAccess access : {ImageAccess::Read, ImageAccess::Write})
+      for (ImageAccess access : allAccesses)
         candidates.push_back(Type::image(ImageShape(shape), access));
   }
   for (Type candidate : candidates)

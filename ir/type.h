@@ -6,10 +6,10 @@
 
 namespace krn::ir {
 
-/// Numbered as in SPIR.
-enum class Space : uint8_t { Private, Global, Constant, Local };
+/// Numbered as in SPIR. A generic pointer may point to private, global or local memory.
+enum class Space : uint8_t { Private, Global, Constant, Local, Generic };
 enum class ImageShape : uint8_t { Line, LineArray, LineBuffer, Plane, PlaneArray, Volume };
-enum class ImageAccess : uint8_t { Read, Write };
+enum class ImageAccess : uint8_t { Read, Write, ReadWrite };
 /// How an operation reads an integer.
 enum class Sign : bool { Unsigned, Signed };
 
@@ -25,7 +25,7 @@ public:
   static constexpr Type floating(unsigned bits) { return {Kind::Float, bits}; }
   static constexpr Type pointer(Space space) { return {Kind::Pointer, 64, unsigned(space)}; }
   static constexpr Type image(ImageShape shape, ImageAccess access) {
-    return {Kind::Image, 64, unsigned(shape) * 2 + unsigned(access)};
+    return {Kind::Image, 64, unsigned(shape) * 3 + unsigned(access)};
   }
   static constexpr Type sampler() { return {Kind::Sampler, 64}; }
   static constexpr Type event() { return {Kind::Event, 64}; }
@@ -44,8 +44,8 @@ public:
   constexpr unsigned bits() const { return bits_; } ///< Of one lane.
   constexpr unsigned lanes() const { return lanes_; }
   constexpr Space space() const { return Space(detail_); }
-  constexpr ImageShape imageShape() const { return ImageShape(detail_ / 2); }
-  constexpr ImageAccess imageAccess() const { return ImageAccess(detail_ % 2); }
+  constexpr ImageShape imageShape() const { return ImageShape(detail_ / 3); }
+  constexpr ImageAccess imageAccess() const { return ImageAccess(detail_ % 3); }
 
   constexpr Type withLanes(unsigned lanes) const { return {kind_, bits_, detail_, lanes}; }
   constexpr Type scalar() const { return withLanes(1); }
@@ -76,7 +76,11 @@ inline constexpr Type Void, Bool = Type::boolean();
 inline constexpr Type I8 = Type::integer(8), I16 = Type::integer(16), I32 = Type::integer(32), I64 = Type::integer(64);
 inline constexpr Type F16 = Type::floating(16), F32 = Type::floating(32), F64 = Type::floating(64);
 
-/// `private`, `global`, `constant` or `local`.
+inline constexpr Space allSpaces[] = {Space::Private, Space::Global, Space::Constant, Space::Local, Space::Generic};
+inline constexpr ImageAccess allAccesses[] = {ImageAccess::Read, ImageAccess::Write, ImageAccess::ReadWrite};
+
+// As OpenCL C spells them: `global`, `read_only`.
 const char *spaceName(Space space);
+const char *accessName(ImageAccess access);
 
 } // namespace krn::ir

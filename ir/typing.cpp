@@ -42,6 +42,11 @@ std::string signatureError(const Instruction &instruction) {
 bool isValidConversion(Op op, Type from, Type to) {
   if (op == Op::Bitcast)
     return from.isNumber() && to.isNumber() && from.storeSize() == to.storeSize();
+  if (op == Op::SpaceCast || op == Op::TrySpaceCast) {
+    auto isNamed = [](Type type) { return type.space() != Space::Generic && type.space() != Space::Constant; };
+    return from.space() == Space::Generic ? isNamed(to)
+                                          : isNamed(from) && to.space() == Space::Generic && op == Op::SpaceCast;
+  }
   if (from.lanes() != to.lanes())
     return false;
   switch (op) {
@@ -81,23 +86,40 @@ const char *accessError(const Instruction &instruction) {
 }
 
 const char *atomicError(const Instruction &instruction) {
-  Space space = instruction.operand(0)->type().space();
-  return unless(!instruction.type().isVector() && instruction.type().bits() >= 32 &&
-                    (space == Space::Global || space == Space::Local),
+  bool isStore = instruction.is(Op::AtomicStore);
+  Type type = isStore ? instruction.operand(1)->type() : instruction.type();
+  MemoryOrder order = instruction.order, senseless = isStore ? MemoryOrder::Acquire : MemoryOrder::Release;
+  if ((isStore || instruction.is(Op::AtomicLoad)) && (order == senseless || order == MemoryOrder::AcquireRelease))
+    return "a load cannot release, and a store cannot acquire";
+  return unless(!type.isVector() && type.bits() >= 32 && instruction.operand(0)->type().space() != Space::Private,
                 "an atomic works on a 32- or 64-bit scalar in global or local memory");
 }
 
+const char *collectiveError(const Instruction &instruction) {
+  if (instruction.is(Op::Ballot))
+    return unless(instruction.type() == I32.withLanes(4), "a ballot is i32x4");
+  if (instruction.has(NonUniform)) {
+    uint64_t cluster = constantBits(instruction.operand(2)).value_or(3);
+    if (cluster != 0 && (!llvm::isPowerOf2_64(cluster) || constantBits(instruction.operand(1)) != 0))
+      return "only a reduction has clusters, and their size is a constant power of two";
+  }
+  return unless(!instruction.type().isVector(), "the value must be a scalar");
+}
+
 const char *imageError(const Instruction &instruction) {
-  bool isWrite = instruction.is(Op::ImageWrite), isSampled = instruction.is(Op::ImageSample);
+  bool isWrite = instruction.has(Writes), isSampled = instruction.is(Op::ImageSample);
   Type image = instruction.operand(0)->type(), coordinate = instruction.operand(isSampled ? 2 : 1)->type();
   Type pixel = isWrite ? instruction.operand(2)->type() : instruction.type();
   constexpr unsigned coordinateLanes[] = {1, 2, 1, 2, 4, 4};
-  if ((image.imageAccess() == ImageAccess::Write) != isWrite ||
-      (isSampled && image.imageShape() == ImageShape::LineBuffer))
+  if (image.imageAccess() == (isWrite ? ImageAccess::Read : ImageAccess::Write) ||
+      (isSampled && (image.imageShape() == ImageShape::LineBuffer || image.imageAccess() != ImageAccess::Read)))
     return "the image does not allow this access";
   if (coordinate.lanes() != coordinateLanes[unsigned(image.imageShape())] ||
       (coordinate.scalar() != I32 && (!isSampled || coordinate.scalar() != F32)))
     return "the coordinate does not suit the image";
+  if (instruction.has(Convergent))
+    return unless(image.imageShape() == ImageShape::Plane && pixel.scalar() == I32 && 8 % pixel.lanes() == 0,
+                  "a block is 1, 2, 4 or 8 words of a 2D image");
   return unless(pixel.lanes() == 4 && (pixel.scalar() == F32 || pixel.scalar() == F16 || pixel.scalar() == I32),
                 "a pixel is f32x4, f16x4 or i32x4");
 }
@@ -137,14 +159,14 @@ const char *specialError(const Instruction &instruction) {
     return unless(isValidConversion(op, operands[0]->type(), type), "cannot convert between these types");
   if (instruction.has(Atomic))
     return atomicError(instruction);
-  if (instruction.has(SeesSubGroup))
-    return unless(!type.isVector(), "the value must be a scalar");
   if (instruction.has(Geometric))
     return unless(operands[0]->type().lanes() <= 4, "a geometric function takes at most four lanes");
   if (instruction.has(Fences))
-    return unless(constantBits(operands[0]).value_or(4) <= 3, "the flags must be a constant up to 3");
+    return unless(constantBits(operands[0]).value_or(8) <= 7, "the flags must be a constant up to 7");
   if (instruction.has(Pixel))
     return imageError(instruction);
+  if (instruction.has(Convergent) && !instruction.is(Op::Call))
+    return collectiveError(instruction);
   if (instruction.has(Product24))
     return unless(type.bits() == 32, "the operands must have 32 bits");
   switch (op) {
@@ -183,6 +205,8 @@ const char *attributeError(const Instruction &instruction) {
   bool isStray =
       (instruction.callee && !instruction.is(Op::Call)) ||
       (instruction.noSignedWrap && !isAnyOf({Op::Add, Op::Sub, Op::Mul, Op::Shl})) ||
+      (instruction.order != MemoryOrder::Default && !instruction.has(Atomic) && !instruction.is(Op::Fence)) ||
+      (instruction.scope != MemoryScope::Default && !instruction.has(Atomic | Fences)) ||
       (instruction.saturate && !isAnyOf({Op::FPToSI, Op::FPToUI})) ||
       (instruction.rounding != Rounding::Default && !isAnyOf({Op::SIToFP, Op::UIToFP, Op::FPTrunc, Op::StoreHalf}));
   return unless(!isStray, "an attribute does not apply to this operation");

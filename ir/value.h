@@ -85,7 +85,8 @@ private:
   llvm::SmallVector<uint64_t, 1> lanes_;
 };
 
-/// The address of a constant table, or of a kernel's local variable.
+/// The address of a constant table, of a kernel's local variable, or of a variable in global memory that keeps its
+/// value from one launch to the next.
 class Global : public Value {
 public:
   /// The eight bytes at `offset` hold the address of `target` plus `addend`.

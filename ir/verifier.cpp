@@ -39,6 +39,8 @@ private:
     if (auto size = function_.requiredGroupSize)
       if (llvm::any_of(*size, [](uint64_t extent) { return extent == 0 || extent > UINT32_MAX; }))
         return "a group size is from 1 to 4294967295";
+    if (unsigned size = function_.requiredSubGroupSize; size && !llvm::isPowerOf2_32(size))
+      return "a sub-group size is a power of two";
     for (Parameter *parameter : function_.parameters()) {
       Type type = parameter->type();
       bool isPrivate = type == Type::pointer(Space::Private);
@@ -50,6 +52,8 @@ private:
         return "a struct parameter must be a private pointer";
       if (function_.isKernel && (type.isBool() || type == Type::event() || (isPrivate && !parameter->structBytes)))
         return "a kernel cannot take a bool, an event or a private pointer";
+      if (function_.isKernel && type == Type::pointer(Space::Generic))
+        return "a kernel cannot take a generic pointer";
     }
     return nullptr;
   }
@@ -142,21 +146,21 @@ private:
 
 const char *globalError(const Global &global, const Symbols &symbols) {
   Space space = global.type().space();
-  if (space != Space::Constant && space != Space::Local)
-    return "a global lives in constant or local memory";
+  if (space == Space::Private || space == Space::Generic)
+    return "a global lives in constant, global or local memory";
   if (!llvm::isPowerOf2_32(global.align))
     return "the alignment must be a power of two";
   if (!global.element.isValid() || !global.element.size() || global.bytes % global.element.size() != 0)
     return "the size must be a whole number of elements";
-  bool hasContents = space == Space::Constant && !global.isDeclaration;
+  bool hasContents = space != Space::Local && !global.isDeclaration;
   if (global.contents.size() != (hasContents ? global.bytes : 0))
-    return "the data must fill a constant, and nothing else has any";
+    return "the data must fill a definition in constant or global memory, and nothing else has any";
   uint64_t firstFree = 0;
   for (const Global::Relocation &relocation : global.relocations) {
     if (relocation.offset < firstFree || global.contents.size() < 8 || relocation.offset > global.contents.size() - 8)
       return "pointers must lie inside the data, in order and apart";
-    if (!symbols.contains(relocation.target) || relocation.target->type().space() != Space::Constant)
-      return "a pointer in data must point to a constant of this module";
+    if (!symbols.contains(relocation.target) || relocation.target->type().space() == Space::Local)
+      return "a pointer in data must point to constant or global memory of this module";
     firstFree = relocation.offset + 8;
   }
   return nullptr;

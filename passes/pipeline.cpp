@@ -32,6 +32,7 @@ constexpr Pass Passes[] = {
    [](Module &module, const Context &context) { inlineCalls(module, context.inlining); }},
   {"no-alias",      "act on `restrict`, where that is safe",          plain<settleNoAlias>},
   {"promote",       "split aggregates, and put variables in SSA form", plain<promote>},
+  {"infer-spaces",  "give generic pointers their named address space", plain<inferSpaces>},
   {"simplify",      "fold constants and apply identities",            plain<simplify>},
   {"simplify-cfg",  "fold branches and join blocks",                  plain<simplifyCfg>},
   {"clean-up",      "simplify and simplify-cfg in turn",              plain<cleanUp>},

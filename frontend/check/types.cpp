@@ -52,7 +52,7 @@ std::string QualifiedType::str() const {
   if (inner->isRecord())
     text += inner->is(Kind::Union) ? "union " : "struct ";
   if (inner->is(Kind::Image))
-    text += inner->ir.imageAccess() == ir::ImageAccess::Read ? "read_only " : "write_only ";
+    text.append(ir::accessName(inner->ir.imageAccess())).append(" ");
   text += inner->name.empty() ? "(unnamed)" : inner->name;
   if (declarator.ends_with(' '))
     declarator.pop_back();
@@ -80,7 +80,7 @@ Types::Types() {
     }
   }
   for (unsigned shape = 0; shape < std::size(imageNames); ++shape)
-    for (ir::ImageAccess access : {ir::ImageAccess::Read, ir::ImageAccess::Write})
+    for (ir::ImageAccess access : ir::allAccesses)
       images_.push_back(addOpaque(Kind::Image, ir::Type::image(ir::ImageShape(shape), access), imageNames[shape]));
   error = add({.kind = Kind::Error, .size = 1, .name = "<error>"});
   voidType = add({.kind = Kind::Void, .isComplete = false, .size = 1, .name = "void"});
@@ -101,7 +101,7 @@ const Type *Types::integer(unsigned bits, Sign sign, unsigned lanes) const {
 }
 
 const Type *Types::image(ir::ImageShape shape, ir::ImageAccess access) const {
-  return images_[unsigned(shape) * 2 + unsigned(access)];
+  return images_[unsigned(shape) * std::size(ir::allAccesses) + unsigned(access)];
 }
 
 const Type *Types::pointer(QualifiedType pointee) {

@@ -20,6 +20,10 @@ bool areDisjoint(Value *a, Value *b) {
   return (!isa<Parameter>(a) && !isa<Parameter>(b)) || excludesParameters(a) || excludesParameters(b);
 }
 
+bool mayShareMemory(Space a, Space b) {
+  return a == b || ((a == Space::Generic || b == Space::Generic) && a != Space::Constant && b != Space::Constant);
+}
+
 bool escapes(Value *allocation) {
   llvm::SmallVector<Value *> pending{allocation};
   while (!pending.empty())
@@ -67,6 +71,8 @@ Value *Aliases::objectOf(Value *pointer) {
       object = found;
     } else if (Instruction *step = match(value, Op::PtrAdd)) {
       pending.push_back(step->operand(0));
+    } else if (Instruction *cast = match(value, Op::SpaceCast)) {
+      pending.push_back(cast->operand(0));
     } else if (Instruction *select = match(value, Op::Select)) {
       llvm::append_range(pending, select->operands().drop_front());
     } else if (Instruction *phi = match(value, Op::Phi); phi && phi->operands().size() <= MaxSearch) {
@@ -114,7 +120,7 @@ bool Aliases::mayOverlap(const Footprint &a, const Footprint &b) {
     const Footprint &other = first ? a : b;
     return !other.address.base || (other.address.base->type().space() != Space::Constant && !isHidden(other.object));
   }
-  if (first->type() != second->type())
+  if (!mayShareMemory(first->type().space(), second->type().space()))
     return false;
   if (first == second) {
     uint64_t distance = uint64_t(b.address.offset) - uint64_t(a.address.offset);

@@ -19,9 +19,9 @@ Address addressOf(ir::Value *pointer);
 inline bool isPlainAccess(const ir::Instruction &instruction) {
   return (instruction.is(ir::Op::Load) || instruction.is(ir::Op::Store)) && !instruction.isVolatile;
 }
-/// The type that a load or a store moves.
+/// The type that a load, a store or an atomic moves.
 inline ir::Type accessedType(const ir::Instruction &access) {
-  return access.is(ir::Op::Store) ? access.operand(1)->type() : access.type();
+  return access.type().isVoid() ? access.operand(1)->type() : access.type();
 }
 
 /// Bytes of memory. Without a base, it is all that another function or work-item can reach.

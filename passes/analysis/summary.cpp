@@ -28,7 +28,8 @@ void tracePointer(Parameter *parameter, const Summaries &summaries, ParameterUsa
     for (const Use &use : pending.pop_back_val()->uses()) {
       Instruction *user = use.user;
       bool escapes = user->is(Op::PtrToInt) || user->is(Op::Return) || (user->is(Op::Store) && use.index == 1);
-      if (user->is(Op::PtrAdd) || user->is(Op::Phi) || user->is(Op::Select)) {
+      if (user->is(Op::PtrAdd) || user->is(Op::Phi) || user->is(Op::Select) || user->is(Op::SpaceCast) ||
+          user->is(Op::TrySpaceCast)) {
         if (seen.insert(user).second)
           pending.push_back(user);
       } else if (user->is(Op::Call)) {
@@ -42,7 +43,7 @@ void tracePointer(Parameter *parameter, const Summaries &summaries, ParameterUsa
       }
     }
   if (parameter->type().isImage())
-    usage.isWritten &= parameter->type().imageAccess() == ImageAccess::Write;
+    usage.isWritten &= parameter->type().imageAccess() != ImageAccess::Read;
   else
     usage.isWritten &= parameter->type().space() != Space::Constant;
 }
@@ -99,6 +100,12 @@ bool observesGroup(const Instruction &instruction) {
          });
 }
 
+bool isStrayPointer(const Instruction &instruction) {
+  Type type = instruction.type();
+  return (type == Type::pointer(Space::Global) || type == Type::pointer(Space::Generic)) &&
+         (instruction.is(Op::Load) || instruction.is(Op::IntToPtr));
+}
+
 KernelSummary summariseOne(const Function &function, const Summaries &summaries) {
   KernelSummary summary{.observesGroup = function.requiredGroupSize.has_value(),
                         .hasLoops = !Loops(function).all().empty()};
@@ -107,8 +114,7 @@ KernelSummary summariseOne(const Function &function, const Summaries &summaries)
       ++summary.instructions;
       summary.observesGroup |= observesGroup(instruction);
       summary.usesWorkDim |= instruction.is(Op::WorkDim);
-      summary.hasStrayPointers |= instruction.type() == Type::pointer(Space::Global) &&
-                                  (instruction.is(Op::Load) || instruction.info().has(Conversion));
+      summary.hasStrayPointers |= isStrayPointer(instruction);
       summary.synchronises |= instruction.isVolatile || instruction.has(Atomic | Fences);
     }
   std::vector<bool> isWorthFixing = findWorthFixing(function, summaries);

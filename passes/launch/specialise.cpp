@@ -43,6 +43,7 @@ std::optional<uint64_t> answer(const Instruction &query, const LaunchFacts &fact
   switch (query.op()) {
   case Op::GlobalSize: return when(size != 0, size);
   case Op::GlobalOffset: return when(size != 0, facts.offset[dimension]);
+  case Op::EnqueuedLocalSize:
   case Op::LocalSize: return when(local != 0, local);
   case Op::NumGroups: return size != 0 && local != 0 ? std::optional(size / local) : std::nullopt;
   default: return std::nullopt;
@@ -91,6 +92,8 @@ const char *objectionOf(const Instruction &instruction) {
     return "this reports on a single work-item";
   if (instruction.has(SeesSubGroup))
     return "this depends on the sub-group";
+  if (instruction.has(SeesGroup) && instruction.has(Convergent) && op != Op::Barrier)
+    return "the whole group computes this together";
   if (op == Op::Fence || instruction.isVolatile || (instruction.has(Atomic) && !instruction.uses().empty()))
     return "work-items may wait for each other here";
   return nullptr;

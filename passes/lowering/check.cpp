@@ -32,6 +32,7 @@ uint64_t bytesTouched(const Instruction &instruction, unsigned operand) {
     return 0;
   switch (instruction.op()) {
   case Op::Load:
+  case Op::AtomicStore:
   case Op::Store: return operand == 0 ? accessedType(instruction).storeSize() : 0;
   case Op::Copy:
   case Op::Clear: return instruction.bytes;
@@ -104,6 +105,7 @@ private:
     Builder builder(pointer.next());
     switch (pointer.op()) {
     case Op::Alloca: return {number(0), number(pointer.bytes)};
+    case Op::SpaceCast: return boundsOf(pointer.operand(0));
     case Op::Phi: return {builder.phi(I64), builder.phi(I64)};
     case Op::PtrAdd: {
       Bounds base = boundsOf(pointer.operand(0));
@@ -211,7 +213,7 @@ private:
     Value *fits = builder.apply(Op::ULe, {number(bytes), builder.apply(Op::Sub, {bounds.size, bounds.offset})});
     builder = guard(access, builder.apply(Op::And, {startsInside, fits}));
 
-    bool isRead = !access.info().has(Writes) || (access.is(Op::Copy) && operand == 1);
+    bool isRead = !access.has(Writes) || access.is(Op::AtomicLoad) || (access.is(Op::Copy) && operand == 1);
     std::string what = std::string(isRead ? "read" : "write") + " of element {0} of " + describeObject(pointer);
     Value *isNull = builder.apply(Op::Eq, {bounds.size, number(0)});
     Value *text = builder.apply(Op::Select, {isNull, message(access.location, what + ", which is null or empty"),

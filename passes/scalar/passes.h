@@ -19,6 +19,9 @@ void inlineCalls(ir::Module &module, InlinePolicy policy);
 /// Inlines one call. Returns the calls that came in with the body.
 std::vector<ir::Instruction *> inlineCall(ir::Instruction &call);
 
+/// Returns whether an access now names its address space.
+bool inferSpaces(ir::Function &function);
+/// Runs `inferSpaces` too, since each of the two makes work for the other.
 void promote(ir::Function &function);
 /// Turns allocations into SSA values. Each must only be loaded and stored, whole and with one type.
 void promoteVariables(ir::Function &function, llvm::ArrayRef<ir::Instruction *> variables);

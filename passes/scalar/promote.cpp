@@ -24,7 +24,7 @@ using namespace ir;
 namespace {
 
 constexpr uint64_t MaxCopiedBytes = 512;
-constexpr unsigned MaxRounds = 3; ///< Promoting a pointer can free what it points to.
+constexpr unsigned MaxRounds = 4; ///< Promoting a pointer can free what it points to.
 
 struct Cell {
   uint64_t offset;
@@ -279,9 +279,11 @@ private:
 } // namespace
 
 void promote(Function &function) {
-  for (unsigned round = 0; round < MaxRounds; ++round)
-    if (!Splitter(function).run())
+  for (unsigned round = 0; round < MaxRounds; ++round) {
+    bool hasPromotedPointer = Splitter(function).run();
+    if (!inferSpaces(function) && !hasPromotedPointer)
       break;
+  }
 }
 
 } // namespace krn::passes

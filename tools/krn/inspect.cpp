@@ -27,7 +27,7 @@ std::string declaration(const codegen::ParameterDescription &parameter) {
     ir::Space space = parameter.type.space();
     text = std::string(parameter.isConst && space != ir::Space::Constant ? "const " : "") + ir::spaceName(space) + ' ';
   } else if (parameter.type.isImage()) {
-    text = parameter.type.imageAccess() == ir::ImageAccess::Read ? "read_only " : "write_only ";
+    text = std::string(ir::accessName(parameter.type.imageAccess())) + ' ';
   }
   return text + parameter.typeName + (parameter.name.empty() ? "" : ' ' + parameter.name);
 }

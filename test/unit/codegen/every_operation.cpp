@@ -14,10 +14,10 @@ std::vector<Type> allTypes() {
   for (Type scalar : {Bool, I8, I16, I32, I64, F16, F32, F64})
     for (unsigned lanes : {1, 2, 3, 4, 16})
       types.push_back(scalar.withLanes(lanes));
-  for (Space space : {Space::Private, Space::Global, Space::Constant, Space::Local})
+  for (Space space : allSpaces)
     types.push_back(Type::pointer(space));
   for (unsigned shape = 0; shape <= unsigned(ImageShape::Volume); ++shape)
-    for (ImageAccess access : {ImageAccess::Read, ImageAccess::Write})
+    for (ImageAccess access : allAccesses)
       types.push_back(Type::image(ImageShape(shape), access));
   return types;
 }
@@ -63,7 +63,7 @@ private:
                                                          : letter == '?' || type.isPointer())
         values.push_back(parameter);
     if (letter == 'i')
-      values.push_back(builder_.constant(I32, 3));
+      values.insert(values.end(), {builder_.constant(I32, 0), builder_.constant(I32, 2)});
     return values;
   }
 
@@ -79,6 +79,8 @@ private:
     std::optional<Type> result = typeOfLetter(info.result(), generic);
     for (Type type : result ? std::vector{*result} : allTypes()) {
       tryAdding(info.op, type, operands, {.bytes = 12, .align = 4});
+      if (info.has(Atomic | Fences))
+        tryAdding(info.op, type, operands, {.order = MemoryOrder::Sequential, .scope = MemoryScope::AllDevices});
       if (!info.has(Conversion) && info.op != Op::StoreHalf)
         continue;
       tryAdding(info.op, type, operands, {.rounding = Rounding::Up});
@@ -102,17 +104,18 @@ private:
 } // namespace
 
 TEST(Codegen, EveryOperationOnEveryTypeIsValidAndImportsNothing) {
-  Module module;
-  Catalogue catalogue(module);
-  std::set<Op> wanted;
-  for (const OpInfo &info : allOps())
-    if (!info.has(Terminator | Pinned) && !info.signature.ends_with('*')) {
-      wanted.insert(info.op);
-      catalogue.addEveryUse(info);
-    }
-  EXPECT_EQ(catalogue.finish(), wanted);
-
   for (unsigned minorVersion : {0, 2, 4}) {
+    Module module;
+    Catalogue catalogue(module);
+    std::set<Op> wanted;
+    for (const OpInfo &info : allOps())
+      if (!info.has(Terminator | Pinned) && !info.signature.ends_with('*') &&
+          (minorVersion >= 3 || !info.has(NonUniform))) {
+        wanted.insert(info.op);
+        catalogue.addEveryUse(info);
+      }
+    EXPECT_EQ(catalogue.finish(), wanted);
+
     std::string text = textOf(emit(module, {.minorVersion = minorVersion}));
     EXPECT_NE(text.find("Version: 1." + std::to_string(minorVersion)), std::string::npos);
     EXPECT_NE(text.find("u_mad24"), std::string::npos);
@@ -120,10 +123,9 @@ TEST(Codegen, EveryOperationOnEveryTypeIsValidAndImportsNothing) {
       auto [name, linkage] = rest.split('\n').first.split("\" ");
       EXPECT_TRUE(linkage != "Import" || name.str().starts_with("__spirv_BuiltIn")) << name.str();
     }
+    std::string printed = print(module, true);
+    EXPECT_EQ(print(*parse(printed), true), printed);
   }
-
-  std::string printed = print(module, true);
-  EXPECT_EQ(print(*parse(printed), true), printed);
 }
 
 TEST(Codegen, ATableLongerThanAnInstructionIsSplit) {
