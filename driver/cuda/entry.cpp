@@ -14,9 +14,6 @@ namespace {
 
 using namespace llvm;
 
-/// The widest access that PTX has. Variables are aligned to it, so that neighbouring accesses can merge.
-const Align WidestAccess(16);
-
 Constant *dynamicLocalMemory(Module &module, uint64_t offset) {
   constexpr StringLiteral Name = "dynamic$local";
   Type *byte = Type::getInt8Ty(module.getContext());
@@ -43,7 +40,7 @@ void placeVariables(Module &module, const KernelInfo &info) {
     variable.setLinkage(GlobalValue::InternalLinkage);
     Align natural = variable.getAlign().value_or(layout.getABITypeAlign(variable.getValueType()));
     bool isMoved = variable.getAddressSpace() == LocalSpace && dynamicVariableBytes(info) != 0;
-    variable.setAlignment(isMoved ? natural : std::max(natural, WidestAccess));
+    variable.setAlignment(isMoved ? natural : std::max(natural, Align(WidestAccess)));
   }
   if (dynamicVariableBytes(info) == 0)
     return;

@@ -13,6 +13,9 @@ namespace krn::driver::cuda {
 /// All PTX is for Volta, the first with independent threads. NVIDIA's driver compiles it for the GPU at hand.
 inline constexpr unsigned OldestArchitecture = 70;
 
+/// In bytes. Variables are aligned to it, so that neighbouring accesses can merge.
+inline constexpr uint64_t WidestAccess = 16;
+
 /// Renumbers address spaces for NVPTX: constant memory becomes global memory whose loads are invariant, and generic
 /// pointers join private ones in space 0. Functions keep their names, but may be replaced.
 void mapAddressSpaces(llvm::Module &module);
@@ -25,9 +28,6 @@ llvm::Function &buildEntry(llvm::Function &kernel, const KernelInfo &info);
 
 /// Implements the calls of builtins/primitives.h.
 void lowerPrimitives(llvm::Function &entry, const KernelInfo &info);
-
-/// Merges neighbouring loads and stores. It is best run last, when their alignment is known.
-void widenAccesses(llvm::Function &function);
 
 /// Rewrites what NVPTX cannot select or gets wrong. Throws an Error for the rest of what would be fatal to it.
 void legalise(llvm::Module &module);
