@@ -51,6 +51,8 @@ constexpr Pass Passes[] = {
    [](Module &module, const Context &context) { addChecks(module, context.diagnostics); }},
   {"inline-failing", "inline the functions that can fail", nullptr,
    [](Module &module, const Context &) { inlineCalls(module, InlinePolicy::Failing); }},
+  {"keep-barriers", "make a work-item that fails still come to its group's barriers", nullptr,
+   [](Module &module, const Context &) { keepBarriersWhole(module); }},
   {"lower-fail", "turn `fail` into a report in the fault record", nullptr,
    [](Module &module, const Context &context) { lowerFailures(module, context.diagnostics); }},
 };
@@ -115,6 +117,8 @@ void finalise(Module &module, const PipelineOptions &options, Diagnostics &diagn
   required.disabled.clear();
   runSequence(module, options.check ? "prune check prune lower-fail" : "prune inline-failing prune lower-fail",
               {required, diagnostics});
+  if (!options.isForOwnDriver)
+    runSequence(module, "keep-barriers", {required, diagnostics});
 }
 
 void run(Module &module, llvm::ArrayRef<std::string> names, const PipelineOptions &options, Diagnostics &diagnostics) {

@@ -11,6 +11,8 @@ struct PipelineOptions {
   bool optimise = true;
   bool check = false;      ///< Adds run-time checks of memory accesses, divisions and barriers.
   bool verifyEach = false; ///< Verifies the module after every pass.
+  /// Leaves out the steps of `finalise` that only other drivers need.
+  bool isForOwnDriver = false;
   std::vector<std::string> disabled;
   /// Called after each pass, with its time; for --time-passes and for dumps.
   std::function<void(llvm::StringRef pass, double milliseconds, const ir::Module &)> afterPass;

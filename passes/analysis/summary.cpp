@@ -106,6 +106,8 @@ bool isStrayPointer(const Instruction &instruction) {
          (instruction.is(Op::Load) || instruction.is(Op::IntToPtr));
 }
 
+bool isDouble(const Value *value) { return value->type().isFloat() && value->type().bits() == 64; }
+
 KernelSummary summariseOne(const Function &function, const Summaries &summaries) {
   KernelSummary summary{.observesGroup = function.requiredGroupSize.has_value(),
                         .hasLoops = !Loops(function).all().empty()};
@@ -115,6 +117,11 @@ KernelSummary summariseOne(const Function &function, const Summaries &summaries)
       summary.observesGroup |= observesGroup(instruction);
       summary.usesWorkDim |= instruction.is(Op::WorkDim);
       summary.hasStrayPointers |= isStrayPointer(instruction);
+      summary.followsStoredPointers |=
+          summary.hasStrayPointers || (instruction.type() == Type::pointer(Space::Constant) &&
+                                       (instruction.is(Op::Load) || instruction.is(Op::IntToPtr)));
+      summary.prints |= instruction.is(Op::Printf);
+      summary.usesDoubles |= isDouble(&instruction) || llvm::any_of(instruction.operands(), isDouble);
       summary.synchronises |= instruction.isVolatile || instruction.has(Atomic | Fences);
     }
   std::vector<bool> isWorthFixing = findWorthFixing(function, summaries);
@@ -140,6 +147,9 @@ KernelSummary summarise(const Function &kernel) {
     whole.observesGroup |= summary.observesGroup;
     whole.synchronises |= summary.synchronises;
     whole.hasStrayPointers |= summary.hasStrayPointers;
+    whole.followsStoredPointers |= summary.followsStoredPointers;
+    whole.prints |= summary.prints;
+    whole.usesDoubles |= summary.usesDoubles;
     whole.usesWorkDim |= summary.usesWorkDim;
     whole.hasLoops |= summary.hasLoops;
     whole.instructions += summary.instructions;

@@ -19,6 +19,9 @@ struct KernelSummary {
   bool synchronises = false; ///< It has barriers, fences, atomics or volatile accesses.
   /// It loads a global pointer or makes one from an integer, and so may reach a buffer other than by its parameter.
   bool hasStrayPointers = false;
+  bool followsStoredPointers = false; ///< The same, for global or constant pointers.
+  bool prints = false;
+  bool usesDoubles = false;
   bool usesWorkDim = false;
   bool hasLoops = false;
   uint64_t instructions = 0;

@@ -23,7 +23,7 @@ namespace {
 
 constexpr uint64_t BandTrips = 32, MinTrips = 4 * BandTrips;
 constexpr double MinStride = 512, MinSpan = 256 << 10; ///< In bytes.
-constexpr uint64_t GroupItems = 1024, GroupWidth = 64, GroupsPerThread = 4;
+constexpr uint64_t GroupItems = 1024, GroupWidth = 64, GroupsPerThread = 4, MaxGroupPrivateBytes = 256 << 10;
 
 /// How far the address moves in one trip, as far as the loop's counters show.
 double strideIn(const Loop &loop, Value *pointer) {
@@ -86,6 +86,11 @@ void planBands(const Launch &launch, Layout &layout) {
   auto sizeOf = [&](unsigned dimension) { return layout.axes[dimension].physicalSize(); };
   uint64_t items = sizeOf(0) * sizeOf(1) * sizeOf(2);
   uint64_t room = std::min(GroupItems, items / std::max<uint64_t>(GroupsPerThread * launch.device.computeUnits, 1));
+  // All the work-items of a group now wait at once, each with its own private arrays.
+  uint64_t privateBytes = privateBytesOf(launch.kernel);
+  for (const Axis &axis : layout.axes)
+    privateBytes *= axis.factor + (axis.edges() != 0);
+  room = std::min(room, MaxGroupPrivateBytes / std::max<uint64_t>(privateBytes, 1));
   if (room < GroupWidth || sizeOf(lanes) < GroupWidth)
     return;
 

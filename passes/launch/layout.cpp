@@ -187,6 +187,13 @@ llvm::SmallVector<Value *> queriesOf(const Function &function, Op query, unsigne
   return queries;
 }
 
+uint64_t privateBytesOf(const Function &kernel) {
+  uint64_t bytes = 0;
+  for (const Instruction &instruction : *kernel.entry())
+    bytes += instruction.is(Op::Alloca) ? instruction.bytes : 0;
+  return bytes;
+}
+
 bool applyLayout(Launch &launch, const Layout &layout) {
   Grid &grid = launch.grid;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {

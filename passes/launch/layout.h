@@ -51,6 +51,8 @@ struct Launch {
 /// The kernel's `query` instructions for one dimension.
 llvm::SmallVector<ir::Value *> queriesOf(const ir::Function &function, ir::Op query, unsigned dimension);
 
+uint64_t privateBytesOf(const ir::Function &kernel);
+
 /// Shrinks the grid where its last work-items would only find that they have nothing to do.
 void trimGrid(Launch &launch);
 /// Splits a dimension in two where the kernel divides its id by a constant.

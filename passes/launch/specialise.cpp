@@ -27,6 +27,8 @@ constexpr uint64_t MaxUnrolledSize = 400;
 /// Beyond these, a kernel keeps its layout: the analyses of merging are not linear, and ids would not fit 32 bits.
 constexpr size_t MaxLaidOutSize = 4000;
 constexpr uint64_t MaxLaidOutId = INT32_MAX - 4096;
+/// Merging, edges and bands each multiply a work-item's private arrays.
+constexpr uint64_t MaxLaidOutPrivateBytes = 4096;
 
 std::string textOf(const Size3 &size) {
   return std::to_string(size[0]) + "x" + std::to_string(size[1]) + "x" + std::to_string(size[2]);
@@ -102,6 +104,10 @@ const char *objectionOf(const Instruction &instruction) {
 bool mayLayOut(const Launch &launch) {
   if (const Instruction *obstacle = findInstruction(launch.kernel, objectionOf)) {
     launch.remark(std::string("work-items are not merged or reordered: ") + objectionOf(*obstacle), obstacle->location);
+    return false;
+  }
+  if (privateBytesOf(launch.kernel) > MaxLaidOutPrivateBytes) {
+    launch.remark("work-items are not merged or reordered: each copy would need its own large private arrays");
     return false;
   }
   bool isSmall = instructionCount(launch.kernel) <= MaxLaidOutSize &&
@@ -190,6 +196,9 @@ Specialisation specialise(const Function &kernel, const LaunchFacts &facts, cons
                 Grid{facts.globalSize.value_or(Size3{}), facts.offset,
                      kernel.requiredGroupSize ? kernel.requiredGroupSize : facts.groupSize},
                 result.remarks};
+  const bool foldsInexactly = facts.device.kind == Kind::Other;
+  if (foldsInexactly)
+    markInexactOperands(module);
   answerQueries(module, facts, launch.grid.groupSize);
 
   if (options.optimise) {
@@ -203,6 +212,8 @@ Specialisation specialise(const Function &kernel, const LaunchFacts &facts, cons
     }
     result.coarsening = *factors;
   }
+  if (foldsInexactly)
+    hideMarkedConstants(module);
   launch.kernel.requiredGroupSize = launch.grid.groupSize;
   if (facts.globalSize)
     result.grid = launch.grid;

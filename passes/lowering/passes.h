@@ -6,9 +6,14 @@
 namespace krn::passes {
 
 void divideAndSqrtInDouble(ir::Module &module);
+/// The first goes before specialisation and the second after it.
+void markInexactOperands(ir::Module &module);
+void hideMarkedConstants(ir::Module &module);
 
 void addChecks(ir::Module &module, Diagnostics &diagnostics);
 void lowerFailures(ir::Module &module, Diagnostics &diagnostics);
+void keepBarriersWhole(ir::Module &module);
+void mendChannelOrders(ir::Module &module);
 /// The kernel's pointer to the fault record, added if need be.
 ir::Parameter *faultParameter(ir::Function &kernel);
 
