@@ -12,7 +12,7 @@ add_library(krn_library SHARED exports.map)
 add_library(krn::krn ALIAS krn_library)
 add_dependencies(krn_library ze_krn)
 target_link_libraries(krn_library PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,krn_runtime>)
-target_link_options(krn_library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(krn_library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,nodelete)
 target_compile_features(krn_library PUBLIC cxx_std_20)
 target_include_directories(krn_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

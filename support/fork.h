@@ -13,6 +13,8 @@ namespace krn {
 /// Turns on what follows for this library; later calls do nothing. fork() waits for the libraries in the opposite order
 /// of their calls, so one that calls another while it holds a ForkSafeMutex has to make this call after that other.
 void watchForks();
+/// Makes that call anew, for a library that needed it before it loaded the other.
+void watchForksFirst();
 
 /// How many forks lie between the process that called `watchForks` and this one.
 uint32_t forkCount();

@@ -12,6 +12,7 @@ struct Operand {
   size_t bytes = 0;
   void *address = nullptr; ///< Of a value, of memory or of a host array.
   bool isConst = false;
+  bool isWhole = false; ///< Of a host array: it is a whole allocation, and no part of a larger array.
   const std::shared_ptr<Allocation> *allocation = nullptr; ///< Of memory that is not empty.
   const std::shared_ptr<ImageState> *image = nullptr;
   const Sampler *sampler = nullptr;
@@ -52,7 +53,7 @@ struct Access {
   }
 
   static Operand open(const Argument &argument) {
-    Operand operand{argument.kind_, argument.type_, argument.bytes_, nullptr, argument.isConst_};
+    Operand operand{argument.kind_, argument.type_, argument.bytes_, nullptr, argument.isConst_, argument.isWhole_};
     if (argument.kind_ == Argument::Kind::Memory) {
       const auto &memory = *static_cast<const Memory *>(argument.object_);
       operand.address = memory.address_;

@@ -48,6 +48,7 @@ void DeviceState::readProperties() {
               : device.type == ZE_DEVICE_TYPE_GPU ? DeviceType::Gpu
                                                   : DeviceType::Other;
   info.vendorId = device.vendorId;
+  info.isIntegrated = device.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
   info.computeUnits = std::max(1U, device.numSlices * device.numSubslicesPerSlice * device.numEUsPerSubslice);
   info.simdWidth = device.physicalEUSimdWidth;
   info.maxAllocationBytes = device.maxMemAllocSize;
@@ -59,6 +60,8 @@ void DeviceState::readProperties() {
   KRN_ZE(zeDriverGetProperties, driver, &properties);
   model_ = llvm::join_items(' ', info.name, llvm::utohexstr(device.vendorId), llvm::utohexstr(device.deviceId),
                             llvm::utostr(info.simdWidth), llvm::utohexstr(properties.driverVersion));
+  if (isOurs()) // Intel's driver puts the time at which it started into its UUID.
+    model_ += llvm::toHex(properties.uuid.id);
 }
 
 void DeviceState::readLimits() {
@@ -68,12 +71,14 @@ void DeviceState::readLimits() {
   info.maxGroupSize = {compute.maxGroupSizeX, compute.maxGroupSizeY, compute.maxGroupSizeZ};
   info.maxGroupCount = {compute.maxGroupCountX, compute.maxGroupCountY, compute.maxGroupCountZ};
   info.localBytes = compute.maxSharedLocalMemory;
+  subGroupSizes.assign(compute.subGroupSizes, compute.subGroupSizes + compute.numSubGroupSizes);
 
   ze_device_module_properties_t module{ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
   KRN_ZE(zeDeviceGetModuleProperties, handle, &module);
   info.spirvMinorVersion = ZE_MINOR_VERSION(module.spirvVersionSupported);
   model_ += llvm::toHex(module.nativeKernelSupported.id);
   info.hasDoubles = module.flags & ZE_DEVICE_MODULE_FLAG_FP64;
+  info.hasHalves = module.flags & ZE_DEVICE_MODULE_FLAG_FP16;
 
   for (const auto &memory : listOf("zeDeviceGetMemoryProperties", zeDeviceGetMemoryProperties, handle,
                                    {ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES}))
@@ -84,6 +89,15 @@ void DeviceState::readLimits() {
   ze_device_memory_access_properties_t access{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
   info.usesHostArrays = zeDeviceGetMemoryAccessProperties(handle, &access) == ZE_RESULT_SUCCESS &&
                         (access.sharedSystemAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW);
+  const std::pair<bool, std::string_view> optional[] = {
+      {info.hasDoubles, "cl_khr_fp64"},
+      {info.hasHalves, "cl_khr_fp16"},
+      {info.hasImages, "__opencl_c_images"},
+      {module.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS, "cl_khr_int64_base_atomics"}};
+  for (auto [isPresent, extension] : optional)
+    if (!isPresent)
+      missingExtensions.push_back(extension);
+  hasHostAtomics = isOurs() || (access.hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC);
 }
 
 void DeviceState::chooseQueueGroup() {
@@ -98,13 +112,21 @@ void DeviceState::chooseQueueGroup() {
   }
 }
 
+void DeviceState::requireUsable() const {
+  if (!isUsable())
+    throw Error(info.name + " cannot be used in a child of fork(), because its parent had started the GPU's driver: " +
+                "use the CPU, fork before the first use of a device, or start a new process");
+}
+
 ze_context_handle_t DeviceState::context() {
+  requireUsable();
   if (!isAdopted)
     std::call_once(hasContext_, [&] {
+      const DelayFork delayFork;
       // Naming the device spares a program that uses only the CPU the start-up of the driver's GPUs.
       ze_context_desc_t description{ZE_STRUCTURE_TYPE_CONTEXT_DESC};
       ze_device_handle_t only = handle;
-      if (zeContextCreateEx(driver, &description, 1, &only, &context_) != ZE_RESULT_SUCCESS)
+      if (KRN_ZE_RESULT(zeContextCreateEx, driver, &description, 1, &only, &context_) != ZE_RESULT_SUCCESS)
         KRN_ZE(zeContextCreate, driver, &description, &context_);
     });
   return context_;
@@ -128,6 +150,7 @@ ze_sampler_handle_t DeviceState::sampler(const Sampler &sampler) {
 std::string DeviceState::identity() const { return model_ + " " + libraryBuildId("libze_krn"); }
 
 DriverError DeviceState::error(const char *call, ze_result_t result, std::string detail) const {
+  const CallingLoader calling;
   void *describe = nullptr;
   const char *text = nullptr;
   if (isOurs() && !zeDriverGetExtensionFunctionAddress(driver, "zeDriverGetLastErrorDescription", &describe) &&
@@ -136,13 +159,25 @@ DriverError DeviceState::error(const char *call, ze_result_t result, std::string
   return {call, result, detail};
 }
 
+/// Null for a device that has no answers about running kernels, as an NPU may not.
+static std::shared_ptr<DeviceState> describe(ze_driver_handle_t driver, ze_device_handle_t handle) {
+  try {
+    return std::make_shared<DeviceState>(driver, handle);
+  } catch (const DriverError &error) {
+    if (error.result() != ZE_RESULT_ERROR_UNSUPPORTED_FEATURE)
+      throw;
+    return nullptr;
+  }
+}
+
 /// Calls `isWanted` on each device in turn. A driver is asked for its devices only when the search gets that far,
 /// since that starts its GPUs. The list is never destroyed, so it serves the host's static destructors too.
 static std::optional<Device> findDevice(llvm::function_ref<bool(const Device &)> isWanted) {
   checkVariables();
+  const std::vector<ze_driver_handle_t> &drivers = startedDrivers();
+  const DelayFork delayFork;
   struct Known {
     std::mutex mutex;
-    std::vector<ze_driver_handle_t> drivers = startDrivers();
     size_t driversAsked = 0;
     std::vector<Device> devices;
   };
@@ -150,24 +185,30 @@ static std::optional<Device> findDevice(llvm::function_ref<bool(const Device &)>
   std::lock_guard lock(known.mutex);
   for (size_t index = 0;; ++index) {
     while (index == known.devices.size()) {
-      if (known.driversAsked == known.drivers.size())
+      if (known.driversAsked == drivers.size())
         return std::nullopt;
-      ze_driver_handle_t driver = known.drivers[known.driversAsked++];
+      const LoadingDrivers loading; // A driver may load more libraries as it lists its devices.
+      ze_driver_handle_t driver = drivers[known.driversAsked++];
       for (ze_device_handle_t handle : listOf("zeDeviceGet", zeDeviceGet, driver))
-        known.devices.push_back(Access::make<Device>(std::make_shared<DeviceState>(driver, handle)));
+        if (std::shared_ptr<DeviceState> device = describe(driver, handle))
+          known.devices.push_back(Access::make<Device>(std::move(device)));
     }
     if (isWanted(known.devices[index]))
       return known.devices[index];
   }
 }
 
-static std::optional<Device> firstOfType(DeviceType type) {
-  return findDevice([&](const Device &device) { return device.info().type == type; });
+/// A discrete GPU is usually much the faster, so it comes ahead of an integrated one.
+static std::optional<Device> bestOfType(DeviceType type) {
+  auto isOfType = [&](const Device &device) { return device.info().type == type; };
+  auto isDiscrete = [&](const Device &device) { return isOfType(device) && !device.info().isIntegrated; };
+  std::optional<Device> discrete = type == DeviceType::Gpu ? findDevice(isDiscrete) : std::nullopt;
+  return discrete ? discrete : findDevice(isOfType);
 }
 
 /// Our driver always has a CPU, so without one it was not loaded.
 [[noreturn]] static void refuseMissing(const std::string &what) {
-  if (firstOfType(DeviceType::Cpu))
+  if (bestOfType(DeviceType::Cpu))
     throw Error("there is no " + what + "; `krn devices` lists those that there are");
   throw Error("there is no " + what + ". If this program calls zeInit itself, the loader did not see krn's driver: " +
               "call krn::Device::all() before zeInit, or add " + ownDriverPath() + " to ZE_ENABLE_ALT_DRIVERS");
@@ -192,7 +233,7 @@ Device Device::best() {
   if (std::string name = variables::word("KRN_DEVICE"); !name.empty())
     return find(name);
   for (DeviceType type : {DeviceType::Gpu, DeviceType::Cpu, DeviceType::Other})
-    if (auto device = firstOfType(type))
+    if (auto device = bestOfType(type))
       return *device;
   refuseMissing("Level Zero device");
 }
@@ -201,7 +242,7 @@ Device Device::host() { return find("cpu"); }
 
 Device Device::find(std::string_view name) {
   if (name == "cpu" || name == "gpu") {
-    if (auto device = firstOfType(name == "cpu" ? DeviceType::Cpu : DeviceType::Gpu))
+    if (auto device = bestOfType(name == "cpu" ? DeviceType::Cpu : DeviceType::Gpu))
       return *device;
     refuseMissing(llvm::StringRef(name).upper() + " device");
   }

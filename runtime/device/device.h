@@ -11,7 +11,7 @@
 #include <tuple>
 
 /// As KRN_ZE, and the error has what the driver of `device` can say about it.
-#define KRN_ZE_ON(device, function, ...) (device).check(#function, function(__VA_ARGS__))
+#define KRN_ZE_ON(device, function, ...) (device).check(#function, KRN_ZE_RESULT(function, __VA_ARGS__))
 
 namespace krn::runtime {
 
@@ -25,6 +25,9 @@ public:
   /// Given a context, the device is an adopted one. Otherwise it makes its own at first need, and is never destroyed.
   DeviceState(ze_driver_handle_t driver, ze_device_handle_t handle, ze_context_handle_t context = nullptr);
 
+  /// False for a GPU that a parent process started: no GPU's driver survives fork().
+  bool isUsable() const { return forks_ == forkCount() || info.type == DeviceType::Cpu; }
+  void requireUsable() const;
   ze_context_handle_t context();
   ze_sampler_handle_t sampler(const Sampler &sampler);
   /// Text that differs between any two devices or drivers that might not take the same native code.
@@ -42,7 +45,11 @@ public:
   const ze_device_handle_t handle;
   const bool isAdopted;
   DeviceInfo info;
-  uint32_t computeOrdinal = 0; ///< The group of queues that can launch kernels.
+  uint32_t computeOrdinal = 0;                     ///< The group of queues that can launch kernels.
+  bool hasHostAtomics = false;                     ///< Its kernels can use atomics on host memory.
+  std::vector<std::string_view> missingExtensions; ///< Of OpenCL C.
+  std::vector<unsigned> subGroupSizes;
+  std::once_flag hasLoadedCompiler;
   size_t maxFillPatternBytes = 0;
   uint64_t nanosecondsPerTick = 1, timestampMask = ~0ULL;
 
@@ -51,10 +58,11 @@ private:
   void readLimits();
   void chooseQueueGroup();
 
+  const uint32_t forks_ = forkCount();
   std::string model_;
   std::once_flag hasContext_;
   ze_context_handle_t context_;
-  std::mutex samplersMutex_;
+  ForkSafeMutex samplersMutex_;
   std::map<std::tuple<Addressing, Filter, bool>, Owned<ze_sampler_handle_t, zeSamplerDestroy>> samplers_;
 };
 

@@ -2,36 +2,64 @@
 
 #include "runtime/device/drivers.h"
 
+#include "runtime/device/ze_call.h"
 #include "support/own_driver.h"
 
+#include <llvm/ADT/StringRef.h>
+
+#include <unistd.h>
+
 #include <cstdlib>
-#include <optional>
 
 namespace krn::runtime {
 namespace {
 
 constexpr const char *DriverList = "ZE_ENABLE_ALT_DRIVERS";
 // The variable replaces the loader's own list, so we repeat that. Those that are not installed are skipped.
-constexpr const char *SystemDrivers = "libze_intel_gpu.so.1,libze_intel_gpu_legacy1.so.1";
+constexpr const char *SystemDrivers =
+    "libze_intel_gpu.so.1,libze_intel_gpu_legacy1.so.1,libze_intel_vpu.so.1,libze_intel_npu.so.1";
 
+/// setenv may free the array that another thread is reading. This swaps in a changed copy, and frees nothing.
 class ScopedVariable {
 public:
-  ScopedVariable(const char *name, const std::string &value) : name_(name) {
-    if (const char *old = std::getenv(name))
-      old_ = old;
-    setenv(name, value.c_str(), 1);
+  ScopedVariable(const std::string &name, const std::string &value) : prefix_(name + "=") {
+    for (char **entry = environ; entry && *entry && !oldEntry_; ++entry)
+      oldEntry_ = std::string_view(*entry).starts_with(prefix_) ? *entry : nullptr;
+    static auto &entry = *new std::string;
+    replaceEntry((entry = prefix_ + value).data());
   }
   ScopedVariable(const ScopedVariable &) = delete;
-  ~ScopedVariable() { old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_); }
+  ~ScopedVariable() { replaceEntry(oldEntry_); }
 
 private:
-  const char *name_;
-  std::optional<std::string> old_;
+  void replaceEntry(char *replacement) const {
+    static auto &arrays = *new std::vector<std::vector<char *>>;
+    std::vector<char *> &entries = arrays.emplace_back();
+    for (char **entry = environ; entry && *entry; ++entry)
+      if (!std::string_view(*entry).starts_with(prefix_))
+        entries.push_back(*entry);
+    if (replacement)
+      entries.push_back(replacement);
+    entries.push_back(nullptr);
+    __atomic_store_n(&environ, entries.data(), __ATOMIC_RELEASE);
+  }
+
+  std::string prefix_;
+  char *oldEntry_ = nullptr;
 };
 
-} // namespace
+/// One of the functions that our driver has beyond Level Zero's, or null if none of these drivers is ours.
+template <typename Function>
+Function *ownFunction(const std::vector<ze_driver_handle_t> &drivers, const char *name) {
+  for (ze_driver_handle_t driver : drivers)
+    if (void *address = nullptr;
+        KRN_ZE_RESULT(zeDriverGetExtensionFunctionAddress, driver, name, &address) == ZE_RESULT_SUCCESS)
+      return reinterpret_cast<Function *>(address);
+  return nullptr;
+}
 
 std::vector<ze_driver_handle_t> startDrivers() {
+  const CallingLoader calling;
   const char *chosen = std::getenv(DriverList);
   std::string list = chosen && *chosen ? chosen : SystemDrivers;
   if (list.find(OwnDriver) == std::string::npos)
@@ -45,6 +73,28 @@ std::vector<ze_driver_handle_t> startDrivers() {
   if (zeDriverGet(&count, drivers.data()) != ZE_RESULT_SUCCESS)
     return {};
   return drivers;
+}
+
+[[gnu::constructor]] void watchForksFromTheStart() { watchForks(); }
+
+} // namespace
+
+const std::vector<ze_driver_handle_t> &startedDrivers() {
+  const DelayFork delayFork;
+  static const auto &drivers = *[] {
+    const LoadingDrivers loading;
+    auto *started = new std::vector(startDrivers());
+    if (auto *share = ownFunction<decltype(Compiling::useGate)>(*started, "krnDriverUseExitGate"))
+      share(Compiling::ownGate());
+    watchForksFirst();
+    return started;
+  }();
+  return drivers;
+}
+
+std::string missingDevices() {
+  auto *ask = ownFunction<const char *()>(startedDrivers(), "krnDriverMissingDevices");
+  return ask ? llvm::StringRef(ask()).rtrim().str() : "";
 }
 
 } // namespace krn::runtime

@@ -8,7 +8,10 @@
 
 namespace krn::runtime {
 
-/// Calls zeInit, and lists the drivers. If the host called it first, they are the ones that it got.
-std::vector<ze_driver_handle_t> startDrivers();
+/// Calls zeInit the first time, and lists the drivers. If the host called it first, they are the ones that it got.
+const std::vector<ze_driver_handle_t> &startedDrivers();
+
+/// Why our driver lists no GPU, in a line that starts with the vendor's name; otherwise empty.
+std::string missingDevices();
 
 } // namespace krn::runtime

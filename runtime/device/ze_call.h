@@ -1,6 +1,8 @@
 // Calling Level Zero: failures become exceptions, and handles have owners.
 #pragma once
 
+#include "support/exit.h"
+
 #include <krn/error.h>
 
 #include <level_zero/loader/ze_loader.h>
@@ -8,8 +10,10 @@
 
 #include <memory>
 
+/// Calls `function`, and gives its result.
+#define KRN_ZE_RESULT(function, ...) (::krn::CallingLoader(), function(__VA_ARGS__))
 /// Calls `function`, and throws a DriverError that names it unless it succeeds.
-#define KRN_ZE(function, ...) ::krn::runtime::check(#function, function(__VA_ARGS__))
+#define KRN_ZE(function, ...) ::krn::runtime::check(#function, KRN_ZE_RESULT(function, __VA_ARGS__))
 
 namespace krn::runtime {
 
@@ -25,9 +29,16 @@ inline void *driverHandle(zel_handle_type_t type, void *handle) {
   return unwrapped;
 }
 
+/// A handle from before a fork() is abandoned: the object may be in use by a thread that the child does not have, or
+/// belong to the parent's GPU. fork() waits for creation and destruction, for which the loader takes a lock.
 template <auto Destroy>
 struct Destroyer {
-  void operator()(auto *handle) const { Destroy(handle); }
+  uint32_t forks = forkCount();
+
+  void operator()(auto *handle) const {
+    if (forks == forkCount())
+      DelayFork(), KRN_ZE_RESULT(Destroy, handle);
+  }
 };
 
 template <typename Handle, auto Destroy>
@@ -42,10 +53,11 @@ class Into {
 public:
   explicit Into(Owner &owner) : owner_(owner) {}
   Into(const Into &) = delete;
-  ~Into() { owner_.reset(handle_); }
+  ~Into() { owner_ = Owner(handle_); }
   operator typename Owner::pointer *() { return &handle_; }
 
 private:
+  DelayFork delayFork_;
   Owner &owner_;
   typename Owner::pointer handle_ = nullptr;
 };

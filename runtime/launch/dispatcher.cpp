@@ -3,6 +3,8 @@
 #include "runtime/launch/dispatcher.h"
 
 #include "runtime/launch/checks.h"
+#include "runtime/launch/group_size.h"
+#include "support/variables.h"
 
 namespace krn::runtime {
 
@@ -11,7 +13,7 @@ static bool fits(const ir::Size3 &group, const ir::Size3 &global) {
 }
 
 Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device)
-    : DeviceCode(device), kernel_(kernel), builder_(kernel, device) {
+    : DeviceCode(device), kernel_(kernel), builder_(kernel, device), tunings_(kernel, *device) {
   policy_.emplace(kernel.info, kernel.summary(), kernel.program.parts.specialise);
 }
 
@@ -21,19 +23,16 @@ Dispatcher &Dispatcher::of(KernelState &kernel, const std::shared_ptr<DeviceStat
 
 Event Dispatcher::launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,
                          std::span<const Operand> arguments) {
-  std::lock_guard lock(mutex_);
-  const Range tuned = withTunedGroup(range);
-  Variant &variant = choose(tuned, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing);
+  const CallingLoader calling;
+  Variant::Lease lease = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing);
   return queue.submit(after, [&](Slot &slot) {
     slot.resources.kept.push_back(owner);
-    variant.append(slot, tuned, arguments);
+    lease.append(slot, arguments);
   });
 }
 
 Geometry Dispatcher::prepare(const Range &range, std::span<const Operand> arguments) {
-  std::lock_guard lock(mutex_);
-  const Range tuned = withTunedGroup(range);
-  return choose(tuned, arguments, Occasion::Rehearsal).geometry(tuned);
+  return choose(range, arguments, Occasion::Rehearsal).geometry();
 }
 
 void Dispatcher::impose(const Tuning &tuning) {
@@ -42,77 +41,115 @@ void Dispatcher::impose(const Tuning &tuning) {
   policy_.emplace(kernel_.info, kernel_.summary(), Specialise::EveryLaunch);
 }
 
-Tuning Dispatcher::tuningFor(const ir::Size3 &globalSize) {
-  constexpr size_t MaxLookUps = 64; // a size that never repeats must not cost a visit to the disk each time
-  if (imposed_)
-    return *imposed_;
-  if (auto known = tunings_.find(globalSize); known != tunings_.end())
-    return known->second;
-  if (tunings_.size() == MaxLookUps)
-    return {};
-  return tunings_[globalSize] = loadTuning(kernel_, *device, globalSize);
-}
+Tuning Dispatcher::tuningFor(const ir::Size3 &globalSize) { return imposed_ ? *imposed_ : tunings_.find(globalSize); }
 
-/// Where the kernel can observe a group size that the caller left open, a tuned one is as if the caller had given it.
-Range Dispatcher::withTunedGroup(const Range &range) {
-  if (range.group.rank() || kernel_.info.requiredGroupSize.rank() || !kernel_.summary().observesGroup ||
-      kernel_.program.parts.specialise == Specialise::Off)
+/// Settles a group size that the kernel can observe before any variant is chosen, as if the caller had given it. A
+/// program that is only SPIR-V has one variant, so there the driver's suggestion does not change either.
+Range Dispatcher::withGroupSize(const Range &range) {
+  if (range.group.rank() || kernel_.info.requiredGroupSize.rank() || !kernel_.function ||
+      !kernel_.summary().observesGroup)
     return range;
-  std::optional<ir::Size3> group = tuningFor(range.global.padded()).groupSize;
-  return group && fits(*group, range.global.padded()) ? range.inGroupsOf({(*group)[0], (*group)[1], (*group)[2]})
-                                                      : range;
+  const ir::Size3 global = range.global.padded();
+  const std::optional<ir::Size3> tuned = tuningFor(global).groupSize;
+  const auto [x, y, z] = tuned && fits(*tuned, global) ? *tuned : usualGroupSize(device->info, global);
+  return range.inGroupsOf({x, y, z});
 }
 
-Variant &Dispatcher::choose(const Range &range, std::span<const Operand> arguments, Occasion occasion) {
+Variant::Lease Dispatcher::choose(const Range &given, std::span<const Operand> arguments, Occasion occasion) {
+  const Range range = withGroupSize(given);
   // An awkward size leaves the generic kernel groups of one, and perhaps more of them than the device allows.
   for (unsigned axis = 0; axis < range.global.rank(); ++axis)
     if (range.global[axis] > device->info.maxGroupCount[axis])
       occasion = Occasion::Pressing;
-  if (Policy::Case *chosen = policy_->decide(range, arguments, occasion)) {
-    if (!chosen->variant)
-      chosen->variant = &addSpecialised(chosen->facts);
-    return *chosen->variant;
+  const unsigned dimensions = kernel_.summary().usesWorkDim ? range.global.rank() : 0;
+
+  std::unique_lock lock(mutex_);
+  Policy::Case *chosen = policy_->decide(range, arguments, occasion);
+  Variant *ready = chosen ? chosen->variant : generic_[dimensions];
+  lock.unlock();
+  if (!chosen)
+    return (ready ? *ready : generic(dimensions)).lease(range);
+
+  if (Variant *variant = ready ? ready : specialised(*chosen)) {
+    try {
+      return variant->lease(range);
+    } catch (const DriverError &error) { // Its code may need too many registers for the caller's groups.
+      giveUp(*chosen, error);
+    }
   }
-  unsigned dimensions = kernel_.summary().usesWorkDim ? range.global.rank() : 0;
-  if (!generic_[dimensions])
-    generic_[dimensions] = &addGeneric(dimensions);
-  return *generic_[dimensions];
+  return generic(dimensions).lease(range);
 }
 
-Variant &Dispatcher::addGeneric(unsigned dimensions) {
-  Variant &variant = *variants_.emplace_back(builder_.generic(dimensions));
+/// Null if it cannot be built.
+Variant *Dispatcher::specialised(Policy::Case &chosen) {
+  const Compiling compiling;
+  std::lock_guard building(chosen.building);
+  if (std::lock_guard lock(mutex_); chosen.variant || chosen.hasFailed)
+    return chosen.variant;
+  try {
+    std::unique_ptr<Variant> variant = buildSpecialised(chosen.facts);
+    std::lock_guard lock(mutex_);
+    return chosen.variant = variants_.emplace_back(std::move(variant)).get();
+  } catch (const std::exception &error) {
+    giveUp(chosen, error);
+    return nullptr;
+  }
+}
+
+/// Called while `reason` is being handled. Those who tune or verify variants want the failure, not the generic kernel.
+void Dispatcher::giveUp(Policy::Case &chosen, const std::exception &reason) {
+  if (imposed_ || (kernel_.program.parts.specialise == Specialise::EveryLaunch && variables::isOn("KRN_VERIFY")))
+    throw;
+  std::lock_guard lock(mutex_);
+  if (!std::exchange(chosen.hasFailed, true))
+    failures_.push_back(std::string("a specialisation failed, so its launches run the generic kernel: ") +
+                        reason.what() + "\n");
+}
+
+Variant &Dispatcher::generic(unsigned dimensions) {
+  const Compiling compiling;
+  std::lock_guard building(buildingGeneric_);
+  if (std::lock_guard lock(mutex_); generic_[dimensions])
+    return *generic_[dimensions];
+  std::unique_ptr<Variant> variant = builder_.generic(dimensions);
+
+  std::lock_guard lock(mutex_);
   const char *reason = !kernel_.function                                     ? "the program is SPIR-V"
                        : kernel_.program.parts.specialise == Specialise::Off ? "specialisation is off"
+                       : !failures_.empty()                                  ? "specialising it failed"
                        : policy_->isFull()                                   ? "the kernel has too many variants"
                                            : "the launch is short, and has not recurred";
-  variant.explanation.insert(0, std::string("not specialised, because ") + reason + "\n");
-  return variant;
+  variant->explanation.insert(0, std::string("not specialised, because ") + reason + "\n");
+  return *(generic_[dimensions] = variants_.emplace_back(std::move(variant)).get());
 }
 
-Variant &Dispatcher::addSpecialised(passes::LaunchFacts facts) {
+std::unique_ptr<Variant> Dispatcher::buildSpecialised(passes::LaunchFacts facts) {
   Tuning tuning = facts.globalSize ? tuningFor(*facts.globalSize) : Tuning();
   facts.coarsening = tuning.coarsening;
   if (tuning.groupSize && !facts.groupSize && fits(*tuning.groupSize, *facts.globalSize))
     facts.groupSize = tuning.groupSize;
-  Variant &variant = *variants_.emplace_back(builder_.specialised(facts));
+  std::unique_ptr<Variant> variant = builder_.specialised(facts);
 
   if (tuning.groupSize && tuning.groupSize == facts.groupSize) {
-    if (!variant.grid->groupSize && fits(*tuning.groupSize, variant.grid->globalSize))
-      variant.grid->groupSize = tuning.groupSize;
-    variant.explanation += "  groups of " + describeSize(*tuning.groupSize) + ", from krn tune\n";
+    if (!variant->grid->groupSize && fits(*tuning.groupSize, variant->grid->globalSize))
+      variant->grid->groupSize = tuning.groupSize;
+    variant->explanation += "  groups of " + describeSize(*tuning.groupSize) + ", from krn tune\n";
   }
   if (tuning.coarsening)
-    variant.explanation += "  coarsening by " + describeSize(*tuning.coarsening) + ", from krn tune\n";
+    variant->explanation += "  coarsening by " + describeSize(*tuning.coarsening) + ", from krn tune\n";
   std::string size = facts.globalSize ? describeSize(*facts.globalSize, facts.dimensions) : "any number of";
-  variant.explanation.insert(0, "specialised for " + size + " work-items\n");
+  variant->explanation.insert(0, "specialised for " + size + " work-items\n");
   return variant;
 }
 
 std::string Dispatcher::explain() {
   std::lock_guard lock(mutex_);
   std::string text;
+  const std::string heading = "kernel '" + kernel_.info.name + "' on " + device->info.name + ": ";
+  for (const std::string &failure : failures_)
+    text += heading + failure;
   for (const auto &variant : variants_)
-    text += "kernel '" + kernel_.info.name + "' on " + device->info.name + ": " + variant->explanation;
+    text += heading + variant->explanation;
   return text;
 }
 

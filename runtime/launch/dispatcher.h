@@ -17,25 +17,30 @@ public:
                std::span<const Operand> arguments);
   /// Compiles what `launch` would, and says how that would run.
   Geometry prepare(const Range &range, std::span<const Operand> arguments);
-  /// From now on every launch is specialised, with `tuning` in place of any stored one.
+  /// From now on every launch is specialised, with `tuning` in place of any stored one. No launch may be under way.
   void impose(const Tuning &tuning);
   std::string explain() override;
 
 private:
   Tuning tuningFor(const ir::Size3 &globalSize);
-  Range withTunedGroup(const Range &range);
-  Variant &choose(const Range &range, std::span<const Operand> arguments, Occasion occasion);
-  Variant &addGeneric(unsigned dimensions);
-  Variant &addSpecialised(passes::LaunchFacts facts);
+  Range withGroupSize(const Range &range);
+  Variant::Lease choose(const Range &given, std::span<const Operand> arguments, Occasion occasion);
+  Variant *specialised(Policy::Case &chosen);
+  void giveUp(Policy::Case &chosen, const std::exception &reason);
+  Variant &generic(unsigned dimensions);
+  std::unique_ptr<Variant> buildSpecialised(passes::LaunchFacts facts);
 
   KernelState &kernel_;
-  std::mutex mutex_; // also guards the arguments that Level Zero keeps in a kernel
-  std::optional<Policy> policy_;
   VariantBuilder builder_;
+  Tunings tunings_;
   std::optional<Tuning> imposed_;
-  std::map<ir::Size3, Tuning> tunings_; // by global size
-  std::array<Variant *, 4> generic_{};  // by what get_work_dim gives; the first if the kernel does not ask
+  std::mutex buildingGeneric_;
+
+  ForkSafeMutex mutex_; // Guards what follows, and is never held while compiling or launching.
+  std::optional<Policy> policy_;
+  std::array<Variant *, 4> generic_{}; // by what get_work_dim gives; the first if the kernel does not ask
   std::vector<std::unique_ptr<Variant>> variants_;
+  std::vector<std::string> failures_;
 };
 
 } // namespace krn::runtime

@@ -17,6 +17,7 @@ using Operands = llvm::SmallVector<Operand, 24>;
 
 Operands openChecked(KernelState &kernel, const DeviceState &device, const Range &range,
                      std::span<const Argument> arguments) {
+  device.requireUsable();
   Operands operands;
   for (const Argument &argument : arguments)
     operands.push_back(Access::open(argument));
@@ -70,7 +71,7 @@ Event launchOnCopies(const Queue &queue, const Kernel &kernel, const Range &rang
   auto finishUploads = llvm::make_scope_exit([&] {
     for (const Event &upload : uploads)
       if (const auto &command = Access::command(upload))
-        zeEventHostSynchronize(command->event, UINT64_MAX);
+        KRN_ZE_RESULT(zeEventHostSynchronize, command->event, UINT64_MAX);
   });
   for (const Cluster &cluster : clustersOf(operands)) {
     Buffer<std::byte> memory = allocateFor(queue, kernel.info(), operands, cluster);
@@ -101,8 +102,8 @@ namespace krn {
 using namespace runtime;
 
 Event Queue::launchList(const Kernel &kernel, const Range &range, std::span<const Argument> arguments) const {
-  const std::shared_ptr<KernelState> &state = Access::state(kernel);
   const std::shared_ptr<DeviceState> &device = state_->device;
+  const std::shared_ptr<KernelState> state = kernelFor(Access::state(kernel), device);
   Operands operands = openChecked(*state, *device, range, arguments);
   if (isEmpty(range))
     return barrier();
@@ -110,12 +111,13 @@ Event Queue::launchList(const Kernel &kernel, const Range &range, std::span<cons
     if (const Operand &array = operands[index];
         array.kind == Argument::Kind::HostArray && array.address &&
         (!device->info.usesHostArrays || array.begin() % alignmentOf(state->info.parameters[index]) != 0))
-      return launchOnCopies(*this, kernel, range, arguments, operands);
+      return launchOnCopies(*this, Access::make<Kernel>(state), range, arguments, operands);
   return Dispatcher::of(*state, device).launch(*state_, after_, state, range, operands);
 }
 
 Size Queue::prepare(const Kernel &kernel, const Range &range, std::span<const Argument> arguments) const {
-  KernelState &state = *Access::state(kernel);
+  const std::shared_ptr<KernelState> owner = kernelFor(Access::state(kernel), state_->device);
+  KernelState &state = *owner;
   Operands operands = openChecked(state, *state_->device, range, arguments);
   if (isEmpty(range))
     return range.group.rank() ? range.group : Size(1, 1, 1);

@@ -6,6 +6,8 @@
 
 #include "runtime/launch/policy.h"
 
+#include "runtime/memory/memory.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -46,7 +48,9 @@ Policy::Case *Policy::decide(const Range &range, std::span<const Operand> argume
     return nullptr;
   gatherFacts(range, arguments);
   Case *found = findCase();
-  if (!found || found->variant)
+  if (!found || found->hasFailed)
+    return nullptr;
+  if (found->variant)
     return found;
 
   unsigned launches = found->launches + 1;
@@ -61,7 +65,10 @@ Policy::Case *Policy::decide(const Range &range, std::span<const Operand> argume
   return mode_ == Specialise::EveryLaunch || (pays && !isFull()) ? found : nullptr;
 }
 
-bool Policy::isFull() const { return size_t(std::ranges::count_if(cases_, &Case::variant)) >= MaxVariants; }
+bool Policy::isFull() const {
+  auto wasBuilt = [](const Case &each) { return each.variant || each.hasFailed; };
+  return size_t(std::ranges::count_if(cases_, wasBuilt)) >= MaxVariants;
+}
 
 void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments) {
   bool admitsAll = mode_ == Specialise::EveryLaunch;
@@ -80,10 +87,7 @@ void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments)
   facts_.dimensions = range.global.rank();
   facts_.globalSize = facts_.groupSize = std::nullopt;
   facts_.offset = {};
-  // The driver can suggest a group size only for a compiled kernel: too late, if the kernel can tell.
   Size group = !summary_.observesGroup ? Size() : range.group.rank() ? range.group : kernel_.requiredGroupSize;
-  if (summary_.observesGroup && !group.rank())
-    return;
   if (!admitsAll && !grids_.admit({range.global.padded(), range.offset.padded(0), group.padded()}, MaxGrids))
     return;
   facts_.globalSize = range.global.padded();
@@ -94,8 +98,9 @@ void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments)
 
 bool Policy::isUnaliased(size_t index, std::span<const Operand> arguments) const {
   for (size_t other = 0; other < arguments.size(); ++other)
-    if (other != index && arguments[other].isArray() && arguments[index].overlaps(arguments[other]) &&
-        (summary_.parameters[index].isWritten || summary_.parameters[other].isWritten))
+    if (other != index && arguments[other].isArray() && arguments[other].address &&
+        (summary_.parameters[index].isWritten || summary_.parameters[other].isWritten) &&
+        mayShareMemory(arguments[index], arguments[other]))
       return false;
   return true;
 }
@@ -105,7 +110,8 @@ Policy::Case *Policy::findCase() {
     return &*found;
   if (cases_.size() == MaxCases && mode_ != Specialise::EveryLaunch)
     return nullptr;
-  return &cases_.emplace_back(Case{facts_});
+  cases_.emplace_back().facts = facts_;
+  return &cases_.back();
 }
 
 /// Rough: loops are taken to run, all told, as often as the largest argument that might bound one.

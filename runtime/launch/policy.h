@@ -4,6 +4,9 @@
 #include "passes/launch/specialise.h"
 #include "runtime/device/access.h"
 
+#include <deque>
+#include <mutex>
+
 namespace krn::runtime {
 
 class Variant;
@@ -21,11 +24,15 @@ public:
     passes::LaunchFacts facts; ///< The device is left for the caller to add.
     unsigned launches = 0;
     double work = 0;
-    Variant *variant = nullptr; ///< For the caller to fill in.
+    // The rest is for the caller to fill in.
+    Variant *variant = nullptr;
+    bool hasFailed = false; ///< Its variant could not be built or launched, so it is not offered again.
+    std::mutex building;
   };
 
   Policy(const KernelInfo &kernel, const passes::KernelSummary &summary, Specialise mode);
 
+  /// The range has a group size if the kernel can observe it and requires none.
   /// Null if the launch should run the generic kernel. Allocates nothing for a launch like an earlier one.
   Case *decide(const Range &range, std::span<const Operand> arguments, Occasion occasion);
   /// Whether the kernel has all the variants that it may.
@@ -49,7 +56,7 @@ private:
   const Specialise mode_;
   std::vector<Admissions<uint64_t>> values_; // by parameter
   Admissions<std::array<ir::Size3, 3>> grids_;
-  std::vector<Case> cases_;
+  std::deque<Case> cases_;
   bool hasDecided_ = false;
   passes::LaunchFacts facts_; // of the latest launch
 };

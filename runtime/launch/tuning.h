@@ -11,7 +11,22 @@ struct Tuning {
   std::optional<ir::Size3> groupSize; ///< As LaunchFacts::groupSize.
 };
 
-Tuning loadTuning(const KernelState &kernel, const DeviceState &device, const ir::Size3 &globalSize);
+/// The tunings of one kernel on one device, as this process sees them. A tuning may set a group size that the kernel
+/// can observe, so the answer for a global size never changes, even if the program is compiled again or the disk
+/// changes.
+class Tunings {
+public:
+  Tunings(KernelState &kernel, const DeviceState &device) : kernel_(kernel), device_(device) {}
+  Tuning find(const ir::Size3 &globalSize);
+
+private:
+  struct Answers;
+  KernelState &kernel_;
+  const DeviceState &device_;
+  std::once_flag hasAnswers_;
+  std::shared_ptr<Answers> answers_;
+};
+
 /// Whether there was a cache that took it.
 bool storeTuning(const KernelState &kernel, const DeviceState &device, const ir::Size3 &globalSize,
                  const Tuning &tuning);

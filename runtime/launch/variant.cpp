@@ -9,18 +9,47 @@
 
 namespace krn::runtime {
 
-Variant::Variant(const KernelInfo &kernel, std::shared_ptr<DeviceState> device, OwnedModule module)
-    : kernel_(kernel), device_(std::move(device)), module_(std::move(module)) {
-  ze_kernel_desc_t description{ZE_STRUCTURE_TYPE_KERNEL_DESC, nullptr, 0, kernel.name.c_str()};
-  if (ze_result_t result = zeKernelCreate(module_.get(), &description, Into(handle_)))
-    throw device_->error("zeKernelCreate", result, "kernel '" + kernel.name + "' on " + device_->info.name);
+Variant::Variant(KernelState &kernel, std::shared_ptr<DeviceState> device, OwnedModule module)
+    : kernel_(kernel.info), summary_(kernel.summary()), device_(std::move(device)), module_(std::move(module)) {
   ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
-  KRN_ZE(zeKernelGetProperties, handle_.get(), &properties);
-  canFail_ = properties.numKernelArgs > kernel.parameters.size();
+  KRN_ZE(zeKernelGetProperties, addInstance().handle.get(), &properties);
+  canFail_ = properties.numKernelArgs > kernel_.parameters.size();
   localBytes_ = properties.localMemSize;
 }
 
-ir::Size3 Variant::chooseGroupSize(const Range &range, const ir::Size3 &global) const {
+Variant::Instance &Variant::addInstance() {
+  ze_kernel_desc_t description{ZE_STRUCTURE_TYPE_KERNEL_DESC, nullptr, 0, kernel_.name.c_str()};
+  decltype(Instance::handle) handle;
+  if (ze_result_t result = KRN_ZE_RESULT(zeKernelCreate, module_.get(), &description, Into(handle)))
+    throw device_->error("zeKernelCreate", result, "kernel '" + kernel_.name + "' on " + device_->info.name);
+  // Otherwise Intel's driver makes only the kernel's arguments resident.
+  if (summary_.followsStoredPointers)
+    KRN_ZE(zeKernelSetIndirectAccess, handle.get(),
+           ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST | ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE |
+               ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED);
+  instances_.emplace_back().handle = std::move(handle);
+  return instances_.back();
+}
+
+Variant::Lease Variant::lease(const Range &range) {
+  std::unique_lock lock(mutex_);
+  auto idle = std::ranges::find_if(instances_, [](const Instance &each) { return !each.isLeased; });
+  Instance &instance = idle != instances_.end() ? *idle : addInstance();
+  instance.isLeased.store(true, std::memory_order_relaxed);
+  lock.unlock();
+  Lease lease(*this, instance);
+  if (range != instance.range)
+    setGeometry(instance, range);
+  return lease;
+}
+
+void Variant::Lease::Release::operator()(Instance *instance) const {
+  instance->isLeased.store(false, std::memory_order_release);
+}
+
+const Geometry &Variant::Lease::geometry() const { return instance_->geometry; }
+
+ir::Size3 Variant::chooseGroupSize(const Instance &instance, const Range &range, const ir::Size3 &global) const {
   if (grid && grid->groupSize)
     return *grid->groupSize;
   if (kernel_.requiredGroupSize.rank())
@@ -31,14 +60,13 @@ ir::Size3 Variant::chooseGroupSize(const Range &range, const ir::Size3 &global) 
   // The call takes 32-bit sizes. A divisor of a larger one serves as well.
   auto narrow = [](uint64_t size) { return size <= UINT32_MAX ? size : std::gcd(size, 1024 * 81 * 25 * 7 * 11 * 13U); };
   uint32_t x = 0, y = 0, z = 0;
-  KRN_ZE(zeKernelSuggestGroupSize, handle_.get(), narrow(global[0]), narrow(global[1]), narrow(global[2]), &x, &y, &z);
+  KRN_ZE(zeKernelSuggestGroupSize, instance.handle.get(), narrow(global[0]), narrow(global[1]), narrow(global[2]), &x,
+         &y, &z);
   return {x, y, z};
 }
 
-const Geometry &Variant::geometry(const Range &range) {
-  if (range == lastRange_)
-    return lastGeometry_;
-  ir::Size3 global = grid ? grid->globalSize : range.global.padded(), group = chooseGroupSize(range, global);
+void Variant::setGeometry(Instance &instance, const Range &range) const {
+  ir::Size3 global = grid ? grid->globalSize : range.global.padded(), group = chooseGroupSize(instance, range, global);
   std::array<uint32_t, 3> counts{};
   for (unsigned axis = 0; axis < 3; ++axis) {
     uint64_t count = global[axis] / group[axis], limit = device_->info.maxGroupCount[axis];
@@ -48,53 +76,55 @@ const Geometry &Variant::geometry(const Range &range) {
                   std::to_string(limit));
     counts[axis] = count;
   }
-  lastRange_ = range;
-  return lastGeometry_ = {group, grid ? grid->offset : range.offset.padded(0), {counts[0], counts[1], counts[2]}};
-}
+  const ir::Size3 offset = grid ? grid->offset : range.offset.padded(0);
 
-void Variant::setGeometry(const Geometry &geometry) {
-  if (const auto &size = geometry.groupSize; size != driverGeometry_.groupSize) {
-    if (ze_result_t result = zeKernelSetGroupSize(handle_.get(), size[0], size[1], size[2]))
+  instance.range.reset();
+  if (group != instance.geometry.groupSize) {
+    if (ze_result_t result = KRN_ZE_RESULT(zeKernelSetGroupSize, instance.handle.get(), group[0], group[1], group[2]))
       throw device_->error("zeKernelSetGroupSize", result,
-                           "kernel '" + kernel_.name + "' cannot run in groups of " + describeSize(size));
-    driverGeometry_.groupSize = size;
+                           "kernel '" + kernel_.name + "' cannot run in groups of " + describeSize(group));
+    instance.geometry.groupSize = group;
   }
-  if (const auto &offset = geometry.offset; offset != driverGeometry_.offset) {
-    KRN_ZE(zeKernelSetGlobalOffsetExp, handle_.get(), offset[0], offset[1], offset[2]);
-    driverGeometry_.offset = offset;
-  }
+  if (offset != instance.geometry.offset)
+    KRN_ZE(zeKernelSetGlobalOffsetExp, instance.handle.get(), offset[0], offset[1], offset[2]);
+  instance.geometry = {group, offset, {counts[0], counts[1], counts[2]}};
+  instance.range = range;
 }
 
-void Variant::setArgument(uint32_t index, const Operand &argument) {
+void Variant::Lease::setArgument(uint32_t index, const Operand &argument) const {
+  ze_kernel_handle_t kernel = instance_->handle.get();
   if (argument.kind == Argument::Kind::Value || argument.kind == Argument::Kind::Local)
-    return KRN_ZE(zeKernelSetArgumentValue, handle_.get(), index, argument.bytes, argument.address);
+    return KRN_ZE(zeKernelSetArgumentValue, kernel, index, argument.bytes, argument.address);
   // Loader 1.8 does not unwrap the handles that are kernel arguments.
   void *pointer = argument.image     ? driverHandle(ZEL_HANDLE_IMAGE, (*argument.image)->handle.get())
-                  : argument.sampler ? driverHandle(ZEL_HANDLE_SAMPLER, device_->sampler(*argument.sampler))
+                  : argument.sampler ? driverHandle(ZEL_HANDLE_SAMPLER, variant_.device_->sampler(*argument.sampler))
                                      : argument.address;
-  KRN_ZE(zeKernelSetArgumentValue, handle_.get(), index, sizeof(pointer), pointer ? &pointer : nullptr);
+  KRN_ZE(zeKernelSetArgumentValue, kernel, index, sizeof(pointer), pointer ? &pointer : nullptr);
 }
 
-void Variant::append(Slot &slot, const Range &range, std::span<const Operand> arguments) {
-  uint64_t localBytes = localBytes_;
+void Variant::Lease::append(Slot &slot, std::span<const Operand> arguments) {
+  const DeviceState &device = *variant_.device_;
+  uint64_t localBytes = variant_.localBytes_;
   for (const Operand &argument : arguments)
     localBytes += argument.kind == Argument::Kind::Local ? argument.bytes : 0;
-  if (localBytes > device_->info.localBytes)
-    throw Error("kernel '" + kernel_.name + "' needs " + std::to_string(localBytes) + " bytes of local memory, but " +
-                device_->info.name + " has " + std::to_string(device_->info.localBytes));
+  if (localBytes > device.info.localBytes)
+    throw Error("kernel '" + variant_.kernel_.name + "' needs " + std::to_string(localBytes) +
+                " bytes of local memory, but " + device.info.name + " has " + std::to_string(device.info.localBytes));
 
-  const Geometry &shape = geometry(range);
-  setGeometry(shape);
   for (uint32_t index = 0; index < arguments.size(); ++index) {
     setArgument(index, arguments[index]);
     slot.resources.keep(arguments[index]);
   }
-  if (canFail_) {
-    void *record = slot.resources.addFaultBuffer(device_, arguments.size()).arm(kernel_, arguments);
-    KRN_ZE(zeKernelSetArgumentValue, handle_.get(), arguments.size(), sizeof(record), &record);
+  ze_kernel_handle_t kernel = instance_->handle.get();
+  if (variant_.canFail_) {
+    void *record = slot.resources.addFaultBuffer(variant_.device_, arguments.size()).arm(variant_.kernel_, arguments);
+    KRN_ZE(zeKernelSetArgumentValue, kernel, arguments.size(), sizeof(record), &record);
   }
-  KRN_ZE_ON(*device_, zeCommandListAppendLaunchKernel, slot.list, handle_.get(), &shape.groupCount, slot.signal,
+  KRN_ZE_ON(device, zeCommandListAppendLaunchKernel, slot.list, kernel, &instance_->geometry.groupCount, slot.signal,
             slot.waitCount, slot.waits);
+  // Intel's driver has one printf buffer for each kernel object, and empties it when any launch of that is waited for.
+  if (variant_.summary_.prints && !device.isOurs())
+    slot.resources.printingKernels.emplace_back(std::move(instance_));
 }
 
 std::string Variant::nativeBinary() const {

@@ -1,8 +1,10 @@
-// One compiled form of a kernel on one device. Only one thread at a time may use it.
+// One compiled form of a kernel on one device.
 #pragma once
 
-#include "passes/launch/specialise.h"
+#include "runtime/program/kernel.h"
 #include "runtime/queue/submitter.h"
+
+#include <deque>
 
 namespace krn::runtime {
 
@@ -13,14 +15,34 @@ struct Geometry {
 };
 
 class Variant {
-public:
-  /// Has the driver compile the kernel of `module`, if it has not yet.
-  Variant(const KernelInfo &kernel, std::shared_ptr<DeviceState> device, OwnedModule module);
+  struct Instance;
 
-  /// Remembers the last answer, so a repeated launch asks the driver nothing.
-  const Geometry &geometry(const Range &range);
-  /// Sets the kernel's arguments and group size, and appends the launch.
-  void append(Slot &slot, const Range &range, std::span<const Operand> arguments);
+public:
+  /// The use of the variant for one launch. Level Zero keeps a launch's arguments in the kernel object, and on the CPU
+  /// the call that takes them also runs the kernel, so each thread that launches at the same time has its own object.
+  class Lease {
+  public:
+    const Geometry &geometry() const;
+    /// Sets the kernel's arguments, and appends the launch.
+    void append(Slot &slot, std::span<const Operand> arguments);
+
+  private:
+    friend Variant;
+    struct Release {
+      void operator()(Instance *instance) const;
+    };
+    Lease(Variant &variant, Instance &instance) : variant_(variant), instance_(&instance) {}
+    void setArgument(uint32_t index, const Operand &argument) const;
+
+    Variant &variant_;
+    std::unique_ptr<Instance, Release> instance_;
+  };
+
+  /// Has the driver compile the kernel of `module`, if it has not yet.
+  Variant(KernelState &kernel, std::shared_ptr<DeviceState> device, OwnedModule module);
+
+  /// Sets the group size and the offset. A repeated range asks the driver nothing.
+  Lease lease(const Range &range);
 
   /// For the cache; empty if the driver will not give it.
   std::string nativeBinary() const;
@@ -29,18 +51,25 @@ public:
   std::string explanation;
 
 private:
-  ir::Size3 chooseGroupSize(const Range &range, const ir::Size3 &global) const;
-  void setArgument(uint32_t index, const Operand &argument);
-  void setGeometry(const Geometry &geometry);
+  struct Instance {
+    Owned<ze_kernel_handle_t, zeKernelDestroy> handle;
+    std::atomic<bool> isLeased = false;
+    std::optional<Range> range; ///< What `geometry` is for.
+    Geometry geometry;          ///< As the driver has it.
+  };
+
+  Instance &addInstance();
+  ir::Size3 chooseGroupSize(const Instance &instance, const Range &range, const ir::Size3 &global) const;
+  void setGeometry(Instance &instance, const Range &range) const;
 
   const KernelInfo &kernel_;
+  const passes::KernelSummary &summary_;
   std::shared_ptr<DeviceState> device_;
   OwnedModule module_;
-  Owned<ze_kernel_handle_t, zeKernelDestroy> handle_;
   bool canFail_ = false;
   uint64_t localBytes_ = 0;
-  std::optional<Range> lastRange_;
-  Geometry lastGeometry_, driverGeometry_;
+  ForkSafeMutex mutex_;
+  std::deque<Instance> instances_;
 };
 
 } // namespace krn::runtime

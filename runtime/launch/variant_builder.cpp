@@ -7,6 +7,7 @@
 #include "codegen/spirv_tools.h"
 #include "ir/clone.h"
 #include "ir/text.h"
+#include "passes/lowering/passes.h"
 #include "support/build_id.h"
 #include "support/fields.h"
 
@@ -17,6 +18,8 @@ namespace {
 
 constexpr const char *Kind = "kernel";
 constexpr unsigned NewestSpirvMinorVersion = 4;
+
+using OwnedLog = Owned<ze_module_build_log_handle_t, zeModuleBuildLogDestroy>;
 
 passes::DeviceFacts factsOf(const DeviceInfo &device) {
   using enum passes::DeviceFacts::Kind;
@@ -30,7 +33,23 @@ std::string textOf(ze_module_build_log_handle_t log) {
     return {};
   std::string text(size + 1, 0);
   zeModuleBuildLogGetString(log, &size, text.data());
-  return llvm::StringRef(text.data()).rtrim().str();
+  return llvm::StringRef(text.data()).trim().str();
+}
+
+/// With several drivers, the loader wraps each handle in a pair: the driver's own handle, and that driver's tables.
+/// Before version 1.14 it forgets to wrap the log of a failed build, yet unwraps it later, so we wrap it ourselves.
+std::string takeLogOfFailure(const DeviceState &device, ze_module_build_log_handle_t log) {
+  struct Wrapper {
+    void *handle, *tables;
+  } wrapper{};
+  void *unwrapped = driverHandle(ZEL_HANDLE_DEVICE, device.handle);
+  if (const auto *model = reinterpret_cast<Wrapper *>(device.handle);
+      log && unwrapped != device.handle && model->handle == unwrapped &&
+      reinterpret_cast<Wrapper *>(log)->tables != model->tables) {
+    wrapper = {log, model->tables};
+    log = reinterpret_cast<ze_module_build_log_handle_t>(&wrapper);
+  }
+  return textOf(OwnedLog(log).get());
 }
 
 std::string linesOf(const std::vector<passes::Remark> &remarks) {
@@ -119,7 +138,7 @@ std::unique_ptr<Variant> VariantBuilder::cached(const std::string &facts, Compil
 }
 
 std::string VariantBuilder::cacheKey(const std::string &facts) {
-  if (fingerprint_.empty()) {
+  std::call_once(hasFingerprint_, [&] {
     const ProgramParts &parts = kernel_.program.parts;
     FieldWriter fields;
     fields << compilerBuildId() << device_->identity() << kernel_.info.name << parts.options.pipeline.check
@@ -129,7 +148,7 @@ std::string VariantBuilder::cacheKey(const std::string &facts) {
     else
       fields << codegen::bytesOf(parts.spirv);
     fingerprint_ = digest(fields.bytes());
-  }
+  });
   return digest(fingerprint_ + facts);
 }
 
@@ -142,14 +161,13 @@ std::unique_ptr<Variant> VariantBuilder::load(ze_module_format_t format, llvm::S
     ze_module_desc_t description{ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr, format, bytes.size(), bytes.bytes_begin(),
                                  explains ? "-explain" : ""};
     OwnedModule module;
-    Owned<ze_module_build_log_handle_t, zeModuleBuildLogDestroy> log;
+    OwnedLog log;
     ze_result_t result = zeModuleCreate(device_->context(), device_->handle, &description, Into(module), Into(log));
-    // Loader 1.8 forgets to wrap the log of a failed build, and then crashes on it (test/tool/refused_module.spvasm).
-    if (result != ZE_RESULT_SUCCESS && driverHandle(ZEL_HANDLE_DEVICE, device_->handle) != device_->handle)
-      std::ignore = log.release();
+    if (!device_->isOurs() && format != ZE_MODULE_FORMAT_NATIVE)
+      std::call_once(device_->hasLoadedCompiler, Compiling::precedeLoadedLibraries);
     if (result != ZE_RESULT_SUCCESS)
-      throw device_->error("zeModuleCreate", result, device_->isOurs() ? "" : textOf(log.get()));
-    variant = std::make_unique<Variant>(kernel_.info, device_, std::move(module));
+      throw DriverError("zeModuleCreate", result, takeLogOfFailure(*device_, log.release()));
+    variant = std::make_unique<Variant>(kernel_, device_, std::move(module));
     std::string report = explains ? textOf(log.get()) : "";
     for (llvm::StringRef line : llvm::split(report, '\n'))
       variant->explanation += line.empty() ? "" : "  " + line.str() + "\n";
@@ -166,7 +184,12 @@ std::unique_ptr<Variant> VariantBuilder::tryNative(llvm::StringRef bytes) {
 }
 
 Words VariantBuilder::emit(ir::Module &module) const {
-  return kernel_.program.emit(module, std::min(device_->info.spirvMinorVersion, NewestSpirvMinorVersion));
+  compiler::Options options = kernel_.program.parts.options;
+  options.target.minorVersion = std::min(device_->info.spirvMinorVersion, NewestSpirvMinorVersion);
+  options.pipeline.isForOwnDriver = device_->isOurs();
+  if (!device_->isOurs())
+    passes::mendChannelOrders(module);
+  return kernel_.program.emit(module, options);
 }
 
 } // namespace krn::runtime

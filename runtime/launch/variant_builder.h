@@ -1,4 +1,5 @@
 // Makes the variants of one kernel on one device: from the disk cache if it can, and otherwise by compiling.
+// Several threads may use it at once, each inside a `Compiling` scope.
 #pragma once
 
 #include "runtime/cache/disk_cache.h"
@@ -26,6 +27,7 @@ private:
 
   KernelState &kernel_;
   std::shared_ptr<DeviceState> device_;
+  std::once_flag hasFingerprint_;
   std::string fingerprint_; // of all but the facts that a variant depends on; made at first need
 };
 

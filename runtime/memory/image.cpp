@@ -1,6 +1,5 @@
 // Making images, and spelling OpenCL's formats as Level Zero does.
 
-#include "runtime/device/access.h"
 #include "runtime/memory/memory.h"
 
 #include <utility>
@@ -93,7 +92,10 @@ Image createImage(const std::shared_ptr<DeviceState> &device, ImageFormat format
                               nativeFormat(format)};
   if (row.isArray)
     description.arraylevels = std::exchange(extents[row.rank - 1], 1);
-  description.width = shape == ImageShape::LineBuffer ? bytes : extents[0]; // Level Zero sizes a buffer in bytes
+  // Intel's driver refuses this type, but a kernel addresses the pixels of a one-dimensional image in the same way.
+  if (shape == ImageShape::LineBuffer && !device->isOurs())
+    description.type = ZE_IMAGE_TYPE_1D;
+  description.width = description.type == ZE_IMAGE_TYPE_BUFFER ? bytes : extents[0];
   description.height = extents[1];
   description.depth = extents[2];
   auto image = std::make_shared<ImageState>(ImageState{device, nullptr, format, shape, size, bytes});

@@ -2,13 +2,24 @@
 
 #include "runtime/memory/memory.h"
 
-#include "runtime/device/access.h"
-
 namespace krn::runtime {
 
 Allocation::~Allocation() {
-  if (owned)
-    zeMemFree(device->context(), owned);
+  if (isOwned && device->isUsable())
+    KRN_ZE_RESULT(zeMemFree, device->context(), base);
+}
+
+bool mayShareMemory(const Operand &first, const Operand &second) {
+  auto widened = [](Operand array) {
+    if (array.allocation)
+      array.address = (*array.allocation)->base, array.bytes = (*array.allocation)->bytes, array.isWhole = true;
+    return array;
+  };
+  Operand a = widened(first), b = widened(second);
+  if (a.isWhole && b.isWhole)
+    return a.overlaps(b);
+  // Nothing shows where the host's array around a span ends, unless the other argument is that array.
+  return (!a.isWhole && !b.isWhole) || (a.begin() <= b.end() && b.begin() <= a.end());
 }
 
 Memory allocate(const std::shared_ptr<DeviceState> &device, MemoryKind kind, size_t bytes) {
@@ -17,7 +28,8 @@ Memory allocate(const std::shared_ptr<DeviceState> &device, MemoryKind kind, siz
   constexpr size_t Align = 128; // of double16
   ze_device_mem_alloc_desc_t onDevice{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
   ze_host_mem_alloc_desc_t onHost{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
-  auto allocation = std::make_shared<Allocation>(device, kind);
+  auto allocation = std::make_shared<Allocation>(device, kind, nullptr, bytes);
+  const CallingLoader calling;
   ze_context_handle_t context = device->context();
   void *address = nullptr;
   auto require = [&](const char *call, ze_result_t result) {
@@ -30,7 +42,8 @@ Memory allocate(const std::shared_ptr<DeviceState> &device, MemoryKind kind, siz
     require("zeMemAllocHost", zeMemAllocHost(context, &onHost, bytes, Align, &address));
   else
     require("zeMemAllocShared", zeMemAllocShared(context, &onDevice, &onHost, bytes, Align, device->handle, &address));
-  allocation->owned = address;
+  allocation->base = address;
+  allocation->isOwned = true;
   return Access::makeMemory(std::move(allocation), address, bytes);
 }
 

@@ -1,6 +1,7 @@
 // What stands behind Memory and Image.
 #pragma once
 
+#include "runtime/device/access.h"
 #include "runtime/device/device.h"
 
 #include <krn/memory.h>
@@ -8,7 +9,8 @@
 namespace krn::runtime {
 
 struct Allocation {
-  Allocation(std::shared_ptr<DeviceState> device, MemoryKind kind) : device(std::move(device)), kind(kind) {}
+  Allocation(std::shared_ptr<DeviceState> device, MemoryKind kind, void *base, size_t bytes)
+      : device(std::move(device)), kind(kind), base(base), bytes(bytes) {}
   Allocation(const Allocation &) = delete;
   ~Allocation();
 
@@ -17,8 +19,14 @@ struct Allocation {
 
   std::shared_ptr<DeviceState> device;
   MemoryKind kind;
-  void *owned = nullptr; ///< Null when the memory is the caller's.
+  void *base;
+  size_t bytes;
+  bool isOwned = false; ///< Otherwise the memory is the caller's.
 };
+
+/// Whether a kernel might reach the same byte through both arrays. It may step outside a slice, as a stencil does to
+/// read its halo, so two parts of one allocation count as overlapping.
+bool mayShareMemory(const Operand &first, const Operand &second);
 
 /// Aligned for every type of OpenCL C.
 Memory allocate(const std::shared_ptr<DeviceState> &device, MemoryKind kind, size_t bytes);

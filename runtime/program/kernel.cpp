@@ -3,6 +3,7 @@
 #include "runtime/program/kernel.h"
 
 #include "codegen/reflection.h"
+#include "runtime/device/access.h"
 #include "runtime/device/device.h"
 #include "runtime/program/program_cache.h"
 
@@ -14,7 +15,7 @@ KernelState::KernelState(const ProgramState &program, const ir::Function &functi
 KernelState::KernelState(const ProgramState &program, const codegen::KernelDescription &description)
     : program(program), function(nullptr), info(signatureOf(description)) {
   summary_.parameters.assign(info.parameters.size(), {.isRead = true, .isWritten = true});
-  summary_.observesGroup = true;
+  summary_.observesGroup = summary_.followsStoredPointers = summary_.prints = true;
   summary_.usesWorkDim = description.usesWorkDim;
 }
 
@@ -46,7 +47,37 @@ std::string KernelState::explain() {
   std::string text;
   for (const auto &code : codes_)
     text += code->explain();
+  for (KernelState *other : recompiled_)
+    text += other->explain();
   return text;
+}
+
+std::shared_ptr<KernelState> kernelFor(const std::shared_ptr<KernelState> &kernel,
+                                       const std::shared_ptr<DeviceState> &device) {
+  if (device->missingExtensions == kernel->program.parts.missingExtensions)
+    return kernel;
+  const bool needsDoubles = !device->info.hasDoubles && kernel->summary().usesDoubles;
+  std::shared_ptr<ProgramState> program;
+  try {
+    program = kernel->program.recompiledFor(Access::make<Device>(device));
+  } catch (const CompileError &) {
+    if (needsDoubles)
+      throw;
+    return kernel; // It was another kernel of the program that the device cannot run.
+  }
+  if (!program && needsDoubles)
+    throw Error("kernel '" + kernel->info.name + "' uses double, which " + device->info.name +
+                " does not have. Launch it from source, or compile it with -cl-ext=-cl_khr_fp64 so that constants "
+                "such as 0.5 are floats");
+  if (!program)
+    return kernel;
+  std::shared_ptr<KernelState> result = Access::state(Access::make<Program>(program).kernel(kernel->info.name));
+  if (device->isAdopted) // It keeps `program`, and so code that needs the caller's context.
+    forgetProgram(kernel->program);
+  std::lock_guard lock(kernel->mutex_);
+  if (!llvm::is_contained(kernel->recompiled_, result.get()))
+    kernel->recompiled_.push_back(result.get());
+  return result;
 }
 
 } // namespace krn::runtime

@@ -4,6 +4,7 @@
 #include "passes/launch/specialise.h"
 #include "runtime/program/program.h"
 #include "runtime/program/signature.h"
+#include "support/fork.h"
 
 namespace krn::runtime {
 
@@ -29,6 +30,7 @@ public:
   bool mayWrite(size_t parameter);
   /// Calls `make` the first time for each device.
   DeviceCode &on(const std::shared_ptr<DeviceState> &device, llvm::function_ref<std::unique_ptr<DeviceCode>()> make);
+  /// Also of the same kernel as it was compiled again for other devices.
   std::string explain();
 
   const ProgramState &program;
@@ -36,10 +38,18 @@ public:
   const KernelInfo info;
 
 private:
+  friend std::shared_ptr<KernelState> kernelFor(const std::shared_ptr<KernelState> &,
+                                                const std::shared_ptr<DeviceState> &);
+
   std::once_flag hasSummary_;
   passes::KernelSummary summary_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<std::unique_ptr<DeviceCode>> codes_;
+  std::vector<KernelState *> recompiled_; // The program keeps them alive.
 };
+
+/// The kernel as this device runs it: macros such as cl_khr_fp64, and the type of `0.5`, follow the device.
+std::shared_ptr<KernelState> kernelFor(const std::shared_ptr<KernelState> &kernel,
+                                       const std::shared_ptr<DeviceState> &device);
 
 } // namespace krn::runtime

@@ -6,6 +6,7 @@
 #include "compiler/source_lines.h"
 #include "ir/text.h"
 #include "runtime/program/program.h"
+#include "support/exit.h"
 
 #include <krn/aot.h>
 
@@ -15,6 +16,7 @@ namespace {
 constexpr uint32_t intelVendorId = 0x8086;
 
 Program link(llvm::ArrayRef<frontend::Source> sources, const CompileOptions &options) {
+  const Compiling compiling;
   runtime::ProgramParts parts = runtime::partsFor(options);
   Diagnostics diagnostics;
   std::vector<frontend::Dependency> dependencies;
@@ -22,12 +24,16 @@ Program link(llvm::ArrayRef<frontend::Source> sources, const CompileOptions &opt
   diagnostics = compiler::withSourceLines(diagnostics, sources, dependencies);
   runtime::throwIfErrors(diagnostics);
   parts.warnings = diagnostics.render();
+  parts.recompile = [sources = sources.vec(), options = runtime::withDevice(options, {})](const Device &device) {
+    return link(sources, runtime::withDevice(options, device));
+  };
   return runtime::makeProgram(std::move(parts));
 }
 
 } // namespace
 
 Program runtime::programFromUnit(std::unique_ptr<ir::Module> unit, const CompileOptions &options) {
+  const Compiling compiling;
   runtime::ProgramParts parts = runtime::partsFor(options);
   Diagnostics diagnostics;
   compiler::finishProgram(*unit, parts.options, diagnostics);
@@ -38,6 +44,7 @@ Program runtime::programFromUnit(std::unique_ptr<ir::Module> unit, const Compile
 }
 
 Program loadProgram(std::span<const std::byte> bytes, const CompileOptions &options) {
+  const Compiling compiling;
   llvm::StringRef contents(reinterpret_cast<const char *>(bytes.data()), bytes.size());
   std::string name = options.name == CompileOptions{}.name ? "<object>" : options.name;
   Diagnostics diagnostics;

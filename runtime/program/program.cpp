@@ -50,6 +50,13 @@ ProgramParts partsFor(const CompileOptions &options) {
     language.macros.push_back({define});
   language.includeFolders = options.includeFolders;
   language.headers = options.headers;
+  if (options.device) {
+    const DeviceState &device = *Access::state(*options.device);
+    parts.missingExtensions = device.missingExtensions;
+    for (std::string_view extension : device.missingExtensions)
+      language.device.remove(extension);
+    language.device.subGroupSizes = device.subGroupSizes;
+  }
   Diagnostics diagnostics;
   for (const std::string &word : frontend::parseOptions(splitOptions(options.flags), language, diagnostics))
     diagnostics.error("unknown build option '" + word + "'");
@@ -76,16 +83,34 @@ ProgramState::ProgramState(ProgramParts given) : parts(std::move(given)) {
 
 ProgramState::~ProgramState() = default;
 
-Words ProgramState::emit(ir::Module &module, unsigned minorVersion) const {
-  compiler::Options options = parts.timings->watching(parts.options);
-  options.target.minorVersion = minorVersion;
+Words ProgramState::emit(ir::Module &module, const compiler::Options &options) const {
+  const Compiling compiling;
   Diagnostics diagnostics;
-  auto words = compiler::compileToSpirv(module, options, diagnostics);
+  auto words = compiler::compileToSpirv(module, parts.timings->watching(options), diagnostics);
   throwIfErrors(diagnostics);
   return std::move(*words);
 }
 
+std::shared_ptr<ProgramState> ProgramState::recompiledFor(const Device &device) const {
+  if (!parts.recompile)
+    return nullptr;
+  std::unique_lock lock(mutex_);
+  Recompilation &recompilation = recompilations_[Access::state(device)->missingExtensions];
+  lock.unlock();
+  std::call_once(recompilation.isDone, [&] {
+    try {
+      recompilation.program = Access::state(parts.recompile(device));
+    } catch (const CompileError &) {
+      recompilation.failure = std::current_exception();
+    }
+  });
+  if (recompilation.failure)
+    std::rethrow_exception(recompilation.failure);
+  return recompilation.program;
+}
+
 static Program loadSpirv(llvm::StringRef bytes, llvm::StringRef name) {
+  const Compiling compiling;
   Diagnostics diagnostics;
   auto words = codegen::wordsOf(bytes, name, diagnostics);
   if (words)
@@ -144,7 +169,7 @@ std::vector<uint32_t> Program::spirv() const {
   const ProgramParts &parts = state_->parts;
   if (!parts.spirv.empty())
     return parts.spirv;
-  return state_->emit(*ir::cloneModule(*parts.ir), parts.options.target.minorVersion);
+  return state_->emit(*ir::cloneModule(*parts.ir), parts.options);
 }
 
 } // namespace krn

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/timings.h"
+#include "support/fork.h"
 
 #include <krn/program.h>
 
@@ -22,11 +23,18 @@ struct ProgramParts {
   compiler::Options options;
   Specialise specialise = Specialise::Auto; ///< Never Default: `partsFor` settles that.
   std::string warnings;
+  std::vector<std::string_view> missingExtensions; ///< Those of the device that it was compiled for.
+  /// Compiles the same source for another device. Empty if the program did not come from source.
+  std::function<Program(const Device &)> recompile;
   std::unique_ptr<compiler::Timings> timings = std::make_unique<compiler::Timings>();
 };
 
 /// Parts with nothing but the options in them. Throws CompileError for a bad flag.
 ProgramParts partsFor(const CompileOptions &options);
+inline CompileOptions withDevice(CompileOptions options, std::optional<Device> device) {
+  options.device = std::move(device);
+  return options;
+}
 Program makeProgram(ProgramParts parts);
 
 /// Throws CompileError.
@@ -38,10 +46,21 @@ public:
   ~ProgramState();
 
   /// Finalises `module`, which is made from this program's IR, and emits it.
-  Words emit(ir::Module &module, unsigned minorVersion) const;
+  Words emit(ir::Module &module, const compiler::Options &options) const;
+  /// The same source compiled for a device that it was not compiled for, or null if there is none. Throws CompileError.
+  std::shared_ptr<ProgramState> recompiledFor(const Device &device) const;
 
   ProgramParts parts;
   std::vector<std::unique_ptr<KernelState>> kernels;
+
+private:
+  struct Recompilation {
+    std::once_flag isDone;
+    std::shared_ptr<ProgramState> program;
+    std::exception_ptr failure;
+  };
+  mutable ForkSafeMutex mutex_;
+  mutable std::map<std::vector<std::string_view>, Recompilation> recompilations_; // by missing extensions
 };
 
 } // namespace krn::runtime

@@ -6,7 +6,9 @@
 #include "compiler/source_lines.h"
 #include "ir/text.h"
 #include "runtime/cache/disk_cache.h"
+#include "runtime/device/access.h"
 #include "support/build_id.h"
+#include "support/exit.h"
 #include "support/fields.h"
 
 #include <llvm/Support/MemoryBuffer.h>
@@ -69,13 +71,14 @@ public:
 
 private:
   static constexpr size_t Capacity = 32;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::list<Entry> entries_; // the latest first
 };
 
-std::string keyOf(const frontend::Source &source, const CompileOptions &options) {
+std::string keyOf(const frontend::Source &source, const CompileOptions &options, const ProgramParts &parts) {
   FieldWriter fields;
-  fields << compilerBuildId() << source.name << source.text << options.flags << options.check;
+  fields << compilerBuildId() << source.name << source.text << options.flags << options.check
+         << parts.options.language.device.key();
   for (const auto *list : {&options.defines, &options.includeFolders}) {
     fields << list->size();
     for (const std::string &item : *list)
@@ -122,11 +125,17 @@ void compile(const frontend::Source &source, Entry &entry, ProgramParts &parts) 
 
 } // namespace
 
-std::shared_ptr<ProgramState> findOrCompile(const frontend::Source &source, const CompileOptions &options) {
+std::shared_ptr<ProgramState> findOrCompile(const frontend::Source &source, const CompileOptions &options,
+                                            Sharing sharing) {
+  const Compiling compiling;
   ProgramParts parts = partsFor(options);
-  std::string key = keyOf(source, options);
-  Entry entry{key + char('0' + int(parts.specialise))}; // a program in memory also holds its variants
-  if (auto recent = RecentPrograms::instance().find(entry.key); recent && recent->isCurrent())
+  std::string key = keyOf(source, options, parts);
+  // A program in memory also holds its variants, and knows for which devices it has to be compiled again.
+  Entry entry{key + char('0' + int(parts.specialise))};
+  for (std::string_view extension : parts.missingExtensions)
+    entry.key += extension;
+  if (auto recent = RecentPrograms::instance().find(entry.key);
+      sharing == Sharing::Shared && recent && recent->isCurrent())
     return recent->program;
 
   auto disk = DiskCache::fromEnvironment();
@@ -140,8 +149,12 @@ std::shared_ptr<ProgramState> findOrCompile(const frontend::Source &source, cons
     if (disk)
       parts.timings->measure("cache", [&] { disk->store(Kind, key, encode(entry.includes, parts)); });
   }
+  parts.recompile = [source, options = withDevice(options, {})](const Device &device) {
+    return Access::make<Program>(findOrCompile(source, withDevice(options, device), Sharing::Private));
+  };
   entry.program = std::make_shared<ProgramState>(std::move(parts));
-  RecentPrograms::instance().add(entry);
+  if (sharing == Sharing::Shared)
+    RecentPrograms::instance().add(entry);
   return entry.program;
 }
 

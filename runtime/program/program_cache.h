@@ -5,7 +5,11 @@
 
 namespace krn::runtime {
 
-std::shared_ptr<ProgramState> findOrCompile(const frontend::Source &source, const CompileOptions &options);
+/// A program that another will own must be private, or the two could come to own each other.
+enum class Sharing : uint8_t { Shared, Private };
+
+std::shared_ptr<ProgramState> findOrCompile(const frontend::Source &source, const CompileOptions &options,
+                                            Sharing sharing = Sharing::Shared);
 
 /// Stops keeping `program` in memory for later compilations of the same source.
 void forgetProgram(const ProgramState &program);

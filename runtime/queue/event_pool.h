@@ -18,7 +18,7 @@ private:
 
   std::shared_ptr<DeviceState> device_;
   bool isTimed_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<Owned<ze_event_pool_handle_t, zeEventPoolDestroy>> blocks_;
   std::vector<Owned<ze_event_handle_t, zeEventDestroy>> events_;
   std::vector<ze_event_handle_t> free_;

@@ -1,4 +1,4 @@
-// The buffer is host memory: a FaultRecord, and then for the checks the size of each argument in bytes.
+// The buffer is a FaultRecord, and then for the checks the size of each argument in bytes.
 
 #include "runtime/queue/fault_buffer.h"
 
@@ -11,8 +11,9 @@ namespace krn::runtime {
 
 static size_t bytesFor(size_t parameters) { return sizeof(ir::FaultRecord) + parameters * sizeof(uint64_t); }
 
+// A work-item claims the record with an atomic, which Intel's discrete GPUs cannot do in host memory.
 FaultBuffer::FaultBuffer(const std::shared_ptr<DeviceState> &device, size_t parameters)
-    : memory_(allocate(device, MemoryKind::Host, bytesFor(parameters))) {}
+    : memory_(allocate(device, device->hasHostAtomics ? MemoryKind::Host : MemoryKind::Shared, bytesFor(parameters))) {}
 
 bool FaultBuffer::hasRoomFor(size_t parameters) const { return bytesFor(parameters) <= memory_.bytes(); }
 

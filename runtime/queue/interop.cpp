@@ -1,5 +1,6 @@
 // Level Zero handles, in and out.
 
+#include "runtime/device/drivers.h"
 #include "runtime/memory/memory.h"
 #include "runtime/queue/timeline.h"
 
@@ -23,6 +24,7 @@ ze_event_handle_t handle(const Event &event) {
 Device adopt(const DeviceHandles &handles) {
   if (!handles.driver || !handles.device || !handles.context)
     throw Error("adopting a device takes a driver, a device and a context");
+  startedDrivers(); // The caller has started them, but we have yet to agree on exit() and fork() with our own.
   return Access::make<Device>(std::make_shared<DeviceState>(handles.driver, handles.device, handles.context));
 }
 
@@ -40,7 +42,7 @@ Memory adopt(const Device &device, void *address, size_t bytes) {
   MemoryKind kind = properties.type == ZE_MEMORY_TYPE_DEVICE ? MemoryKind::Device
                     : properties.type == ZE_MEMORY_TYPE_HOST ? MemoryKind::Host
                                                              : MemoryKind::Shared;
-  return Access::makeMemory(std::make_shared<Allocation>(state, kind), address, bytes);
+  return Access::makeMemory(std::make_shared<Allocation>(state, kind, base, size), address, bytes);
 }
 
 Event append(const Queue &queue, const Append &command) {

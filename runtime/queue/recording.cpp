@@ -15,7 +15,8 @@ public:
       : Submitter(owner.device), recording_(std::make_shared<RecordingState>(
                                      RecordingState{device, owner.weak_from_this(), {}, createList(*device)})) {}
 
-  Event submit(Events after, llvm::function_ref<void(Slot &)> append, bool /*isBarrier*/) override {
+  Event submit(Events after, llvm::function_ref<void(Slot &)> append, CommandKind /*kind*/) override {
+    device->requireUsable();
     std::lock_guard lock(mutex_);
     if (!recording_)
       throw Error("this queue made a recording, which has ended");
@@ -35,7 +36,7 @@ public:
   }
 
 private:
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::shared_ptr<RecordingState> recording_;
 };
 

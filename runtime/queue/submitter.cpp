@@ -24,7 +24,7 @@ Event Submitter::barrier(Events after) {
       KRN_ZE(zeCommandListAppendWaitOnEvents, slot.list, slot.waitCount, slot.waits);
     KRN_ZE(zeCommandListAppendBarrier, slot.list, slot.signal, 0, nullptr);
   };
-  return submit(after, append, /*isBarrier=*/true);
+  return submit(after, append, CommandKind::Barrier);
 }
 
 Timeline &runningTimeline(const Queue &queue, const char *action) {

@@ -11,6 +11,7 @@ namespace krn::runtime {
 /// What commands need for as long as they may be running.
 struct Resources {
   std::vector<std::shared_ptr<const void>> kept;
+  std::vector<std::shared_ptr<const void>> printingKernels; ///< After `kept`, which holds their programs.
   std::vector<std::shared_ptr<FaultBuffer>> faultBuffers;
   std::shared_ptr<FaultBuffer> spareFaultBuffer; ///< From an earlier use.
 
@@ -29,14 +30,20 @@ struct Slot {
 
 using Events = std::span<const Event>;
 
+enum class CommandKind : uint8_t {
+  Plain,
+  Fill,
+  Barrier, ///< It ends only after all before it, and all later ones wait for it.
+};
+
 class Submitter {
 public:
   explicit Submitter(std::shared_ptr<DeviceState> device) : device(std::move(device)) {}
   Submitter(const Submitter &) = delete;
   virtual ~Submitter() = default;
 
-  /// With `isBarrier`, the command is one that ends only after all before it, and all later ones wait for it.
-  virtual Event submit(Events after, llvm::function_ref<void(Slot &)> append, bool isBarrier = false) = 0;
+  virtual Event submit(Events after, llvm::function_ref<void(Slot &)> append,
+                       CommandKind kind = CommandKind::Plain) = 0;
   /// Null for a recorder.
   virtual Timeline *timeline() { return nullptr; }
 

@@ -13,7 +13,10 @@
 
 namespace krn::runtime {
 
-static ze_result_t synchronise(const Command &command) { return zeEventHostSynchronize(command.event, UINT64_MAX); }
+static ze_result_t synchronise(const Command &command) {
+  return KRN_ZE_RESULT(zeEventHostSynchronize, command.event, UINT64_MAX);
+}
+static ze_result_t query(const Command &command) { return KRN_ZE_RESULT(zeEventQueryStatus, command.event); }
 
 static ze_command_queue_desc_t queueDescription(const DeviceState &device) {
   return {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
@@ -27,26 +30,80 @@ Command::~Command() {
 }
 
 Timeline::Timeline(const std::shared_ptr<DeviceState> &device, QueueOptions options)
-    : Submitter(device), options_(options), pool_(std::make_shared<EventPool>(device, options.timed)) {
-  ze_command_queue_desc_t description = queueDescription(*device);
-  KRN_ZE(zeCommandListCreateImmediate, device->context(), device->handle, &description, Into(list_));
+    : Submitter(device), options_(options), pool_(std::make_shared<EventPool>(device, options.timed)),
+      list_(createImmediateList()) {}
+
+Timeline::~Timeline() {
+  if (forks_ != forkCount())
+    return; // Its commands are the parent's.
+  Lock lock(mutex_);
+  drain(lock);
 }
 
-Timeline::~Timeline() { drain(); }
+OwnedList Timeline::createImmediateList() const {
+  ze_command_queue_desc_t description = queueDescription(*device);
+  OwnedList list;
+  KRN_ZE(zeCommandListCreateImmediate, device->context(), device->handle, &description, Into(list));
+  return list;
+}
 
-Event Timeline::submit(Events after, llvm::function_ref<void(Slot &)> append, bool isBarrier) {
+Timeline::Lock Timeline::lock() {
+  Lock lock(mutex_);
+  if (forks_ != forkCount()) [[unlikely]]
+    adoptAfterFork();
+  return lock;
+}
+
+/// The threads behind the parent's lists are not in the child, so what they had not finished never will be.
+void Timeline::adoptAfterFork() {
+  list_ = createImmediateList();
+  replayQueue_.reset();
+  forks_ = forkCount();
+  while (oldest_ != next_) {
+    Command &command = *inFlight(oldest_);
+    command.isReplay = false;
+    ze_result_t result = query(command);
+    if (result == ZE_RESULT_NOT_READY)
+      command.failure = std::make_exception_ptr(Error("a command was still running when the process forked, and "
+                                                      "does not finish in the child"));
+    settle(command, result);
+  }
+}
+
+/// Intel's driver keeps the pattern of each fill for as long as the list lives.
+void Timeline::retireList() {
+  auto retired = std::make_shared<OwnedList>(std::exchange(list_, createImmediateList()));
+  for (uint64_t serial = oldest_; serial < next_; ++serial)
+    if (Command &command = *inFlight(serial); !command.hasEnded && !command.otherList)
+      command.otherList = retired;
+  fillsInList_ = 0;
+}
+
+Event Timeline::submit(Events after, llvm::function_ref<void(Slot &)> append, CommandKind kind) {
+  const CallingLoader calling;
   // An event means nothing outside its own context, so the host waits for those of other devices.
   for (const Event &event : after)
-    if (Access::command(event) && Access::timeline(event)->device != device)
+    if (!event.isDone() && Access::timeline(event)->device != device)
       check("zeEventHostSynchronize", synchronise(*Access::command(event)));
 
-  std::lock_guard lock(mutex_);
-  std::shared_ptr<Command> command = freshCommand();
-  waits_.clear();
+  // On the CPU, a command that need not follow the one that another thread is running gets a list of its own.
+  std::unique_lock turn(*turn_, std::defer_lock);
+  if (options_.inOrder || kind == CommandKind::Barrier || device->info.type != DeviceType::Cpu)
+    turn.lock();
+  else
+    std::ignore = turn.try_lock();
+  Lock lock = this->lock();
+  std::shared_ptr<Command> command = freshCommand(lock);
+  if (!turn)
+    command->otherList = std::make_shared<OwnedList>(createImmediateList());
+  else if (kind == CommandKind::Fill && !device->isOurs() && ++fillsInList_ == MaxFillsPerList)
+    retireList();
+
+  std::vector<ze_event_handle_t> &waits = command->waits;
   auto waitFor = [&](const std::shared_ptr<Command> &earlier) {
     if (earlier->hasEnded)
       return;
-    waits_.push_back(earlier->event);
+    waits.push_back(earlier->event);
     command->resources.kept.push_back(earlier); // or its event might be reset too soon
   };
   if (lastBarrier_ >= oldest_)
@@ -54,27 +111,36 @@ Event Timeline::submit(Events after, llvm::function_ref<void(Slot &)> append, bo
   for (const Event &event : after)
     if (Access::command(event) && Access::timeline(event)->device == device)
       waitFor(Access::command(event));
+  if (kind == CommandKind::Barrier && !options_.inOrder) // Level Zero's barrier covers only its own list.
+    for (uint64_t serial = oldest_; serial < next_; ++serial)
+      if (inFlight(serial)->otherList)
+        waitFor(inFlight(serial));
 
-  Slot slot{list_.get(), command->event, uint32_t(waits_.size()), waits_.empty() ? nullptr : waits_.data(),
-            command->resources};
+  Slot slot{turn ? list_.get() : command->otherList->get(), command->event, uint32_t(waits.size()),
+            waits.empty() ? nullptr : waits.data(), command->resources};
+  if (kind != CommandKind::Barrier) // which runs nothing, and must have no command numbered between here and itself
+    lock.unlock();
   append(slot);
-  return publish(std::move(command), isBarrier || options_.inOrder);
+  if (!lock)
+    lock.lock();
+  return publish(lock, std::move(command), kind);
 }
 
 Event Timeline::replay(Events after, const std::shared_ptr<RecordingState> &recording) {
   if (recording->owner.lock().get() != this)
     throw Error("a recording can be replayed only on the queue that made it");
   for (const Event &event : after)
-    if (Access::command(event))
+    if (!event.isDone())
       check("zeEventHostSynchronize", synchronise(*Access::command(event)));
 
-  std::lock_guard lock(mutex_);
-  drain();
+  std::lock_guard turn(*turn_);
+  Lock lock = this->lock();
+  drain(lock);
   if (!replayQueue_) {
     ze_command_queue_desc_t description = queueDescription(*device);
     KRN_ZE(zeCommandQueueCreate, device->context(), device->handle, &description, Into(replayQueue_));
   }
-  std::shared_ptr<Command> command = freshCommand();
+  std::shared_ptr<Command> command = freshCommand(lock);
   if (!command->epilogue) {
     OwnedList epilogue = createList(*device);
     KRN_ZE(zeCommandListAppendBarrier, epilogue.get(), command->event, 0, nullptr);
@@ -85,18 +151,36 @@ Event Timeline::replay(Events after, const std::shared_ptr<RecordingState> &reco
   command->resources.kept.push_back(recording);
   command->resources.faultBuffers = recording->resources.faultBuffers;
   ze_command_list_handle_t lists[] = {recording->list.get(), command->epilogue.get()};
+  lock.unlock();
   KRN_ZE_ON(*device, zeCommandQueueExecuteCommandLists, replayQueue_.get(), 2, lists, nullptr);
-  return publish(std::move(command), /*isBarrier=*/true);
+  lock.lock();
+  drain(lock); // What other threads submitted meanwhile is numbered before this barrier, so it must have ended.
+  return publish(lock, std::move(command), CommandKind::Barrier);
 }
 
-std::shared_ptr<Command> Timeline::freshCommand() {
+void Timeline::await(Lock &lock, std::shared_ptr<Command> command) {
+  lock.unlock();
+  ze_result_t result = synchronise(*command);
+  lock.lock();
+  settle(*command, result);
+}
+
+void Timeline::makeRoom(Lock &lock) {
+  // Each launch that prints holds a buffer of megabytes, so few of those may be in flight.
+  while (next_ - oldest_ == MaxInFlight ||
+         (next_ - oldest_ >= MaxPrinting && !inFlight(next_ - MaxPrinting)->resources.printingKernels.empty()))
+    await(lock, inFlight(oldest_));
+}
+
+std::shared_ptr<Command> Timeline::freshCommand(Lock &lock) {
   while (oldest_ != next_) {
     Command &oldest = *inFlight(oldest_);
-    ze_result_t result = next_ - oldest_ == MaxInFlight ? synchronise(oldest) : zeEventQueryStatus(oldest.event);
+    ze_result_t result = query(oldest);
     if (result == ZE_RESULT_NOT_READY)
       break;
     settle(oldest, result);
   }
+  makeRoom(lock);
 
   std::shared_ptr<Command> command;
   auto unused = std::ranges::find_if(spare_, [](const auto &spare) { return spare.use_count() == 1; });
@@ -107,15 +191,17 @@ std::shared_ptr<Command> Timeline::freshCommand() {
     spare_.erase(unused);
     command->hasEnded = false;
     command->failure = nullptr;
+    command->waits.clear();
   }
   KRN_ZE(zeEventHostReset, command->event);
   return command;
 }
 
-Event Timeline::publish(std::shared_ptr<Command> command, bool isBarrier) {
+Event Timeline::publish(Lock &lock, std::shared_ptr<Command> command, CommandKind kind) {
+  makeRoom(lock); // Commands on lists of their own may have taken the room that there was.
   command->serial = next_++;
-  command->isBarrier = isBarrier;
-  if (isBarrier)
+  command->isBarrier = kind == CommandKind::Barrier || options_.inOrder;
+  if (command->isBarrier)
     lastBarrier_ = command->serial;
   inFlight(command->serial) = command;
   return Access::makeEvent(shared_from_this(), std::move(command));
@@ -128,8 +214,8 @@ void Timeline::settle(Command &command, ze_result_t result) {
   for (uint64_t serial = oldest_; serial < command.serial; ++serial) {
     Command &earlier = *inFlight(serial);
     // Out of order, a launch that can fail may be one that `command` waited for.
-    if (!earlier.hasEnded && (command.isBarrier || (!earlier.resources.faultBuffers.empty() &&
-                                                    zeEventQueryStatus(earlier.event) == ZE_RESULT_SUCCESS)))
+    if (!earlier.hasEnded &&
+        (command.isBarrier || (!earlier.resources.faultBuffers.empty() && query(earlier) == ZE_RESULT_SUCCESS)))
       settleOne(earlier, result);
   }
   settleOne(command, result);
@@ -144,7 +230,10 @@ void Timeline::settleOne(Command &command, ze_result_t result) {
   Resources &resources = command.resources;
   // The event of a replay may be signalled just before the driver has done with its lists.
   if (std::exchange(command.isReplay, false))
-    zeCommandQueueSynchronize(replayQueue_.get(), UINT64_MAX);
+    KRN_ZE_RESULT(zeCommandQueueSynchronize, replayQueue_.get(), UINT64_MAX);
+  // Intel's driver prints a kernel's output only when the host waits for that launch's own event.
+  if (!device->isOurs() && result == ZE_RESULT_SUCCESS)
+    synchronise(command);
   for (auto &buffer : resources.faultBuffers) {
     if (auto fault = buffer->take(); fault && !command.failure)
       command.failure = std::make_exception_ptr(*fault);
@@ -156,21 +245,33 @@ void Timeline::settleOne(Command &command, ze_result_t result) {
   if (!unreported_)
     unreported_ = command.failure;
   resources.faultBuffers.clear();
+  command.otherList.reset();
+  resources.printingKernels.clear();
   resources.kept.clear();
   command.hasEnded = true;
 }
 
-void Timeline::drain() {
+void Timeline::drain(Lock &lock) {
   if (lastBarrier_ >= oldest_)
-    settle(*inFlight(*lastBarrier_), synchronise(*inFlight(*lastBarrier_)));
+    await(lock, inFlight(*lastBarrier_));
   while (oldest_ != next_)
-    settle(*inFlight(oldest_), synchronise(*inFlight(oldest_)));
+    await(lock, inFlight(oldest_));
+}
+
+bool Timeline::hasEnded(Command &command) {
+  if (command.hasEnded)
+    return true;
+  Lock lock = this->lock();
+  if (ze_result_t result = query(command); result != ZE_RESULT_NOT_READY)
+    settle(command, result);
+  return command.hasEnded;
 }
 
 void Timeline::wait(Command &command) {
-  ze_result_t result = command.hasEnded ? ZE_RESULT_SUCCESS : synchronise(command);
-  std::lock_guard lock(mutex_);
-  settle(command, result);
+  const CallingLoader calling;
+  Lock lock = this->lock();
+  if (!command.hasEnded)
+    await(lock, inFlight(command.serial));
   if (command.failure && command.failure == unreported_)
     unreported_ = nullptr;
   if (command.failure)
@@ -180,14 +281,10 @@ void Timeline::wait(Command &command) {
 }
 
 void Timeline::waitForAll() {
-  std::unique_lock lock(mutex_);
-  for (uint64_t end = next_; oldest_ < end;) {
-    std::shared_ptr<Command> command = inFlight(options_.inOrder ? end - 1 : oldest_);
-    lock.unlock(); // others may submit meanwhile
-    ze_result_t result = synchronise(*command);
-    lock.lock();
-    settle(*command, result);
-  }
+  const CallingLoader calling;
+  Lock lock = this->lock();
+  for (uint64_t end = next_; oldest_ < end;)
+    await(lock, inFlight(options_.inOrder ? end - 1 : oldest_));
   if (unreported_)
     std::rethrow_exception(std::exchange(unreported_, nullptr));
 }
@@ -211,9 +308,7 @@ void Event::wait() const {
     timeline_->wait(*command_);
 }
 
-bool Event::isDone() const {
-  return !command_ || command_->hasEnded || zeEventQueryStatus(command_->event) != ZE_RESULT_NOT_READY;
-}
+bool Event::isDone() const { return !command_ || timeline_->hasEnded(*command_); }
 
 std::chrono::nanoseconds Event::duration() const {
   return command_ ? timeline_->duration(*command_) : std::chrono::nanoseconds();

@@ -36,11 +36,15 @@ static void checkCopy(const Operand &to, const Operand &from) {
 static void appendCopy(const DeviceState &device, Slot &slot, const Operand &to, const Operand &from) {
   slot.resources.keep(to);
   slot.resources.keep(from);
+  // Without a region, Intel's driver before 24.17 copies only the first layer of an array.
+  const ImageState *image = to.image ? to.image->get() : from.image ? from.image->get() : nullptr;
+  const auto [width, height, depth] = (image ? image->size : Size()).padded();
+  const ze_image_region_t whole{.width = uint32_t(width), .height = uint32_t(height), .depth = uint32_t(depth)};
   if (to.image)
     KRN_ZE_ON(device, zeCommandListAppendImageCopyFromMemory, slot.list, (*to.image)->handle.get(), from.address,
-              nullptr, slot.signal, slot.waitCount, slot.waits);
+              &whole, slot.signal, slot.waitCount, slot.waits);
   else if (from.image)
-    KRN_ZE_ON(device, zeCommandListAppendImageCopyToMemory, slot.list, to.address, (*from.image)->handle.get(), nullptr,
+    KRN_ZE_ON(device, zeCommandListAppendImageCopyToMemory, slot.list, to.address, (*from.image)->handle.get(), &whole,
               slot.signal, slot.waitCount, slot.waits);
   else
     KRN_ZE_ON(device, zeCommandListAppendMemoryCopy, slot.list, to.address, from.address, to.bytes, slot.signal,
@@ -76,7 +80,7 @@ Event Queue::fillBytes(const Memory &memory, std::span<const std::byte> pattern)
   auto kept = std::make_shared<std::vector<std::byte>>(pattern.begin(), pattern.end());
   bool isNative = std::has_single_bit(pattern.size()) && pattern.size() <= state_->device->maxFillPatternBytes;
 
-  return state_->submit(after_, [&](Slot &slot) {
+  auto append = [&](Slot &slot) {
     slot.resources.keep(target);
     slot.resources.kept.push_back(kept);
     if (isNative)
@@ -92,7 +96,8 @@ Event Queue::fillBytes(const Memory &memory, std::span<const std::byte> pattern)
              nullptr, 0, nullptr);
     }
     KRN_ZE(zeCommandListAppendBarrier, slot.list, slot.signal, 0, nullptr);
-  });
+  };
+  return state_->submit(after_, append, CommandKind::Fill);
 }
 
 void Queue::mapBytes(const Memory &memory, const std::function<void(void *)> &use) const {

@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "format.h"
+#include "runtime/device/drivers.h"
 
 #include <cstdio>
 #include <optional>
@@ -20,8 +21,8 @@ static void print(size_t index, const DeviceInfo &info, bool isDefault) {
 }
 
 Action devicesCommand(CommandLine &line) {
-  line.footer("The default device is the one that KRN_DEVICE names (cpu, gpu or an index), else the first GPU, else "
-              "the CPU.");
+  line.footer("The default device is the one that KRN_DEVICE names (cpu, gpu or an index), else the first discrete "
+              "GPU, else any GPU, else the CPU.");
   return [] {
     std::vector<Device> devices = Device::all();
     std::optional<Device> best;
@@ -33,6 +34,8 @@ Action devicesCommand(CommandLine &line) {
     }
     for (size_t index = 0; index < devices.size(); ++index)
       print(index, devices[index].info(), devices[index] == best);
+    if (std::string missing = runtime::missingDevices(); !missing.empty())
+      std::printf("not available: %s\n", missing.c_str());
     if (failure)
       std::rethrow_exception(failure);
     return 0;

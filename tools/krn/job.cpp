@@ -2,6 +2,9 @@
 
 #include "job.h"
 
+#include "runtime/device/access.h"
+#include "runtime/program/kernel.h"
+
 #include "crash.h"
 #include "format.h"
 
@@ -71,14 +74,23 @@ static Specialise parseSpecialise(const std::string &word) {
   throw Error("--specialise must be off, auto or always, not '" + word + "'");
 }
 
+static Device deviceOf(const JobOptions &options) {
+  return options.device.empty() ? Device::best() : Device::find(options.device);
+}
+
+/// The types of the parameters may depend on the device, and the arguments are read as those types.
+static Kernel forDevice(const Kernel &kernel, const Device &device) {
+  using runtime::Access;
+  return Access::make<Kernel>(runtime::kernelFor(Access::state(kernel), Access::state(device)));
+}
+
 Job::Job(const JobOptions &options, bool isTimed) : Job(options, isTimed, Words(options.words)) {}
 
 Job::Job(const JobOptions &options, bool isTimed, const Words &words)
     : file(*words.file), range(parseSize(options.global, "--global"), parseSize(options.local, "--local"),
                                parseSize(options.offset, "--offset")),
-      kernel(compile(options, words)), inputs(parseInputs(kernel, words.arguments)),
-      queue(options.device.empty() ? Device::best() : Device::find(options.device), {.timed = isTimed}),
-      isTimed_(isTimed), buffers_(inputs.size()), images_(inputs.size()) {
+      kernel(forDevice(compile(options, words), deviceOf(options))), inputs(parseInputs(kernel, words.arguments)),
+      queue(deviceOf(options), {.timed = isTimed}), isTimed_(isTimed), buffers_(inputs.size()), images_(inputs.size()) {
   for (size_t parameter = 0; parameter < inputs.size(); ++parameter)
     bind(parameter);
   reset();

@@ -37,6 +37,7 @@ public:
                  elementTypeOf<std::ranges::range_value_t<T>>) {
     static_assert(std::ranges::borrowed_range<T>, "a temporary array would be gone before the command ends");
     isConst_ = std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<T>>>;
+    isWhole_ = requires { array.capacity(); };
   }
 
   /// A value whose type is known only at run time.
@@ -52,6 +53,7 @@ private:
   ElementType type_;
   Kind kind_;
   bool isConst_ = false;
+  bool isWhole_ = false; // A std::vector has an allocation to itself, while other arrays may be cut from a larger one.
 };
 
 } // namespace krn

@@ -26,12 +26,14 @@ struct DeviceInfo {
   unsigned spirvMinorVersion = 0; ///< It takes SPIR-V 1.0 to 1.N.
   bool hasDoubles = false, hasImages = false;
   bool usesHostArrays = false; ///< Its kernels reach the program's own arrays in place.
+  bool hasHalves = false;      ///< It has arithmetic on `half`.
+  bool isIntegrated = false;   ///< It shares the host's memory and chip.
 };
 
 class KRN_API Device {
 public:
   static std::vector<Device> all();
-  /// The one that the variable KRN_DEVICE names, else the first GPU, else the CPU.
+  /// The one that the variable KRN_DEVICE names, else the first discrete GPU, else any GPU, else the CPU.
   static Device best();
   /// The CPU.
   static Device host();

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <krn/api.h>
+#include <krn/device.h>
 #include <krn/image.h>
 #include <krn/range.h>
 #include <krn/types.h>
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,6 +33,9 @@ struct CompileOptions {
   std::string name = "<source>";              ///< What messages call source that came as a string.
   bool check = false; ///< Turns accesses out of bounds and integer divisions by zero into a KernelFault.
   Specialise specialise = Specialise::Default;
+  /// The device whose types and extensions the source sees; by default, one that has them all. A launch on a device
+  /// that differs in these compiles the source again.
+  std::optional<Device> device;
 };
 
 struct ParameterInfo {
