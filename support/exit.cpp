@@ -155,8 +155,14 @@ std::atomic<const Compiling::Gate *> currentGate = &OwnGate;
 
 } // namespace
 
-Compiling::Compiling() : gate_(*currentGate) { gate_.enter(); }
-Compiling::~Compiling() { gate_.leave(); }
+Compiling::Compiling() : gate_(*currentGate) {
+  gate_.enter();
+  DelayFork::enter(); // The gate may be another library's, and delay fork() only there.
+}
+Compiling::~Compiling() {
+  DelayFork::leave();
+  gate_.leave();
+}
 const Compiling::Gate &Compiling::ownGate() { return OwnGate; }
 void Compiling::useGate(const Gate &gate) { currentGate = &gate; }
 void Compiling::precedeLoadedLibraries() { std::atexit(endCompilations); }

@@ -4,6 +4,7 @@
 #include "driver/api/tables.h"
 #include "driver/api/uuid.h"
 #include "support/build_id.h"
+#include "support/exit.h"
 
 namespace krn::driver::api {
 namespace {
@@ -95,6 +96,8 @@ void getExtensionFunctionAddress(ze_driver_handle_t driver, const char *name, vo
     *address = reinterpret_cast<void *>(getLastErrorDescription);
   else if (std::string_view(name) == MissingDevicesFunction)
     *address = reinterpret_cast<void *>(missingDevices);
+  else if (std::string_view(name) == "krnDriverUseExitGate")
+    *address = reinterpret_cast<void *>(Compiling::useGate);
   require(*address, ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no extension function of that name");
 }
 

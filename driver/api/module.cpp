@@ -3,6 +3,7 @@
 
 #include "driver/api/context.h"
 #include "driver/api/tables.h"
+#include "support/exit.h"
 
 namespace krn::driver::api {
 namespace {
@@ -42,7 +43,7 @@ bool hasFlag(const char *flags, const std::string &flag) {
 }
 
 std::unique_ptr<Module> build(DeviceObject &device, const ze_module_desc_t &description) {
-  const DelayFork delay; // LLVM and the translator have locks and tables of their own.
+  const Compiling compiling;
   requireAtMost(description.format, ZE_MODULE_FORMAT_NATIVE);
   refuseExtensions(description.pNext, {ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC});
   const std::string_view input(reinterpret_cast<const char *>(nonNull(description.pInputModule)),
@@ -146,6 +147,7 @@ const NativeBinary::Kernel &Module::compiled(size_t index) {
 }
 
 std::shared_ptr<const LoadedKernel> Module::load(std::string_view name) {
+  const Compiling compiling;
   for (size_t i = 0; i < slots_.size(); ++i) {
     if (kernelName(i) != name)
       continue;
@@ -170,6 +172,7 @@ NativeBinary Module::snapshot() {
 }
 
 std::string Module::nativeBinary(bool refresh) {
+  const Compiling compiling;
   const std::lock_guard lock(encodingMutex_);
   if (!refresh && !encoding_.empty())
     return encoding_;

@@ -2,6 +2,7 @@
 #include "support/own_driver.h"
 
 #include "driver/api/module.h"
+#include "support/exit.h"
 
 namespace krn::driver::api {
 namespace {
@@ -43,7 +44,7 @@ ZE_DLLEXPORT int krnDriverCompile(KrnDriverOutput output, const void *spirv, siz
   int status = 0;
   krn::watchForks();
   try {
-    const krn::DelayFork delay;
+    const krn::Compiling compiling;
     result = api::compile(output, Program({static_cast<const std::byte *>(spirv), spirvBytes}));
   } catch (const std::exception &error) {
     result = error.what();
