@@ -26,12 +26,13 @@ WAYS = {
     "reference": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=1", "-O0"),
     "optimised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=1", "-O2"),
     "vectorised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off", "-O2"),
+    "width-8": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=8", "-O2"),  # also where the estimate prefers 1
     "specialised": ("KRN_DEVICE=cpu KRN_SPECIALISE=always", "-O2"),
     "gpu": ("KRN_DEVICE=gpu KRN_SPECIALISE=off", "-O2"),
     "gpu-specialised": ("KRN_DEVICE=gpu KRN_SPECIALISE=always", "-O2"),
     "opencl": ("", "-w -cl-opt-disable"),
 }
-CPU_WAYS = ["optimised", "vectorised", "specialised"]
+CPU_WAYS = ["optimised", "vectorised", "width-8", "specialised"]
 
 
 class Tester(threading.local):

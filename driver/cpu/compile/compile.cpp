@@ -7,6 +7,7 @@
 #include "driver/cpu/compile/entry.h"
 #include "driver/cpu/compile/halves.h"
 #include "driver/cpu/compile/streaming.h"
+#include "driver/cpu/compile/tallies.h"
 #include "driver/cpu/prepare/prepare.h"
 #include "driver/cpu/prepare/waiting.h"
 #include "driver/cpu/vectoriser/polish.h"
@@ -134,6 +135,7 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   lowerBuiltins(kernel, Target::Cpu);
   Toolchain toolchain(machine);
   toolchain.adopt(*module);
+  const std::vector<const Argument *> buffers = separateBuffers(kernel);
   prepare(kernel, info, toolchain);
   forgetAliasing(kernel);
 
@@ -145,6 +147,8 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   layout.hasBarriers = usesPrimitive(kernel, {primitive::Barrier, primitive::Yield});
   inspector.after(".scalar.ll", *module);
 
+  if (markTallies(kernel, buffers))
+    plan.remarks.emplace_back("each thread sums its atomic updates before it passes them on");
   const Outputs outputs = findOutputs(kernel);
   if (mayVectorise)
     vectorise(kernel, plan, machine, toolchain);
@@ -167,6 +171,7 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   Function &entry = buildEntry(kernel, sweeps, info, plan);
   removeUnreachableBlocks(entry);
   dropLocalSynchronisation(entry);
+  keepTallies(entry);
   lowerScalarCalls(*module);
   inspector.after(".entry.ll", *module);
 

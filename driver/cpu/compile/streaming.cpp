@@ -19,6 +19,8 @@ constexpr uint64_t LineBytes = 64;
 /// With more instructions than this for each byte stored, memory keeps up. And LLVM would sink arithmetic past the
 /// branches to the streaming stores and spill its operands, which made a convolution 1.4 times slower.
 constexpr uint64_t MaxWorkPerByte = 16;
+/// The processor has few buffers in which to gather lines. Four rows at once were three times as slow as caching them.
+constexpr unsigned MostStreams = 2;
 
 uint64_t bytesStoredBy(const Instruction &store) {
   return store.getModule()->getDataLayout().getTypeStoreSize(store.getOperand(0)->getType());
@@ -28,16 +30,18 @@ bool maySynchronise(Function &function) {
   return any_of(instructions(function), [](const Instruction &each) { return each.isAtomic() || each.isVolatile(); });
 }
 
-/// What is stored through `buffer`; nothing if it has other uses, or if a block stores twice to one address.
+/// What is stored through `buffer`; nothing if it has other uses, or if a block stores twice to one address or
+/// in too many places.
 BytesByBlock storesThrough(const Argument &buffer) {
-  BytesByBlock bytes;
+  BytesByBlock bytes, streams;
   for (SmallVector<const Value *> pending{&buffer}; !pending.empty();) {
     SmallPtrSet<const BasicBlock *, 2> storing;
     for (const Use &use : pending.pop_back_val()->uses()) {
       const auto *user = cast<Instruction>(use.getUser());
       if (isa<GetElementPtrInst, BitCastInst>(user))
         pending.push_back(user);
-      else if (isa<StoreInst>(user) && use.getOperandNo() == 1 && storing.insert(user->getParent()).second)
+      else if (isa<StoreInst>(user) && use.getOperandNo() == 1 && storing.insert(user->getParent()).second &&
+               ++streams[user->getParent()] <= MostStreams)
         bytes[user->getParent()] += bytesStoredBy(*user);
       else
         return BytesByBlock();

@@ -185,7 +185,8 @@ private:
                                        Constant::getNullValue(type));
     }
     addresses.makeSafe(lanes_);
-    addresses.store(lanes_);
+    if (addresses.narrowBits(lanes_) == 0)
+      addresses.store(lanes_);
     return loadEach(addresses, element, count);
   }
 

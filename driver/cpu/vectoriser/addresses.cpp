@@ -94,16 +94,21 @@ Value *Addresses::at(IRBuilderBase &builder, Value *index) const {
                            scale < 0 ? builder.CreateNeg(index) : index);
 }
 
+unsigned Addresses::narrowBits(const Lanes &lanes) const {
+  const auto *extended = dyn_cast<ZExtInst>(indices);
+  const unsigned bits = extended ? extended->getSrcTy()->getScalarSizeInBits() : 0;
+  return (bits == 8 || bits == 16) && bits * lanes.width >= 64 ? bits : 0;
+}
+
 Value *Addresses::ofLane(Lanes &lanes, unsigned lane) const {
   if (Type *type = indices->getType()->getScalarType(); stored)
     return at(lanes, lanes.CreateLoad(type, lanes.CreateConstGEP1_64(type, stored, lane)));
   // Bytes that index a table come out of the vector eight at a time, or are never loaded into one.
-  const auto *extended = dyn_cast<ZExtInst>(indices);
-  const unsigned bits = extended ? extended->getSrcTy()->getScalarSizeInBits() : 0;
-  if ((bits != 8 && bits != 16) || bits * lanes.width < 64)
+  const unsigned bits = narrowBits(lanes);
+  if (bits == 0)
     return at(lanes, lanes.CreateExtractElement(indices, lane));
-  Value *words =
-      lanes.CreateBitCast(extended->getOperand(0), FixedVectorType::get(lanes.getInt64Ty(), bits * lanes.width / 64));
+  Value *words = lanes.CreateBitCast(cast<User>(indices)->getOperand(0),
+                                     FixedVectorType::get(lanes.getInt64Ty(), bits * lanes.width / 64));
   Value *shifted = lanes.CreateLShr(lanes.CreateExtractElement(words, lane * bits / 64), lane * bits % 64);
   return at(lanes, lanes.CreateAnd(shifted, maskTrailingOnes<uint64_t>(bits)));
 }

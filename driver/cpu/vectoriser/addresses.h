@@ -22,6 +22,8 @@ struct Addresses {
   llvm::Value *at(llvm::IRBuilderBase &builder, llvm::Value *index) const;
   llvm::Value *ofLane(Lanes &lanes, unsigned lane) const;
 
+  /// The width of indices that are extended bytes or shorts and fill whole words; otherwise 0.
+  unsigned narrowBits(const Lanes &lanes) const;
   /// The low 32 bits of each address.
   llvm::Value *lowBits(Lanes &lanes) const;
 

@@ -3,8 +3,8 @@
 
 #include "driver/cpu/calls.h"
 
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 
 #include <bit>
 
@@ -14,59 +14,35 @@ namespace krn::driver::cpu {
 namespace {
 
 constexpr unsigned MostRegisters = 4; ///< For one value.
-/// The machine instructions, roughly, that more registers for each value may bring a kernel to. They take time to
-/// compile.
-constexpr unsigned SizeLimit = 600;
+/// Code of this size takes so long to compile that a wider vector must be twice as fast to be worth it.
+constexpr double LargeSize = 4000;
+/// The estimate is rough, so a wider vector must beat a narrower one by this much.
+constexpr double Doubt = 1.05;
+/// A vector that is this much faster than scalar code is worth compiling whatever its size.
+constexpr double ClearWin = 1.15;
 
-unsigned registersFor(const Value &value) {
-  return value.getType()->getScalarSizeInBits() > 32 || value.getType()->isPointerTy() ? 2 : 1;
-}
-
-/// Whether each lane needs instructions of its own for this.
-bool goesLaneByLane(Instruction &instruction, const Shapes &shapes) {
-  if (const Value *pointer = getLoadStorePointerOperand(&instruction))
-    return !shapes.of(pointer).hasStride() || std::abs(shapes.of(pointer).stride) > 16;
-  return instruction.isAtomic();
-}
-
-/// The registers that one round of an innermost loop hands to the next.
-unsigned carriedRegisters(const Loop &loop, const Shapes &shapes) {
-  unsigned count = 0;
-  for (const PHINode &phi : loop.getHeader()->phis())
-    count += shapes.of(&phi).hasStride() ? 0 : registersFor(phi);
-  SmallVector<BasicBlock *> exits;
-  loop.getUniqueExitBlocks(exits);
-  const bool diverges = any_of(exits, [&](const BasicBlock *exit) { return shapes.schedule().stepOf(exit).mixes; });
-  return count + (diverges ? 2 : 0); // A mask, and a result for the lanes that have left.
-}
-
-/// Several registers for each value give the processor independent work while it waits for a result, and share the cost
-/// of what is uniform. That pays until registers run out.
-unsigned chooseRegisters(Function &kernel, const LoopInfo &loops, const Shapes &shapes, const Machine &machine) {
-  unsigned size = 0, limit = SizeLimit, registers = MostRegisters;
-  for (Instruction &instruction : instructions(kernel)) {
-    if (isa<AllocaInst>(instruction))
-      return 1;
-    if (const Value *pointer = getLoadStorePointerOperand(&instruction);
-        pointer && shapes.of(pointer).kind == Shape::Likely && std::abs(shapes.of(pointer).stride) > 1)
-      registers =
-          std::min(registers, std::max(1U, 16 / machine.lanes)); // The wider a vector, the more lies at an edge.
-    if (goesLaneByLane(instruction, shapes))
-      size += 3 * machine.lanes;
-    else if (shapes.of(&instruction).kind == Shape::Varying)
-      size += registersFor(instruction) * (instruction.getType()->isVectorTy() ? 12 : 1); // It is transposed.
+/// The widths that suit the rows of the grid or of a group, from the narrowest.
+SmallVector<unsigned> legalWidths(Function &kernel, const Machine &machine, const VectorPlan &plan, uint64_t row) {
+  if (machine.forcedWidth || usesSubGroups(kernel))
+    return {machine.forcedWidth.value_or(machine.lanes)};
+  SmallVector<unsigned> widths;
+  for (unsigned registers = 1; registers <= MostRegisters; registers *= 2) {
+    uint64_t width = registers * machine.lanes;
+    if (row != 0 && row % std::min(machine.lanes, 8U) == 0) // Rather a narrower vector than a partial one.
+      width = MinAlign(width, row);
+    else if (!plan.layout.ignoresGroups) // Rows may be short.
+      width = std::min<uint64_t>(width, std::max<uint64_t>(machine.lanes, row ? std::bit_floor(row) : 16));
+    if (!is_contained(widths, width))
+      widths.push_back(width);
   }
-  for (const Loop *loop : loops.getLoopsInPreorder()) {
-    if (!loop->isInnermost())
-      continue;
-    if (carriedRegisters(*loop, shapes) <= 2) // Such a loop waits for its own results.
-      limit = 2 * SizeLimit;
-    registers = std::min(registers, machine.registers / (carriedRegisters(*loop, shapes) + 2));
-    for (BasicBlock *block : loop->blocks())
-      if (any_of(*block, [&](Instruction &instruction) { return goesLaneByLane(instruction, shapes); }))
-        registers = std::min(registers, machine.lanes > 8 ? 1U : 2U);
-  }
-  return std::max<unsigned>(1, std::bit_floor(std::min(registers, limit / (size + 1))));
+  return widths;
+}
+
+uint64_t rowOf(const VectorPlan &plan) {
+  if (!plan.groupSize)
+    return 0;
+  const auto [x, y, z] = *plan.groupSize;
+  return plan.flattensGroups ? uint64_t{x} * y * z : x;
 }
 
 /// The values that depend on the global id in one dimension.
@@ -112,27 +88,36 @@ bool shouldFlattenGroups(Function &kernel, const VectorPlan &plan, const Machine
   return usesSubGroups(kernel) || 2 * x <= std::min(width, 8U);
 }
 
-void chooseWidthAndTiles(Function &kernel, const Shapes &shapes, const Machine &machine, VectorPlan &plan) {
-  const LoopInfo loops{DominatorTree(kernel)};
-  EntryLayout &layout = plan.layout;
-  uint64_t row = plan.groupSize ? (*plan.groupSize)[0] : 0;
-  if (plan.groupSize && plan.flattensGroups)
-    row *= uint64_t{(*plan.groupSize)[1]} * (*plan.groupSize)[2];
-
-  layout.width = machine.lanes;
-  if (machine.forcedWidth) {
-    layout.width = *machine.forcedWidth;
-  } else if (!usesSubGroups(kernel)) {
-    layout.width *= chooseRegisters(kernel, loops, shapes, machine);
-    if (row != 0 && row % std::min(machine.lanes, 8U) == 0) // Rather a narrower vector than a partial one.
-      layout.width = MinAlign(layout.width, row);
-    else if (!layout.ignoresGroups) // Rows may be short.
-      layout.width =
-          std::min<uint64_t>(layout.width, std::max<uint64_t>(machine.lanes, row ? std::bit_floor(row) : 16));
+Choice chooseWidth(Function &kernel, const Estimator &estimator, std::optional<double> scalarCycles,
+                   const Machine &machine, const VectorPlan &plan) {
+  const uint64_t row = rowOf(plan);
+  Choice choice;
+  std::vector<std::string> prices;
+  auto list = [&](unsigned width, double cycles) { prices.push_back(formatv("{0:F1} at width {1}", cycles, width)); };
+  if (scalarCycles)
+    list(1, *scalarCycles);
+  double bestScore = INFINITY;
+  for (const unsigned width : legalWidths(kernel, machine, plan, row)) {
+    Estimator::Estimate estimate = estimator.at(width);
+    if (row != 0 && !plan.layout.ignoresGroups) // The lanes past the end of a group's row are idle.
+      estimate.cycles *= 1.0 * alignTo(row, width) / row;
+    list(width, estimate.cycles);
+    if (const double score = estimate.cycles * (1 + estimate.size / LargeSize); score * Doubt < bestScore) {
+      bestScore = score;
+      choice = {width, std::move(estimate)};
+    }
   }
-  plan.hasPartialVectors = row == 0 || row % layout.width != 0;
-  if (layout.ignoresGroups)
-    layout.tileWidth = chooseTileWidth(kernel, loops, shapes, layout.width);
+  if (scalarCycles && *scalarCycles < std::min(bestScore, ClearWin * choice.estimate.cycles))
+    choice = {};
+  choice.account = "estimated cycles for a work-item: " + join(prices, ", ");
+  return choice;
+}
+
+void layOutVectors(Function &kernel, const Shapes &shapes, unsigned width, VectorPlan &plan) {
+  plan.layout.width = width;
+  plan.hasPartialVectors = rowOf(plan) == 0 || rowOf(plan) % width != 0;
+  if (plan.layout.ignoresGroups)
+    plan.layout.tileWidth = chooseTileWidth(kernel, LoopInfo(DominatorTree(kernel)), shapes, width);
 }
 
 } // namespace krn::driver::cpu

@@ -130,10 +130,10 @@ Value *plainForm(Instruction &instruction) {
 
 } // namespace
 
-bool normalise(Function &kernel, Toolchain &toolchain) {
+bool normalise(Function &kernel, ShortVectors vectors, Toolchain &toolchain) {
   for (MemIntrinsic *call : collect<MemIntrinsic>(kernel))
     expandCopyOrFill(*call);
-  toolchain.run(kernel, std::string("scalarizer,") + LowerSwitchPass);
+  toolchain.run(kernel, std::string(vectors == ShortVectors::Split ? "scalarizer," : "") + LowerSwitchPass);
   for (Instruction *instruction : collect(kernel))
     if (Value *plain = plainForm(*instruction))
       replace(instruction, plain);

@@ -8,18 +8,24 @@ namespace krn::driver::cpu {
 
 class Shapes;
 
+enum class ShortVectors : uint8_t { Split, Keep };
+
 /// Afterwards a Schedule can be made of the kernel, unless this returns false, and
-/// - there are no switches, and short vectors are left only in loads and stores;
+/// - there are no switches, and short vectors that are split are left only in loads and stores;
 /// - a uniform operand comes second where the order is free;
 /// - a `getelementptr` has one index: an i64, or an i32 where the memory is too small for that to wrap;
 /// - copies and fills of a known size are loads and stores.
-bool normalise(llvm::Function &kernel, Toolchain &toolchain);
+bool normalise(llvm::Function &kernel, ShortVectors vectors, Toolchain &toolchain);
 
 /// Treats a group as one row: afterwards the only id that differs within it is LocalId 0, the place in that row.
 void flattenGroups(llvm::Function &kernel, const std::optional<Size3> &groupSize);
 
 /// Merges accesses of neighbouring elements, such as the fields of a struct, where the lanes are far enough apart.
 void mergeAccesses(llvm::Function &kernel, const Shapes &shapes);
+
+/// Where lanes index a small private array differently, visits all its elements in place of each lane's one. Returns
+/// whether anything changed.
+bool selectAmongSmallArrays(llvm::Function &kernel, const Shapes &shapes, const Machine &machine);
 
 /// Gives each lane its own private variables, in the vector's context. Where it can, it interleaves the lanes' arrays,
 /// so that the same element of all of them is one vector in memory.

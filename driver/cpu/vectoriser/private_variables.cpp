@@ -70,7 +70,69 @@ void interleave(const Uses &uses, unsigned width) {
     spreadAccess(access, uses.elementBytes * width, Align(uses.elementBytes));
 }
 
+/// The offset of `pointer` in its variable, or null if that is the same for all lanes.
+Value *varyingOffset(Value *pointer, IRBuilder<> &builder, const Shapes &shapes) {
+  SmallVector<GetElementPtrInst *> steps;
+  for (; !isa<AllocaInst>(pointer); pointer = cast<Instruction>(pointer)->getOperand(0))
+    if (auto *step = dyn_cast<GetElementPtrInst>(pointer))
+      steps.push_back(step);
+  if (all_of(steps, [&](const User *step) { return shapes.isUniform(step->getOperand(1)); }))
+    return nullptr;
+  Value *offset = builder.getInt32(0);
+  for (GetElementPtrInst *step : steps) {
+    Value *index = builder.CreateSExtOrTrunc(step->getOperand(1), builder.getInt32Ty());
+    offset = builder.CreateAdd(builder.CreateMul(index, builder.getInt32(scaleOf(*step))), offset);
+  }
+  return builder.CreateFreeze(offset);
+}
+
+/// Visits every element of the variable, and takes or changes the one at `offset`.
+void selectElement(Instruction &access, AllocaInst &variable, Value *offset, uint64_t elementBytes) {
+  IRBuilder<> builder(&access);
+  Type *type = getLoadStoreType(&access);
+  // Compared in the width of the elements, it gives a mask that suits them as it is.
+  offset =
+      builder.CreateZExtOrTrunc(builder.CreateLShr(offset, Log2_64(elementBytes)), builder.getIntNTy(8 * elementBytes));
+  Value *result = Constant::getNullValue(type);
+  for (uint64_t index = 0; index < bytesOf(variable) / elementBytes; ++index) {
+    Value *address = builder.CreateConstGEP1_64(builder.getInt8Ty(), &variable, index * elementBytes);
+    Value *element = builder.CreateAlignedLoad(type, address, Align(elementBytes));
+    Value *isChosen = builder.CreateICmpEQ(offset, ConstantInt::get(offset->getType(), index));
+    if (isa<LoadInst>(access))
+      result = builder.CreateSelect(isChosen, element, result);
+    else
+      builder.CreateAlignedStore(builder.CreateSelect(isChosen, access.getOperand(0), element), address,
+                                 Align(elementBytes));
+  }
+  if (isa<LoadInst>(access))
+    access.replaceAllUsesWith(result);
+}
+
 } // namespace
+
+bool selectAmongSmallArrays(Function &kernel, const Shapes &shapes, const Machine &machine) {
+  // Up to here, a comparison and a blend for each element are cheaper than an access for each lane.
+  const uint64_t mostElements = 2 * machine.lanes;
+  std::vector<Instruction *> replaced;
+  for (AllocaInst *variable : collect<AllocaInst>(kernel)) {
+    Uses uses;
+    if (!gatherUses(variable, uses) || uses.elementBytes == 0 || uses.elementBytes > 8 ||
+        variable->getAlign() < uses.elementBytes || bytesOf(*variable) > mostElements * uses.elementBytes)
+      continue;
+    for (Instruction *access : uses.accesses) {
+      IRBuilder<> builder(access);
+      if (getLoadStoreType(access)->isVectorTy() || access->isVolatile() || access->isAtomic())
+        continue;
+      if (Value *offset = varyingOffset(getLoadStorePointerOperand(access), builder, shapes)) {
+        selectElement(*access, *variable, offset, uses.elementBytes);
+        replaced.push_back(access);
+      }
+    }
+  }
+  for (Instruction *access : replaced)
+    access->eraseFromParent();
+  return !replaced.empty();
+}
 
 void spreadPrivateVariables(Function &kernel, EntryLayout &layout) {
   for (AllocaInst *variable : collect<AllocaInst>(kernel)) {

@@ -6,7 +6,6 @@
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
@@ -16,49 +15,7 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
-/// A gather costs about as much as this many other instructions do in scalar code.
-constexpr unsigned GatherCost = 6;
 constexpr unsigned FewestAssumptions = 6;
-
-/// Whether `value` moves by the same step in each round of `loop`.
-bool advances(const Value *value, const Loop &loop) {
-  if (const auto *phi = dyn_cast<PHINode>(value)) {
-    const auto *next = phi->getParent() == loop.getHeader()
-                           ? dyn_cast<Instruction>(phi->getIncomingValueForBlock(loop.getLoopLatch()))
-                           : nullptr;
-    return next && (next->getOpcode() == Instruction::Add || isa<GetElementPtrInst>(next)) &&
-           next->getOperand(0) == phi && isa<Constant>(next->getOperand(1));
-  }
-  const auto *step = dyn_cast<Instruction>(value);
-  if (!step || !loop.contains(step))
-    return false;
-  if (isa<CastInst>(step))
-    return advances(step->getOperand(0), loop);
-  if (step->getOpcode() != Instruction::Add && !isa<GetElementPtrInst>(step))
-    return false;
-  const bool isLeftFixed = loop.isLoopInvariant(step->getOperand(0));
-  return (isLeftFixed || loop.isLoopInvariant(step->getOperand(1))) && advances(step->getOperand(isLeftFixed), loop);
-}
-
-bool isWalk(const Loop &loop, const Shapes &shapes) {
-  const BasicBlock *exit = loop.getUniqueExitBlock();
-  if (!loop.isInnermost() || !exit || !shapes.schedule().stepOf(exit).mixes)
-    return false;
-  unsigned gathers = 0, others = 0;
-  bool walks = false;
-  for (BasicBlock *block : loop.blocks()) {
-    for (Instruction &instruction : *block) {
-      if (!primitiveOf(&instruction).empty())
-        return false;
-      const Value *pointer = getLoadStorePointerOperand(&instruction);
-      const bool isGather = pointer && !shapes.of(pointer).hasStride();
-      gathers += isGather;
-      walks |= isGather && advances(pointer, loop);
-      others += !isa<GetElementPtrInst, CastInst, PHINode>(instruction) && !shapes.isUniform(&instruction);
-    }
-  }
-  return walks && others <= GatherCost * gathers;
-}
 
 /// Whether `value` can be computed at the very start of the kernel.
 bool isFixed(const Value *value, DenseMap<const Value *, bool> &known) {
@@ -86,12 +43,9 @@ Value *computeAgain(Value *value, IRBuilder<> &builder, DenseMap<const Value *, 
 
 } // namespace
 
-std::vector<Function *> outlineWalks(Function &kernel, const Shapes &shapes) {
+std::vector<Function *> outlineLoops(Function &kernel, ArrayRef<const Loop *> loops) {
   std::vector<SmallVector<BasicBlock *>> regions;
-  const LoopInfo loops{DominatorTree(kernel)};
-  for (const Loop *loop : loops.getLoopsInPreorder()) {
-    if (!isWalk(*loop, shapes))
-      continue;
+  for (const Loop *loop : loops) {
     regions.emplace_back(loop->block_begin(), loop->block_end());
     regions.back().push_back(loop->getUniqueExitBlock());
   }

@@ -5,12 +5,13 @@
 #include "driver/cpu/vectoriser/shapes.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
 
 namespace krn::driver::cpu {
 
-/// Moves into functions of their own the loops in which each work-item walks a stretch of memory of its own length,
-/// and does little else. The widener calls them lane by lane; the caller then inlines them again.
-std::vector<llvm::Function *> outlineWalks(llvm::Function &kernel, const Shapes &shapes);
+/// Moves each of these loops into a function of its own. The widener calls it lane by lane, and the caller then inlines
+/// it again.
+std::vector<llvm::Function *> outlineLoops(llvm::Function &kernel, llvm::ArrayRef<const llvm::Loop *> loops);
 
 /// A scalar copy of a kernel, for the few vectors at the edges of its data, so that the vector code needs no mask for
 /// partial vectors. In a stencil the tests of all likely strides move to the start too, and none needs a slow way.

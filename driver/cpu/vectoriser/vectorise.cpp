@@ -10,6 +10,7 @@
 #include "driver/cpu/vectoriser/linearise.h"
 #include "driver/cpu/vectoriser/normalise.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
+#include "driver/llvm/versions.h"
 #include "driver/spirv/source_lines.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -88,29 +89,81 @@ void describe(Function &kernel, const Shapes &shapes, const Machine &machine, Ve
     plan.remarks.push_back("branches where lanes may part, and run under a mask: " + std::to_string(count));
 }
 
+Shapes analyse(Function &kernel) { return {kernel, Shapes::Across::Lanes}; }
+
+/// The kernel as it was before the vectoriser touched it, in case that turns out to be faster. A work-item whose own
+/// vectors fill the registers, or that has memory to itself, gains nothing from sharing a vector with others.
+class ScalarCandidate {
+public:
+  ScalarCandidate(Function &kernel, const Machine &machine, Toolchain &toolchain) : kernel_(kernel) {
+    if (machine.forcedWidth || usesSubGroups(kernel))
+      return;
+    original_ = copyOf(kernel);
+    Function *model = copyOf(kernel);
+    if (normalise(*model, ShortVectors::Keep, toolchain))
+      cycles = Estimator(*model, analyse(*model), machine).at(1).cycles;
+    model->eraseFromParent();
+  }
+  ScalarCandidate(const ScalarCandidate &) = delete;
+  ~ScalarCandidate() {
+    if (original_)
+      original_->eraseFromParent();
+  }
+
+  void restore() {
+    kernel_.dropAllReferences();
+    for (Argument &parameter : original_->args())
+      parameter.replaceAllUsesWith(kernel_.getArg(parameter.getArgNo()));
+    moveBody(*original_, kernel_);
+  }
+
+  std::optional<double> cycles;
+
+private:
+  static Function *copyOf(Function &kernel) {
+    ValueToValueMapTy map;
+    return CloneFunction(&kernel, map);
+  }
+
+  Function &kernel_, *original_ = nullptr;
+};
+
 } // namespace
 
 void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolchain &toolchain) {
   if (std::string obstacle = machine.forcedWidth == 1U ? "not vectorised: KRN_CPU_WIDTH is 1" : findObstacle(kernel);
       !obstacle.empty())
     return plan.remarks.push_back(std::move(obstacle));
+  ScalarCandidate scalar(kernel, machine, toolchain);
   plan.flattensGroups = shouldFlattenGroups(kernel, plan, machine);
   if (plan.flattensGroups)
     flattenGroups(kernel, plan.groupSize);
-  if (!normalise(kernel, toolchain))
+  if (!normalise(kernel, ShortVectors::Split, toolchain))
     return plan.remarks.push_back(blame(kernel, "a loop can be entered in the middle"));
   if (const Instruction *wait = findWaitForHeldLane(kernel))
     return plan.remarks.push_back(blame(*wait, "a loop may wait for a work-item in another lane of the same vector"));
 
-  auto analyse = [&] { return Shapes(kernel, Shapes::Across::Lanes); };
-  const std::vector<Function *> walks = outlineWalks(kernel, analyse());
   forgetAliasing(kernel);
-  mergeAccesses(kernel, analyse());
+  mergeAccesses(kernel, analyse(kernel));
+  if (!collect<AllocaInst>(kernel).empty() && selectAmongSmallArrays(kernel, analyse(kernel), machine))
+    toolchain.run(kernel, "early-cse,dce");
+  std::vector<Function *> walks;
   std::optional<ScalarEdges> edges;
   bool assumesStrides = false;
   {
-    const Shapes shapes = analyse();
-    chooseWidthAndTiles(kernel, shapes, machine, plan);
+    Shapes shapes = analyse(kernel);
+    const Estimator estimator(kernel, shapes, machine);
+    const Choice choice = chooseWidth(kernel, estimator, scalar.cycles, machine, plan);
+    plan.remarks.push_back(choice.account);
+    if (choice.width == 1) {
+      scalar.restore();
+      plan.flattensGroups = false;
+      return plan.remarks.push_back(blame(kernel, "one work-item at a time is estimated to be faster"));
+    }
+    layOutVectors(kernel, shapes, choice.width, plan);
+    walks = outlineLoops(kernel, choice.estimate.scalarLoops);
+    if (!walks.empty())
+      shapes = analyse(kernel);
     if (ScalarEdges::isPossible(kernel, plan)) {
       assumesStrides = ScalarEdges::wouldPay(kernel, shapes);
       // Groups of one are how a producer says that rows are long, and end in a partial vector.
@@ -121,7 +174,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
   spreadPrivateVariables(kernel, plan.layout);
   plan.layout.trustsIdRange = narrowsGlobalId(kernel);
 
-  const Shapes shapes = analyse();
+  const Shapes shapes = analyse(kernel);
   describe(kernel, shapes, machine, plan);
   linearise(kernel, shapes.schedule(), plan.hasPartialVectors && !edges);
   widen(kernel, machine, plan.layout.width, assumesStrides ? &*edges : nullptr);
@@ -134,8 +187,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
     while (!walk->use_empty() && InlineFunction(*cast<CallBase>(walk->user_back()), info).isSuccess()) {
     }
     walk->eraseFromParent();
-    plan.remarks.emplace_back(
-        "a loop runs lane by lane: it does little but walk each work-item's own stretch of memory");
+    plan.remarks.emplace_back("a loop runs lane by lane, which is estimated to be faster");
   }
   toolchain.run(kernel, "adce");
 }

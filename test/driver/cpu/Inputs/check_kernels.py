@@ -5,7 +5,8 @@ before it, say more:
 
     // LAUNCH: --global 37           the default is 150 work-items
     // EXPECT: a[i] + 1              out[i] for each work-item, in Python, where `a` is `in`
-    // REPORT: vectorised            a part of what the back end says of the kernel as it is written
+    // REPORT: vectorised            a part of what the back end says of the kernel at a width of 8
+    // CHOICE: not vectorised        the same, where the back end chooses a width for AVX2
 """
 
 import math
@@ -26,6 +27,7 @@ VARIANTS = [
     {},
     {"KRN_SPECIALISE": "always"},
     {"KRN_SPECIALISE": "always", "KRN_CPU_CACHE": "1"},
+    {"KRN_CPU_WIDTH": "8"},
     {"KRN_CPU_WIDTH": "32"},
     {"KRN_CPU_WIDTH": "4", "KRN_CPU_TARGET": "sse2" if platform.machine() == "x86_64" else "neon"},
 ]
@@ -47,6 +49,16 @@ def compare(got, wanted, what):
             raise AssertionError(f"{what}: out[{index}] is {left}, not {right}")
 
 
+def expect_report(path, name, variant, wanted):
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["krnc", path, PRELUDE, "-o", f"{folder}/all.spv"], check=True)
+        subprocess.run(["krn-driver-dump", "--cpu", f"{folder}/all.spv", name], check=True, stdout=subprocess.DEVNULL,
+                       env=os.environ | variant | {"KRN_CPU_DUMP": folder})
+        report = Path(folder, f"{name}.txt").read_text()
+    if wanted not in report:
+        raise AssertionError(f"'{wanted}' is not in the report:\n{report}")
+
+
 def check(path, name, notes):
     launch = notes.get("LAUNCH", "--global 150")
     scalar = run(path, name, launch, VARIANTS[0])
@@ -55,13 +67,11 @@ def check(path, name, notes):
     if "EXPECT" in notes:
         items = math.prod(map(int, launch.split()[1].split(",")))
         compare(scalar, [eval(notes["EXPECT"], {"a": NUMBERS, "i": i}) for i in range(items)], "width 1")
-    with tempfile.TemporaryDirectory() as folder:
-        for variant in VARIANTS[1:]:
-            compare(run(path, name, launch, variant or {"KRN_CPU_DUMP": folder}), scalar, variant or "the host's width")
-        report = Path(folder, f"{name}.txt").read_text()
-    wanted = notes.get("REPORT", "work-items at a time")
-    if wanted not in report:
-        raise AssertionError(f"'{wanted}' is not in the report:\n{report}")
+    for variant in VARIANTS[1:]:
+        compare(run(path, name, launch, variant), scalar, variant or "the host's width")
+    expect_report(path, name, {"KRN_CPU_WIDTH": "8"}, notes.get("REPORT", "work-items at a time"))
+    if "CHOICE" in notes:
+        expect_report(path, name, {"KRN_CPU_TARGET": "avx2"}, notes["CHOICE"])
 
 
 def main(path):
@@ -69,7 +79,7 @@ def main(path):
     failures = [] if kernels else ["no kernels"]
     for comments, name in kernels:
         try:
-            check(path, name, dict(re.findall(r"// (LAUNCH|EXPECT|REPORT): (.*)", comments)))
+            check(path, name, dict(re.findall(r"// (LAUNCH|EXPECT|REPORT|CHOICE): (.*)", comments)))
         except AssertionError as error:
             failures.append(f"{name}: {error}")
     sys.exit("\n".join(failures) or 0)

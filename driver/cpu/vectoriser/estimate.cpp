@@ -1,0 +1,242 @@
+// A round of a loop takes as long as the prices of its instructions add up to, or as long as it waits for the round
+// before, whichever is longer. On top come values that do not fit the registers, lanes that evict each other from the
+// cache and, in scalar code, branches that the processor guesses wrong. The kernel itself counts as one round.
+#include "driver/cpu/vectoriser/estimate.h"
+
+#include "driver/cpu/calls.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+
+#include <numeric>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+// What we guess where the code does not say.
+constexpr double TripsTogether = 32, TripsApart = 8; ///< Of a loop that all lanes leave together, or each by itself.
+constexpr double IdleLanes = 0.3;  ///< The rounds that a vector adds for each doubling of its lanes, when they part.
+constexpr double WrongGuess = 4;   ///< The mean cost of a branch on data.
+constexpr double RareShare = 0.01; ///< Of a path that is marked as unlikely.
+/// The processor fills a round's waiting with later rounds, the more of them the shorter they are. It sees this many
+/// cycles of work ahead, and always hides at least the given share.
+constexpr double Lookahead = 100, HiddenWaiting = 0.65;
+/// For a register's worth that goes through memory: within a round, and from one round to the next.
+constexpr double Spill = 0.4, CarriedSpill = 1.5;
+constexpr double ScalarLoopStart = 6;
+// The first-level cache: addresses that are a way apart compete for the ways of one set.
+constexpr int64_t LineBytes = 64, WayBytes = 4096;
+constexpr double Ways = 8, Miss = 5;
+constexpr double PrefetchedStreams = 16, Unprefetched = 0.3; ///< The second is for each access beyond those streams.
+
+/// Whether lanes disagree about a condition because of their data. One that only compares ids holds nearly everywhere.
+bool dependsOnData(const Value *condition, const Shapes &shapes, unsigned depth = 0) {
+  if (shapes.of(condition).hasStride())
+    return false;
+  const auto *operation = cast<Instruction>(condition);
+  if (!operation->getType()->isIntegerTy(1) || isa<PHINode, LoadInst>(operation) || depth == 6)
+    return true;
+  return any_of(operation->operand_values(), [&](const Value *each) { return dependsOnData(each, shapes, depth + 1); });
+}
+
+bool branchesOnData(const Instruction &instruction, const Shapes &shapes) {
+  return instruction.isTerminator() && instruction.getNumSuccessors() > 1 &&
+         !instruction.hasMetadata(LLVMContext::MD_prof) && dependsOnData(instruction.getOperand(0), shapes);
+}
+
+bool isCarried(const Instruction &instruction, const Loop *loop) {
+  return loop && isa<PHINode>(instruction) && instruction.getParent() == loop->getHeader();
+}
+
+bool isUnlikely(const BasicBlock &block) {
+  const BasicBlock *before = block.getSinglePredecessor();
+  const MDNode *weights = before ? before->getTerminator()->getMetadata(LLVMContext::MD_prof) : nullptr;
+  if (!weights || before->getTerminator()->getNumSuccessors() != 2)
+    return false;
+  auto weight = [&](unsigned side) {
+    return mdconst::extract<ConstantInt>(weights->getOperand(weights->getNumOperands() - 2 + side))->getZExtValue();
+  };
+  return (weight(0) < weight(1)) == (before->getTerminator()->getSuccessor(0) == &block);
+}
+
+/// A loop can be taken out of the vector code if it asks nothing about its work-item and uses no private array.
+bool canRunLaneByLane(const Loop &loop) {
+  return loop.isInnermost() && loop.getUniqueExitBlock() && none_of(loop.blocks(), [](const BasicBlock *block) {
+           return any_of(*block, [](const Instruction &instruction) {
+             const Value *pointer = getLoadStorePointerOperand(&instruction);
+             return !primitiveOf(&instruction).empty() || (pointer && isa<AllocaInst>(getUnderlyingObject(pointer)));
+           });
+         });
+}
+
+} // namespace
+
+Estimator::Estimator(Function &kernel, const Shapes &shapes, const Machine &machine)
+    : kernel_(kernel), shapes_(shapes), machine_(machine), dominators_(kernel), loops_(dominators_) {
+  for (const Schedule::Step &step : shapes.schedule().steps())
+    for (const Instruction &instruction : *step.block) {
+      places_.insert({&instruction, places_.size()});
+      auto isFixed = [&](const Value *operand) { return !isa<Instruction>(operand) || hoisted_.contains(operand); };
+      if (!isa<PHINode, AllocaInst>(instruction) && !instruction.isTerminator() && primitiveOf(&instruction).empty() &&
+          !instruction.mayReadOrWriteMemory() && all_of(instruction.operand_values(), isFixed))
+        hoisted_.insert(&instruction);
+      else
+        bodies_[loops_.getLoopFor(step.block)].push_back(&instruction);
+    }
+  findTrips();
+  findShares();
+}
+
+bool Estimator::diverges(const Loop &loop) const {
+  SmallVector<BasicBlock *> exiting;
+  loop.getExitingBlocks(exiting);
+  return any_of(exiting, [&](const BasicBlock *block) { return branchesOnData(*block->getTerminator(), shapes_); });
+}
+
+void Estimator::findTrips() {
+  if (loops_.empty())
+    return;
+  const TargetLibraryInfoImpl noLibrary;
+  TargetLibraryInfo library(noLibrary);
+  AssumptionCache assumptions(kernel_);
+  ScalarEvolution evolution(kernel_, library, assumptions, dominators_, loops_);
+  for (const Loop *loop : loops_.getLoopsInPreorder()) {
+    const unsigned known = evolution.getSmallConstantTripCount(loop);
+    trips_[loop] = known ? known : diverges(*loop) ? TripsApart : TripsTogether;
+  }
+}
+
+void Estimator::findShares() {
+  const PostDominatorTree after(kernel_);
+  for (const Schedule::Step &step : shapes_.schedule().steps()) {
+    const Loop *loop = loops_.getLoopFor(step.block);
+    const DomTreeNode *above = dominators_.getNode(step.block)->getIDom();
+    while (above && loops_.getLoopFor(above->getBlock()) != loop)
+      above = above->getIDom();
+    if (!above || loops_.isLoopHeader(step.block))
+      continue;
+    Share share = shares_.lookup(above->getBlock());
+    if (isUnlikely(*step.block))
+      share = {share.alone * RareShare, share.inVector * RareShare};
+    else if (branchesOnData(*above->getBlock()->getTerminator(), shapes_) &&
+             !after.dominates(step.block, above->getBlock()) && !(loop && loop->isLoopExiting(above->getBlock())))
+      share = {share.alone / 2, share.inVector * 0.9};
+    shares_[step.block] = share;
+  }
+}
+
+/// The registers in use at each place. A value that a loop only reads is as cheap in memory, and is left out.
+std::vector<unsigned> Estimator::pressures(const Prices &prices) const {
+  std::vector<unsigned> changes(places_.size() + 1);
+  for (const auto &[instruction, place] : places_) {
+    const Loop *loop = loops_.getLoopFor(instruction->getParent());
+    unsigned last = place;
+    for (const Use &use : instruction->uses()) {
+      const auto *user = cast<Instruction>(use.getUser());
+      if (const auto *phi = dyn_cast<PHINode>(user))
+        user = phi->getIncomingBlock(use)->getTerminator();
+      if (loops_.getLoopFor(user->getParent()) == loop)
+        last = std::max(last, places_.lookup(user));
+    }
+    changes[place] += prices.registers(*instruction);
+    changes[last] -= prices.registers(*instruction);
+  }
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return changes;
+}
+
+/// Lanes that walk rows of their own need a line each. If the rows are a power of two long, those fall into few sets.
+double Estimator::conflicts(ArrayRef<const Instruction *> body, const Prices &prices, unsigned width) const {
+  SmallPtrSet<const Value *, 4> buffers;
+  double linesInSet = 0, accesses = 0;
+  for (const Instruction *access : body) {
+    const int64_t stride = isa<LoadInst, StoreInst>(access) ? std::abs(prices.shapeOfAddress(*access).stride) : 0;
+    if (stride < LineBytes)
+      continue;
+    ++accesses;
+    if (buffers.insert(getUnderlyingObject(getLoadStorePointerOperand(access))).second)
+      linesInSet += width * std::max<double>(LineBytes, std::gcd(stride, WayBytes)) / WayBytes;
+  }
+  const double evicted = std::clamp(2 * linesInSet / Ways - 1.75, 0.0, 1.0);
+  return accesses * (width * evicted * Miss + std::max(0.0, width - PrefetchedStreams) * Unprefetched);
+}
+
+/// The least time for a round: its longest chain from the round before to the next, and a part of any other chain.
+double Estimator::waiting(ArrayRef<const Instruction *> body, const Loop *loop, const Prices &prices,
+                          double busy) const {
+  struct Ready {
+    double atAll = 0, afterLastRound = -1; ///< The second is negative if the value does not depend on that round.
+  };
+  DenseMap<const Value *, Ready> ready;
+  double longest = 0, carried = 0;
+  for (const Instruction *instruction : body) {
+    Ready result;
+    for (const Value *operand : instruction->operand_values())
+      result = {std::max(result.atAll, ready.lookup(operand).atAll),
+                std::max(result.afterLastRound, ready.lookup(operand).afterLastRound)};
+    const double latency = prices.latency(*instruction);
+    result = {result.atAll + latency, result.afterLastRound < 0 ? -1 : result.afterLastRound + latency};
+    if (isCarried(*instruction, loop) && !shapes_.of(instruction).hasStride())
+      result.afterLastRound = 0;
+    longest = std::max(longest, result.atAll);
+    ready[instruction] = result;
+  }
+  if (loop)
+    for (const PHINode &phi : loop->getHeader()->phis())
+      carried = std::max(carried, ready.lookup(phi.getIncomingValueForBlock(loop->getLoopLatch())).afterLastRound);
+  return std::max(carried, std::min(busy / Lookahead, 1 - HiddenWaiting) * longest);
+}
+
+double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> pressures, Estimate &estimate) const {
+  const Prices prices(shapes_, machine_, width);
+  auto shareOf = [&](const BasicBlock *block) {
+    return width == 1 ? shares_.lookup(block).alone : shares_.lookup(block).inVector;
+  };
+  const std::vector<const Instruction *> &body = bodies_.find(loop)->second;
+  double busy = loop && width > 1 ? conflicts(body, prices, width) : 0;
+  double mostNeeded = 0, carried = 0;
+  for (const Instruction *instruction : body) {
+    double price = prices.throughput(*instruction);
+    estimate.size += price;
+    const double needed = pressures.empty() ? 0 : pressures[places_.lookup(instruction)];
+    if (needed > machine_.registers && price > 0)
+      price += Spill * prices.registers(*instruction) * (1 - machine_.registers / needed);
+    mostNeeded = std::max(mostNeeded, needed);
+    carried += isCarried(*instruction, loop) ? prices.registers(*instruction) : 0;
+    if (width == 1 && branchesOnData(*instruction, shapes_))
+      price +=
+          loop && loop->isLoopExiting(instruction->getParent()) ? 2 * WrongGuess / trips_.lookup(loop) : WrongGuess;
+    busy += price * shareOf(instruction->getParent());
+  }
+  busy += CarriedSpill * std::clamp(mostNeeded - machine_.registers, 0.0, carried);
+  // The two overlap, but never perfectly.
+  double cycles = std::hypot(busy, waiting(body, loop, prices, busy));
+
+  for (const Loop *inner : loop ? loop->getSubLoops() : loops_.getTopLevelLoops()) {
+    double whole = trips_.lookup(inner) * roundOf(inner, width, pressures, estimate);
+    if (width > 1 && diverges(*inner))
+      whole *= 1 + IdleLanes * Log2_32(width);
+    if (width > 1 && canRunLaneByLane(*inner)) {
+      Estimate unused;
+      const double inTurn = width * (ScalarLoopStart + trips_.lookup(inner) * roundOf(inner, 1, {}, unused));
+      if (inTurn < whole)
+        estimate.scalarLoops.push_back(inner);
+      whole = std::min(whole, inTurn);
+    }
+    cycles += whole * shareOf(inner->getLoopPreheader());
+  }
+  return cycles;
+}
+
+Estimator::Estimate Estimator::at(unsigned width) const {
+  Estimate estimate;
+  estimate.cycles = roundOf(nullptr, width, pressures(Prices(shapes_, machine_, width)), estimate) / width;
+  return estimate;
+}
+
+} // namespace krn::driver::cpu

@@ -1,0 +1,51 @@
+// How long a normalised kernel takes, for each number of work-items in a vector.
+#pragma once
+
+#include "driver/cpu/vectoriser/prices.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+
+namespace krn::driver::cpu {
+
+class Estimator {
+public:
+  struct Estimate {
+    double cycles = 0; ///< For one work-item.
+    double size = 0;   ///< Of the code, in the same unit: what one pass through all of it would take.
+    /// Loops that are counted as running one lane after another, because that is faster.
+    std::vector<const llvm::Loop *> scalarLoops;
+  };
+
+  Estimator(llvm::Function &kernel, const Shapes &shapes, const Machine &machine);
+  Estimate at(unsigned width) const;
+  const llvm::LoopInfo &loops() const { return loops_; }
+
+private:
+  /// How often a block runs in one round of its loop.
+  struct Share {
+    double alone = 1, inVector = 1;
+  };
+
+  void findTrips();
+  void findShares();
+  bool diverges(const llvm::Loop &loop) const;
+  std::vector<unsigned> pressures(const Prices &prices) const;
+  double conflicts(llvm::ArrayRef<const llvm::Instruction *> body, const Prices &prices, unsigned width) const;
+  double waiting(llvm::ArrayRef<const llvm::Instruction *> body, const llvm::Loop *loop, const Prices &prices,
+                 double busy) const;
+  double roundOf(const llvm::Loop *loop, unsigned width, llvm::ArrayRef<unsigned> pressures, Estimate &estimate) const;
+
+  llvm::Function &kernel_;
+  const Shapes &shapes_;
+  const Machine &machine_;
+  llvm::DominatorTree dominators_;
+  llvm::LoopInfo loops_;
+  llvm::DenseMap<const llvm::Instruction *, unsigned> places_;                        ///< In the order of the schedule.
+  llvm::DenseMap<const llvm::Loop *, std::vector<const llvm::Instruction *>> bodies_; ///< Without inner loops.
+  llvm::DenseSet<const llvm::Value *> hoisted_; ///< The same for the whole launch, and so computed only once.
+  llvm::DenseMap<const llvm::Loop *, double> trips_;
+  llvm::DenseMap<const llvm::BasicBlock *, Share> shares_;
+};
+
+} // namespace krn::driver::cpu

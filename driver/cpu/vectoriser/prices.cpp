@@ -1,0 +1,164 @@
+// The price list. Its cases follow those of the widener.
+#include "driver/cpu/vectoriser/prices.h"
+
+#include "driver/cpu/calls.h"
+#include "driver/kernel_info.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+constexpr double ScalarStep = 0.25, VectorStep = 0.35, FloatStep = 0.5, Shuffle = 0.6;
+constexpr double Load = 0.45, Store = 0.7, Division = 5, MathCall = 30, LockedUpdate = 20;
+// For each lane of an access whose lanes are not neighbours.
+constexpr double LaneLoad = 1.3, NativeLaneLoad = 0.7, LaneStore = 1.5;
+/// What each further lane adds to those, as a share: the more places a vector touches, the fewer stay in the cache.
+constexpr double Crowding = 0.02;
+/// For each lane of an instruction that has no vector form, beyond its scalar price.
+constexpr double Replication = 3;
+/// A vector's stride is taken to break once in this many work-items, at an edge of the data.
+constexpr double ItemsBetweenEdges = 512;
+
+unsigned fieldsOf(const Type *type) { return type->isVectorTy() ? cast<FixedVectorType>(type)->getNumElements() : 1; }
+
+bool divides(const Instruction &instruction) {
+  const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+  return instruction.getOpcode() == Instruction::FDiv ||
+         (intrinsic && intrinsic->getIntrinsicID() == Intrinsic::sqrt) ||
+         (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)));
+}
+
+/// Whether it becomes part of another instruction, as an address and its extended index do of an access.
+bool isFree(const Instruction &instruction) {
+  if (isa<InsertElementInst>(instruction)) // The first of a row that inserts one value stands for the broadcast.
+    return isa<InsertElementInst>(instruction.getOperand(0)) &&
+           cast<User>(instruction.getOperand(0))->getOperand(1) == instruction.getOperand(1);
+  if (isa<SExtInst, ZExtInst>(instruction))
+    return all_of(instruction.users(), [](const User *user) { return isa<GetElementPtrInst>(user); });
+  return isa<PHINode, GetElementPtrInst, BitCastInst, AddrSpaceCastInst, FreezeInst, AllocaInst, ExtractValueInst,
+             InsertValueInst>(instruction) ||
+         isQuery(&instruction);
+}
+
+} // namespace
+
+unsigned Prices::registersFor(const Type *type, unsigned lanes) const {
+  const unsigned bits = type->isPointerTy() ? 64 : type->getScalarSizeInBits();
+  const bool isMask = bits <= 1; // Without mask registers, it is as wide as what was compared.
+  return divideCeil(lanes * (isMask ? 32 : bits), 32 * machine_.lanes);
+}
+
+unsigned Prices::registers(const Value &value) const {
+  const Type *type = value.getType();
+  if (type->isVoidTy() || type->isPointerTy() || (type->isIntOrIntVectorTy(1) && machine_.hasMaskRegisters))
+    return 0;
+  if (width_ == 1 || shapes_.of(&value).hasStride())
+    return type->isIntegerTy() ? 0 : width_ == 1 ? registersFor(type, fieldsOf(type)) : 1;
+  return fieldsOf(type) * registersFor(type, width_);
+}
+
+Shape Prices::shapeOfAddress(const Instruction &access) const {
+  const Value *pointer = getLoadStorePointerOperand(&access);
+  const Value *root = pointer;
+  while (isa<GetElementPtrInst>(root) && shapes_.isUniform(cast<User>(root)->getOperand(1)))
+    root = cast<User>(root)->getOperand(0);
+  if (!isa<AllocaInst>(root))
+    return shapes_.of(pointer);
+  const Type *type = getLoadStoreType(const_cast<Instruction *>(&access));
+  return {Shape::Strided, static_cast<int64_t>(fieldsOf(type) * type->getScalarSizeInBits() / 8)};
+}
+
+double Prices::ofScalar(const Instruction &instruction) const {
+  if (instruction.isAtomic())
+    return isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) &&
+                   instruction.getOperand(0)->getType()->getPointerAddressSpace() != LocalSpace
+               ? LockedUpdate
+               : Load + Store;
+  if (isa<LoadInst, StoreInst>(instruction))
+    return isa<LoadInst>(instruction) ? Load : Store;
+  if (divides(instruction))
+    return Division;
+  if (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction))
+    return isMath(&instruction) ? MathCall : Replication;
+  const bool isFloat = instruction.getType()->isFloatingPointTy() || isa<FCmpInst, FPToSIInst, FPToUIInst>(instruction);
+  return isFloat || instruction.isTerminator() ? FloatStep : instruction.isIntDivRem() ? 4 * ScalarStep : ScalarStep;
+}
+
+double Prices::ofVector(const Instruction &instruction, unsigned lanes) const {
+  const Type *type = instruction.getType(),
+             *from = instruction.getNumOperands() ? instruction.getOperand(0)->getType() : type;
+  const double count = std::max(registersFor(type, lanes), registersFor(from, lanes));
+  const bool isLong = type->isIntOrIntVectorTy(64);
+  if (instruction.isIntDivRem()) // Those of up to 32 bits are done in doubles, and longer ones lane by lane.
+    return isLong ? lanes * (ofScalar(instruction) + 1)
+                  : count * (divides(instruction) ? 3 * Division : 8 * VectorStep);
+  if (divides(instruction) || isMath(&instruction))
+    return count * ofScalar(instruction);
+  if (instruction.isAtomic() || (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)))
+    return lanes * (ofScalar(instruction) + (instruction.isAtomic() ? 1 : Replication));
+  if (isa<CastInst>(instruction))
+    return count * Shuffle;
+  if (instruction.getOpcode() == Instruction::Mul && isLong && !machine_.hasMaskRegisters)
+    return count * 6 * VectorStep;
+  return count * (type->isFPOrFPVectorTy() || isa<SelectInst, IntrinsicInst>(instruction) ? FloatStep : VectorStep);
+}
+
+double Prices::ofAccess(const Instruction &access) const {
+  const Type *type = getLoadStoreType(const_cast<Instruction *>(&access));
+  const bool isLoad = isa<LoadInst>(access);
+  const Shape shape = shapeOfAddress(access);
+  if (width_ == 1 || shape.isUniform())
+    return ofScalar(access) * (width_ == 1 ? registersFor(type, fieldsOf(type)) : fieldsOf(type));
+
+  const int64_t bytes = divideCeil(fieldsOf(type) * type->getScalarSizeInBits(), 8);
+  const double count = registersFor(type, width_ * fieldsOf(type));
+  const double transposing = fieldsOf(type) == 1 ? 0 : bytes <= 4 ? 0.5 * count : 3 * count * Shuffle;
+  const double parting = fieldsOf(type) > 1 && type->getScalarSizeInBits() < 32
+                             ? fieldsOf(type) * divideCeil(width_, machine_.lanes) * (VectorStep + Shuffle)
+                             : 0;
+  const double each = !isLoad                                              ? LaneStore
+                      : machine_.hasFastGather && bytes >= 3 && bytes <= 8 ? NativeLaneLoad
+                                                                           : LaneLoad;
+  double moving = width_ * each * divideCeil(bytes, 16) * (1 + Crowding * (width_ - 1.0 * machine_.lanes));
+  if (shape.hasStride() && std::abs(shape.stride) <= (isLoad ? 4 : 1) * bytes)
+    moving = std::min(moving, count * std::max(1.0, 1.0 * std::abs(shape.stride) / bytes) *
+                                  (ofScalar(access) + (shape.stride == bytes ? 0 : Shuffle)));
+  if (shape.kind == Shape::Likely)
+    moving += FloatStep + width_ / ItemsBetweenEdges * width_ * Replication;
+  return moving + transposing + parting;
+}
+
+double Prices::throughput(const Instruction &instruction) const {
+  if (isFree(instruction))
+    return 0;
+  if (isa<LoadInst, StoreInst>(instruction) && !instruction.isAtomic())
+    return ofAccess(instruction);
+  if (isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst>(instruction))
+    return width_ == 1 ? Shuffle : 0; // Across work-items, each field has registers of its own.
+  if (instruction.isTerminator()) {
+    if (instruction.getNumSuccessors() < 2)
+      return 0;
+    const bool isMasked = width_ > 1 && !shapes_.isUniform(instruction.getOperand(0));
+    return FloatStep + (isMasked ? 1 + 3 * VectorStep * registers(*instruction.getOperand(0)) : 0);
+  }
+  if (width_ == 1)
+    return instruction.getType()->isVectorTy() ? ofVector(instruction, fieldsOf(instruction.getType()))
+                                               : ofScalar(instruction);
+  return shapes_.of(&instruction).hasStride() ? ofScalar(instruction) : ofVector(instruction, width_);
+}
+
+double Prices::latency(const Instruction &instruction) const {
+  if (isFree(instruction) || isa<ExtractElementInst, InsertElementInst>(instruction))
+    return 0;
+  if (isa<LoadInst>(instruction))
+    return width_ == 1 || shapeOfAddress(instruction).hasStride() ? 5 : 20;
+  if (divides(instruction) || isMath(&instruction))
+    return 3 * ofScalar(instruction);
+  return instruction.getType()->isFPOrFPVectorTy() || instruction.getOpcode() == Instruction::Mul ? 4 : 1;
+}
+
+} // namespace krn::driver::cpu
