@@ -34,11 +34,14 @@ bool isIrText(llvm::StringRef text) {
 
 void addUnits(const frontend::Source &source, const frontend::Options &options, Diagnostics &diagnostics,
               std::vector<frontend::Dependency> *dependencies, Units &units) {
+  auto refuseSpirv = [&] {
+    diagnostics.report({.file = source.name, .message = "this is SPIR-V, which cannot be compiled or linked further"});
+  };
   if (mayHoldContainers(source.text)) {
     for (const Container &container : readContainers(source.text, source.name, diagnostics))
-      units.push_back(ir::parse(container.ir, source.name, diagnostics));
+      container.ir.empty() ? refuseSpirv() : units.push_back(ir::parse(container.ir, source.name, diagnostics));
   } else if (isSpirv(source.text)) {
-    diagnostics.report({.file = source.name, .message = "this is SPIR-V, which cannot be compiled or linked further"});
+    refuseSpirv();
   } else if (isIrText(source.text)) {
     units.push_back(ir::parse(source.text, source.name, diagnostics));
   } else {

@@ -17,7 +17,9 @@ using llvm::StringRef;
 constexpr size_t HeaderBytes = 48, BodyHashBytes = 16, HeaderHashBytes = 8;
 
 /// An entry is its kind, the sizes of its label and of its contents, and then those two, each padded with zeros.
-enum class EntryKind : uint32_t { Name = 1, Ir, Spirv, Native };
+enum class EntryKind : uint32_t { Name = 1, Ir, Spirv, Native, Form, Flags };
+
+constexpr llvm::StringLiteral FormNames[] = {"object", "library", "program"};
 
 template <size_t Bytes>
 std::string hash(StringRef bytes) {
@@ -42,10 +44,16 @@ bool readEntries(FieldReader body, uint32_t count, Container &container) {
     case EntryKind::Ir: container.ir = contents; break;
     case EntryKind::Spirv: container.spirv = contents; break;
     case EntryKind::Native: container.natives.push_back({label.str(), contents.str()}); break;
+    case EntryKind::Form:
+      if (const auto *name = llvm::find(FormNames, contents); name != std::end(FormNames))
+        container.form = Container::Form(name - FormNames);
+      break;
+    case EntryKind::Flags: container.flags = contents; break;
     default: break; // Later releases may add kinds that a reader can do without.
     }
   }
-  return body.isFinished() && !container.ir.empty() && container.spirv.size() % sizeof(uint32_t) == 0;
+  bool hasCode = !container.ir.empty() || (container.form && !container.spirv.empty());
+  return body.isFinished() && hasCode && container.spirv.size() % sizeof(uint32_t) == 0;
 }
 
 } // namespace
@@ -65,6 +73,10 @@ std::string writeContainer(const Container &container) {
     add(EntryKind::Spirv, "", container.spirv);
   for (const Container::Native &native : container.natives)
     add(EntryKind::Native, native.target, native.binary);
+  if (container.form)
+    add(EntryKind::Form, "", FormNames[int(*container.form)]);
+  if (!container.flags.empty())
+    add(EntryKind::Flags, "", container.flags);
 
   FieldWriter header;
   header.raw(Container::magic).word(Container::version).word(count) << body.bytes().size();

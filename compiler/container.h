@@ -14,14 +14,20 @@ struct Container {
   static constexpr uint32_t version = 1;
   static constexpr size_t alignment = 8;
 
+  enum class Form : uint8_t { Object, Library, Program };
   struct Native {
     std::string target; ///< As the user named it.
     std::string binary; ///< Of `spirv`, for zeModuleCreate.
   };
   std::string name;
-  std::string ir;    ///< Text, with locations.
-  std::string spirv; ///< Empty in a unit, whose IR is not yet linked.
+  std::string ir;    ///< Text, with locations. Empty if the program came as SPIR-V.
+  std::string spirv; ///< May be empty where there is IR.
   std::vector<Native> natives;
+  std::optional<Form> form;
+  std::string flags; ///< The build options that still matter once there is optimised IR.
+
+  /// Where none is stated, only a program has SPIR-V.
+  Form actualForm() const { return form.value_or(spirv.empty() ? Form::Object : Form::Program); }
 };
 
 std::string writeContainer(const Container &container);

@@ -3,7 +3,9 @@
 
 #include "driver/api/context.h"
 #include "driver/api/limits.h"
+#include "driver/api/memory.h"
 #include "driver/api/tables.h"
+#include "support/image_view.h"
 
 namespace krn::driver::api {
 namespace {
@@ -126,9 +128,26 @@ void getProperties(ze_device_handle_t device, const ze_image_desc_t *description
     properties->samplerFilterFlags |= ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR;
 }
 
+void place(ImageDescriptor &shape, const DeviceObject &device, const ImageViewDescription &view) {
+  const uint64_t sliceBytes = (shape.size[1] - 1) * view.rowPitch + shape.rowPitch;
+  require(view.rowPitch >= shape.rowPitch && view.slicePitch >= sliceBytes, ZE_RESULT_ERROR_INVALID_SIZE,
+          "a pitch is smaller than the image");
+  checkAccess(device, view.pixels, (shape.size[2] - 1) * view.slicePitch + sliceBytes);
+  shape.data = reinterpret_cast<uintptr_t>(view.pixels);
+  shape.rowPitch = view.rowPitch;
+  shape.slicePitch = view.slicePitch;
+  require((shape.data | shape.rowPitch | shape.slicePitch) % shape.pixelBytes == 0,
+          ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, "each pixel of an image must be aligned to its size");
+}
+
 void createImage(ze_context_handle_t context, ze_device_handle_t device, const ze_image_desc_t *description,
                  ze_image_handle_t *image) {
-  Image::create(image, Context::of(context).device(device), shapeOf(description));
+  DeviceObject &owner = Context::of(context).device(device);
+  ImageDescriptor shape = shapeOf(description);
+  const auto viewType = ze_structure_type_t(ImageViewDescription::StructureType);
+  if (const auto *view = findExtension<ImageViewDescription>(description->pNext, viewType))
+    place(shape, owner, *view);
+  Image::create(image, owner, shape);
 }
 
 void createSampler(ze_context_handle_t context, ze_device_handle_t device, const ze_sampler_desc_t *description,
@@ -149,11 +168,12 @@ void createSampler(ze_context_handle_t context, ze_device_handle_t device, const
 
 Image::Image(DeviceObject &device, const ImageDescriptor &shape)
     : device_(device), descriptor_(shape), block_(nullptr, {device.backEnd.get()}) {
-  const uint64_t bytes = DescriptorBytes + shape.slicePitch * shape.size[2];
+  const uint64_t bytes = DescriptorBytes + (shape.data ? 0 : shape.slicePitch * shape.size[2]);
   require(bytes <= device.info().memoryBytes, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
           "the image is larger than the device's memory");
   block_.reset(device.backEnd->allocate(MemoryKind::Device, bytes, DescriptorBytes));
-  descriptor_.data = reinterpret_cast<uintptr_t>(block_.get()) + DescriptorBytes;
+  if (!shape.data)
+    descriptor_.data = reinterpret_cast<uintptr_t>(block_.get()) + DescriptorBytes;
   const std::unique_ptr<Stream> stream = device.backEnd->createStream();
   stream->copy(block_.get(), &descriptor_, {.width = sizeof descriptor_});
   stream->mark(false)->wait(std::chrono::nanoseconds::max());

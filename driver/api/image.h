@@ -6,7 +6,7 @@
 
 namespace krn::driver::api {
 
-/// One block of device memory: the descriptor, and then the pixels.
+/// One block of device memory: the descriptor, and then the pixels, unless `shape` already has some.
 class Image : public Handled<Image, ze_image_handle_t> {
 public:
   Image(DeviceObject &device, const ImageDescriptor &shape);

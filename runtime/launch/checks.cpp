@@ -61,10 +61,6 @@ bool suits(const Operand &argument, const ParameterInfo &parameter) {
   return argument.kind == Kind::Sampler;
 }
 
-bool canReach(const DeviceState &device, const Allocation &allocation) {
-  return allocation.device.get() == &device || (device.info.usesHostArrays && !allocation.isHiddenFrom(device));
-}
-
 void checkArgument(KernelState &kernel, const DeviceState &device, size_t index, const Operand &argument) {
   const ParameterInfo &parameter = kernel.info.parameters[index];
   auto refuse = [&](const std::string &why) { throw Error(describeParameter(kernel.info, index) + ": " + why); };
@@ -72,7 +68,7 @@ void checkArgument(KernelState &kernel, const DeviceState &device, size_t index,
     bool isStruct = parameter.type.scalar == Scalar::Struct;
     refuse("cannot take " + describe(argument) + (isStruct ? "; it needs a " + typeName(parameter.type) : ""));
   }
-  if ((argument.allocation && !canReach(device, **argument.allocation)) ||
+  if ((argument.allocation && !canReach(device, argument)) ||
       (argument.image && (*argument.image)->device.get() != &device))
     refuse("the argument belongs to another device; copy it to " + device.info.name + " first");
   if (argument.kind == Kind::Memory && argument.begin() % alignmentOf(parameter) != 0)

@@ -1,6 +1,9 @@
 // Making images, and spelling OpenCL's formats as Level Zero does.
 
 #include "runtime/memory/memory.h"
+#include "support/image_view.h"
+
+#include <krn/capabilities.h>
 
 #include <utility>
 
@@ -73,11 +76,25 @@ ze_image_format_t nativeFormat(ImageFormat format) {
   return {layout, type.type, swizzle(0), swizzle(1), swizzle(2), swizzle(3)};
 }
 
+ImageViewDescription viewOf(const DeviceState &device, const Operand &pixels, Pitches pitches, unsigned pixelBytes,
+                            Size size) {
+  if (!device.isOurs())
+    throw Error("an image cannot be a view of memory on " + device.info.name);
+  if (!pixels.isArray() || !canReach(device, pixels))
+    throw Error("the pixels of an image must be in a buffer or a host array that the device can reach");
+  Size box(size[0] * pixelBytes, size.padded()[1], size.padded()[2]);
+  if (pitches.span(box) > pixels.bytes)
+    throw Error("an image does not fit in its " + std::to_string(pixels.bytes) + " bytes, or its rows overlap");
+  pitches = pitches.filledIn(box);
+  return {.pixels = pixels.address, .rowPitch = pitches.row, .slicePitch = pitches.slice};
+}
+
 } // namespace
 
 const char *typeName(ImageShape shape) { return Shapes[int(shape)].name; }
 
-Image createImage(const std::shared_ptr<DeviceState> &device, ImageFormat format, Size size, ImageShape shape) {
+Image createImage(const std::shared_ptr<DeviceState> &device, ImageFormat format, Size size, ImageShape shape,
+                  const Operand *pixels, Pitches pitches) {
   const ShapeRow &row = Shapes[int(shape)];
   if (size.rank() != row.rank)
     throw Error(std::string("the size of an ") + row.name + " has " + std::to_string(row.rank) + " numbers, not " +
@@ -99,6 +116,12 @@ Image createImage(const std::shared_ptr<DeviceState> &device, ImageFormat format
   description.height = extents[1];
   description.depth = extents[2];
   auto image = std::make_shared<ImageState>(ImageState{device, nullptr, format, shape, size, bytes});
+  ImageViewDescription view;
+  if (pixels) {
+    view = viewOf(*device, *pixels, pitches, format.pixelBytes(), size);
+    description.pNext = &view;
+    image->viewed = pixels->allocation ? *pixels->allocation : nullptr;
+  }
   KRN_ZE_ON(*device, zeImageCreate, device->context(), device->handle, &description, Into(image->handle));
   return Access::make<Image>(std::move(image));
 }
@@ -112,6 +135,16 @@ unsigned ImageFormat::pixelBytes() const {
   if (row.isPacked() != (order == ChannelOrder::Rgb))
     throw Error("the channel order RGB and the packed channel types (565, 555 and 101010) go only with each other");
   return row.isPacked() ? row.bytes : row.bytes * runtime::Orders[int(order)].channels;
+}
+
+bool supports(const Device &device, ImageFormat format) {
+  if (!device.info().hasImages || runtime::Types[int(format.type)].isPacked() != (format.order == ChannelOrder::Rgb))
+    return false;
+  ze_image_desc_t description{ZE_STRUCTURE_TYPE_IMAGE_DESC,  nullptr, 0, ZE_IMAGE_TYPE_2D,
+                              runtime::nativeFormat(format), 1,       1, 1};
+  ze_image_properties_t properties{ZE_STRUCTURE_TYPE_IMAGE_PROPERTIES};
+  return KRN_ZE_RESULT(zeImageGetProperties, runtime::Access::state(device)->handle, &description, &properties) ==
+         ZE_RESULT_SUCCESS;
 }
 
 ImageFormat Image::format() const { return state_->format; }

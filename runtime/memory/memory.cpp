@@ -22,6 +22,13 @@ bool mayShareMemory(const Operand &first, const Operand &second) {
   return (!a.isWhole && !b.isWhole) || (a.begin() <= b.end() && b.begin() <= a.end());
 }
 
+bool canReach(const DeviceState &device, const Operand &array) {
+  const Allocation *allocation = array.allocation ? array.allocation->get() : nullptr;
+  if (allocation && allocation->device.get() == &device)
+    return true;
+  return device.info.usesHostArrays && !(allocation && allocation->isHiddenFrom(device));
+}
+
 Memory allocate(const std::shared_ptr<DeviceState> &device, MemoryKind kind, size_t bytes) {
   if (bytes == 0)
     return {};

@@ -27,6 +27,8 @@ struct Allocation {
 /// Whether a kernel might reach the same byte through both arrays. It may step outside a slice, as a stencil does to
 /// read its halo, so two parts of one allocation count as overlapping.
 bool mayShareMemory(const Operand &first, const Operand &second);
+/// Whether the device's kernels can use a buffer or a host array in place.
+bool canReach(const DeviceState &device, const Operand &array);
 
 /// Aligned for every type of OpenCL C.
 Memory allocate(const std::shared_ptr<DeviceState> &device, MemoryKind kind, size_t bytes);
@@ -38,9 +40,12 @@ struct ImageState {
   ImageShape shape;
   Size size;
   size_t bytes;
+  std::shared_ptr<Allocation> viewed; ///< Holds the pixels of an image that has none of its own.
 };
 
-Image createImage(const std::shared_ptr<DeviceState> &device, ImageFormat format, Size size, ImageShape shape);
+/// Given `pixels`, the image is a view of them.
+Image createImage(const std::shared_ptr<DeviceState> &device, ImageFormat format, Size size, ImageShape shape,
+                  const Operand *pixels = nullptr, Pitches pitches = {});
 
 /// `image2d_t` and so on.
 const char *typeName(ImageShape shape);

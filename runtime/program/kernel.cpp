@@ -87,4 +87,19 @@ namespace krn {
 const KernelInfo &Kernel::info() const { return state_->info; }
 std::string Kernel::explain() const { return state_->explain(); }
 
+// Through a pointer that was stored, a kernel may reach any of its buffers.
+bool Kernel::mayRead(size_t parameter) const {
+  return state_->summary().parameters.at(parameter).isRead || state_->summary().hasStrayPointers;
+}
+bool Kernel::mayWrite(size_t parameter) const {
+  return state_->summary().parameters.at(parameter).isWritten || state_->summary().hasStrayPointers;
+}
+
+bool Kernel::isBrief(const Range &range) const {
+  constexpr double MostInstructions = 1 << 20;
+  const passes::KernelSummary &summary = state_->summary();
+  auto [x, y, z] = range.global.padded();
+  return state_->function && !summary.hasLoops && 1.0 * summary.instructions * x * y * z <= MostInstructions;
+}
+
 } // namespace krn

@@ -109,7 +109,7 @@ std::shared_ptr<ProgramState> ProgramState::recompiledFor(const Device &device) 
   return recompilation.program;
 }
 
-static Program loadSpirv(llvm::StringRef bytes, llvm::StringRef name) {
+Program loadSpirv(llvm::StringRef bytes, llvm::StringRef name) {
   const Compiling compiling;
   Diagnostics diagnostics;
   auto words = codegen::wordsOf(bytes, name, diagnostics);

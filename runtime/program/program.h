@@ -36,6 +36,8 @@ inline CompileOptions withDevice(CompileOptions options, std::optional<Device> d
   return options;
 }
 Program makeProgram(ProgramParts parts);
+/// Validates it. Throws CompileError.
+Program loadSpirv(llvm::StringRef bytes, llvm::StringRef name);
 
 /// Throws CompileError.
 void throwIfErrors(const Diagnostics &diagnostics);

@@ -48,6 +48,7 @@ void setKind(ParameterInfo &parameter, ir::Type type) {
     parameter.kind = Kind::Image;
     parameter.imageShape = ImageShape(type.imageShape());
     parameter.isReadOnly = type.imageAccess() == ir::ImageAccess::Read;
+    parameter.isWriteOnly = type.imageAccess() == ir::ImageAccess::Write;
   } else if (type == ir::Type::sampler()) {
     parameter.kind = Kind::Sampler;
   } else if (type.isPointer()) {
@@ -73,6 +74,9 @@ KernelInfo signatureOf(const ir::Function &kernel) {
   KernelInfo info{kernel.name, {}, sizeOf(kernel.requiredGroupSize)};
   for (const ir::Parameter *from : kernel.parameters()) {
     ParameterInfo parameter{.name = from->name, .typeName = from->typeName, .isReadOnly = from->isConst};
+    parameter.declaredTypeName = from->typeName;
+    parameter.isRestrict = from->isRestrict;
+    parameter.isVolatile = from->isVolatile;
     uint64_t structBytes = from->structBytes;
     for (const ir::Record &record : kernel.module().records)
       if (record.name + "*" == from->typeName)
@@ -91,6 +95,7 @@ KernelInfo signatureOf(const codegen::KernelDescription &kernel) {
     if (from.name == ir::FaultParameterName)
       continue;
     ParameterInfo parameter{.name = from.name, .typeName = from.typeName, .isReadOnly = from.isConst};
+    parameter.declaredTypeName = from.typeName;
     parameter.isSignKnown = from.isTypeNameExact;
     setKind(parameter, from.type);
     if (from.kind != Kind::Pointer)

@@ -18,8 +18,20 @@ Memory Queue::allocateBytes(size_t count, size_t elementBytes, MemoryKind kind) 
   return runtime::allocate(state_->device, kind, count * elementBytes);
 }
 
+Buffer<std::byte> Queue::borrow(std::span<std::byte> bytes) const {
+  if (!state_->device->info.usesHostArrays)
+    throw Error(state_->device->info.name + " cannot use the program's own memory in place");
+  auto allocation = std::make_shared<Allocation>(state_->device, MemoryKind::Host, bytes.data(), bytes.size());
+  return Buffer<std::byte>(Access::makeMemory(std::move(allocation), bytes.data(), bytes.size()));
+}
+
 Image Queue::image(ImageFormat format, Size size, ImageShape shape) const {
   return createImage(state_->device, format, size, shape);
+}
+
+Image Queue::image(ImageFormat format, Size size, ImageShape shape, const Argument &pixels, Pitches pitches) const {
+  Operand operand = Access::open(pixels);
+  return createImage(state_->device, format, size, shape, &operand, pitches);
 }
 
 Queue Queue::after(std::vector<Event> events) const {

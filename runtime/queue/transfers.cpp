@@ -69,12 +69,14 @@ Event Queue::copy(const Argument &to, const Argument &from) const {
   return barrier();
 }
 
-Event Queue::fillBytes(const Memory &memory, std::span<const std::byte> pattern) const {
-  Operand target = Access::open(memory);
+Event Queue::fillBytes(const Argument &array, std::span<const std::byte> pattern) const {
+  Operand target = Access::open(array);
+  if (!target.isArray() || target.isConst || pattern.empty())
+    throw Error("a fill takes a buffer or a host array that is not const, and a pattern that is not empty");
   if (target.bytes == 0)
     return barrier();
-  if ((*target.allocation)->device != state_->device)
-    throw Error("cannot fill a buffer that belongs to another device");
+  if (!canReach(*state_->device, target))
+    throw Error("cannot fill memory that belongs to another device, or to the host");
   if (target.bytes % pattern.size() != 0)
     throw Error("cannot fill a buffer that ends in part of an element");
   auto kept = std::make_shared<std::vector<std::byte>>(pattern.begin(), pattern.end());

@@ -47,6 +47,10 @@ struct ParameterInfo {
   ImageShape imageShape = ImageShape::Plane; ///< For an image.
   bool isReadOnly = false;                   ///< A pointer to const or constant memory, or a read_only image.
   bool isSignKnown = true;                   ///< Not in SPIR-V from producers that drop the names of types.
+  /// As declared. `restrict` is the pointer's own, and the others are of what it points to.
+  bool isRestrict = false, isVolatile = false;
+  bool isWriteOnly = false;     ///< A write_only image.
+  std::string declaredTypeName; ///< As `typeName`, but with the typedef or the `struct` that the source has.
 };
 
 /// Only the library makes one, and later releases may add members at the end.
@@ -54,6 +58,7 @@ struct KernelInfo {
   std::string name;
   std::vector<ParameterInfo> parameters;
   Size requiredGroupSize;
+  std::string attributes; ///< Those that OpenCL defines for kernels, as the source has them, with spaces between.
 };
 
 class KRN_API Kernel {
@@ -61,6 +66,11 @@ public:
   const KernelInfo &info() const;
   /// For each variant compiled so far: what was specialised, coarsened and vectorised, and what stood in the way.
   std::string explain() const;
+  /// Whether the kernel may read, or change, what a pointer or an image refers to.
+  bool mayRead(size_t parameter) const;
+  bool mayWrite(size_t parameter) const;
+  /// Whether that launch is sure to take a CPU no more than a millisecond or so, whatever its arguments.
+  bool isBrief(const Range &range) const;
 
 private:
   friend runtime::Access;

@@ -20,6 +20,8 @@ public:
   bool isDone() const;
   /// Waits, and gives the time that the command took by the device's clock. Only on a timed queue.
   std::chrono::nanoseconds duration() const;
+  /// Likewise, when the command started, by the host's clock.
+  std::chrono::steady_clock::time_point startTime() const;
 
 private:
   friend runtime::Access;
@@ -71,7 +73,12 @@ public:
   Buffer<T> host(size_t count) const {
     return allocate<T>(count, MemoryKind::Host);
   }
+  /// The program's own memory as a host buffer, which it must outlive. Only where `usesHostArrays` is set.
+  Buffer<std::byte> borrow(std::span<std::byte> bytes) const;
   Image image(ImageFormat format, Size size, ImageShape shape = ImageShape::Plane) const;
+  /// An image whose pixels are those of a buffer, or of a host array that outlives it, each aligned to its size. An
+  /// array's layers are the dimension after its last. Only where Capabilities says that images can view memory.
+  Image image(ImageFormat format, Size size, ImageShape shape, const Argument &pixels, Pitches pitches = {}) const;
 
   /// The arguments are checked against the kernel's parameters.
   template <std::convertible_to<Argument>... Arguments>
@@ -88,10 +95,14 @@ public:
 
   /// Between buffers and host arrays of the same size in bytes, or between one of those and an image.
   Event copy(const Argument &to, const Argument &from) const;
+  /// Copies a box, whose width is in bytes, from the start of one buffer or host array to the start of another.
+  Event copy(const Argument &to, Pitches toPitches, const Argument &from, Pitches fromPitches, Size box) const;
   template <typename T>
   Event fill(const Buffer<T> &buffer, const std::type_identity_t<T> &value) const {
     return fillBytes(buffer, std::as_bytes(std::span(&value, 1)));
   }
+  /// Repeats the pattern over a buffer or a host array.
+  Event fillBytes(const Argument &array, std::span<const std::byte> pattern) const;
   /// Waits for the queue, and calls `use` with the elements of any kind of buffer as a std::span<T>. What it writes is
   /// in the buffer when this returns.
   template <typename T, std::invocable<std::span<T>> Use>
@@ -116,7 +127,6 @@ private:
   friend runtime::Access;
   explicit Queue(std::shared_ptr<runtime::Submitter> state) : state_(std::move(state)) {}
   Memory allocateBytes(size_t count, size_t elementBytes, MemoryKind kind) const;
-  Event fillBytes(const Memory &memory, std::span<const std::byte> pattern) const;
   void mapBytes(const Memory &memory, const std::function<void(void *)> &use) const;
 
   std::shared_ptr<runtime::Submitter> state_;

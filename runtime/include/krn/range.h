@@ -1,6 +1,8 @@
 // The shape of a launch.
 #pragma once
 
+#include <krn/api.h>
+
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -27,6 +29,16 @@ public:
 private:
   std::array<uint64_t, 3> numbers_{};
   unsigned rank_ = 0;
+};
+
+/// The bytes from one row of a box to the next, and from one slice to the next. 0 means that there is no gap.
+struct KRN_API Pitches {
+  size_t row = 0, slice = 0;
+
+  /// For a box whose width is in bytes: the same with no 0, and with no gap where the box has one row or one slice.
+  Pitches filledIn(Size box) const;
+  /// From the box's first byte to its last. SIZE_MAX if its rows overlap, or no memory could hold it.
+  size_t span(Size box) const;
 };
 
 /// The work-items of a launch: `{n}`, or `Range{width, height}.inGroupsOf({16, 16}).from({1, 1})`.
