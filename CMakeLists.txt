@@ -17,7 +17,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 include(cmake/AddKernels.cmake)
 
-foreach(folder support ir frontend passes codegen compiler driver runtime tools)
+foreach(folder support ir frontend passes codegen compiler driver runtime opencl tools)
   add_subdirectory(${folder})
 endforeach()
 
