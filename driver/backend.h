@@ -48,6 +48,9 @@ public:
   virtual std::string report() const { return {}; }
 };
 
+/// Whether a marker records when it is reached, which costs time on a GPU.
+enum class Timing : uint8_t { Off, On };
+
 /// A point in a stream. Safe to use from any thread.
 class Marker {
 public:
@@ -74,7 +77,7 @@ public:
   /// Either end may be any memory of this device, or ordinary host memory.
   virtual void copy(void *to, const void *from, const CopyRegion &region) = 0;
   virtual void fill(void *to, std::span<const std::byte> pattern, uint64_t bytes) = 0;
-  virtual std::shared_ptr<Marker> mark(bool timed) = 0;
+  virtual std::shared_ptr<Marker> mark(Timing timing) = 0;
 };
 
 enum class MemoryKind : uint8_t { Host, Device, Shared };

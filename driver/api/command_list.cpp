@@ -61,7 +61,7 @@ void appendWriteTimestamp(List handle, uint64_t *to, EventHandle signal, uint32_
   CommandList &list = CommandList::of(handle);
   checkAccess(list.device(), to, sizeof *to);
   list.appendDraining({signal, waitCount, waits}, [to](Stream &stream) {
-    const std::shared_ptr<Marker> now = stream.mark(true);
+    const std::shared_ptr<Marker> now = stream.mark(Timing::On);
     now->wait(std::chrono::nanoseconds::max());
     store(stream, to, now->nanoseconds());
   });

@@ -56,8 +56,8 @@ struct Fence : Handled<Fence, ze_fence_handle_t> {
   const CommandQueue *queue;
   std::shared_ptr<Signal> signal = std::make_shared<Signal>();
 
-  Fence(const CommandQueue &queue, bool isSet) : queue(&queue) {
-    if (isSet)
+  Fence(const CommandQueue &queue, ze_fence_flags_t flags) : queue(&queue) {
+    if (flags & ZE_FENCE_FLAG_SIGNALED)
       signal->arm({});
   }
 };
@@ -82,7 +82,7 @@ bool synchronize(ze_command_queue_handle_t queue, uint64_t timeout) {
 
 void createFence(ze_command_queue_handle_t queue, const ze_fence_desc_t *description, ze_fence_handle_t *fence) {
   requireAtMost(nonNull(description)->flags, ZE_FENCE_FLAG_SIGNALED);
-  Fence::create(fence, CommandQueue::of(queue), description->flags == ZE_FENCE_FLAG_SIGNALED);
+  Fence::create(fence, CommandQueue::of(queue), description->flags);
 }
 
 bool waitForFence(ze_fence_handle_t fence, uint64_t timeout) { return Fence::of(fence).signal->wait(timeout); }

@@ -36,7 +36,7 @@ void getProperties(ze_device_handle_t device, ze_device_properties_t *out) {
   properties.numSubslicesPerSlice = info.computeUnits;
   // The clock counts nanoseconds. Version 1.2 asks for ticks a second, and 1.0 for the length of a tick.
   properties.timerResolution = properties.stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 ? 1'000'000'000 : 1;
-  // Not 64: programs make a mask by shifting 1 this far.
+  // Programs compute `(1 << bits) - 1` as a mask, which would overflow at 64.
   properties.timestampValidBits = properties.kernelTimestampValidBits = 63;
   std::ranges::copy(info.uuid, properties.uuid.id);
   copyName(properties.name, info.name);

@@ -105,11 +105,11 @@ void Engine::awaitSignals(const Command &command, const std::stop_token &stop) c
 
 Signal::Outcome Engine::perform(const Command &command) {
   State &state = *state_;
-  const bool isTimed = command.signal && command.signal->isTimed();
+  const bool isTimed = command.signal && command.signal->timing() == Timing::On;
   Signal::Outcome outcome{.device = &device_, .engine = number_};
   state.hasUsedStream = true;
   if (isTimed)
-    outcome.start = stream_->mark(true);
+    outcome.start = stream_->mark(Timing::On);
   else if (command.signal)
     outcome.submitted = device_.backEnd->now();
   if (command.action) {
@@ -117,7 +117,7 @@ Signal::Outcome Engine::perform(const Command &command) {
     command.action(*stream_);
   }
   if (command.signal && (isTimed || !state.end))
-    state.end = stream_->mark(isTimed);
+    state.end = stream_->mark(command.signal->timing());
   outcome.end = state.end;
   return outcome;
 }
@@ -132,7 +132,7 @@ void Engine::work(const std::stop_token &stop) {
   State &state = *state_;
   std::unique_lock lock(state.mutex);
   while (state.changed.wait(lock, stop, [&] { return !state.isBusy && !state.backlog.empty(); })) {
-    const Command &command = state.backlog.front(); // Others only add behind it.
+    const Command &command = state.backlog.front(); // It stays in place, since other threads only append.
     state.isBusy = true;
     lock.unlock();
     try {

@@ -25,7 +25,7 @@ struct Command {
 };
 
 /// Blocks until the stream has done all that it was given.
-inline void drain(Stream &stream) { stream.mark(false)->wait(std::chrono::nanoseconds::max()); }
+inline void drain(Stream &stream) { stream.mark(Timing::Off)->wait(std::chrono::nanoseconds::max()); }
 
 class Engine {
 public:

@@ -8,7 +8,7 @@
 namespace krn::driver::api {
 namespace {
 
-// Not a std::string: it must work without memory, and while the thread's destructors run.
+// A plain array, because it must work without memory, and while the thread's destructors run.
 thread_local char failure[2048];
 
 } // namespace

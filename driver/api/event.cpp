@@ -9,8 +9,8 @@ namespace {
 
 struct EventPool : Handled<EventPool, ze_event_pool_handle_t> {
   uint32_t count;
-  bool isTimed;
-  EventPool(uint32_t count, bool isTimed) : count(count), isTimed(isTimed) {}
+  Timing timing;
+  EventPool(uint32_t count, Timing timing) : count(count), timing(timing) {}
 };
 
 void createPool(ze_context_handle_t context, const ze_event_pool_desc_t *description, uint32_t deviceCount,
@@ -21,14 +21,15 @@ void createPool(ze_context_handle_t context, const ze_event_pool_desc_t *descrip
           "events cannot be shared between processes");
   require(description->count != 0, ZE_RESULT_ERROR_INVALID_SIZE, "a pool cannot be empty");
   require(devices || deviceCount == 0, ZE_RESULT_ERROR_INVALID_SIZE, "there is a count of devices but no devices");
-  EventPool::create(pool, description->count, description->flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+  EventPool::create(pool, description->count,
+                    description->flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP ? Timing::On : Timing::Off);
 }
 
 void create(ze_event_pool_handle_t handle, const ze_event_desc_t *description, ze_event_handle_t *event) {
   const EventPool &pool = EventPool::of(handle);
   requireAtMost(nonNull(description)->signal | description->wait, 0x7);
   require(description->index < pool.count, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the index is outside the pool");
-  Event::create(event, pool.isTimed);
+  Event::create(event, pool.timing);
 }
 
 void hostSignal(ze_event_handle_t event) { Event::of(event).signal->arm({}); }

@@ -176,7 +176,7 @@ Image::Image(DeviceObject &device, const ImageDescriptor &shape)
     descriptor_.data = reinterpret_cast<uintptr_t>(block_.get()) + DescriptorBytes;
   const std::unique_ptr<Stream> stream = device.backEnd->createStream();
   stream->copy(block_.get(), &descriptor_, {.width = sizeof descriptor_});
-  stream->mark(false)->wait(std::chrono::nanoseconds::max());
+  stream->mark(Timing::Off)->wait(std::chrono::nanoseconds::max());
 }
 
 void Image::Release::operator()(void *block) const noexcept {

@@ -118,7 +118,8 @@ void Kernel::setArgument(uint32_t index, size_t bytes, const void *value) {
            "there is no parameter " + std::to_string(index) + "; it has " + std::to_string(parameters.size()));
   const ParameterInfo &parameter = parameters[index];
   if (parameter.kind == Kind::Local) {
-    localBytes_[index] = std::min<uint64_t>(bytes, UINT32_MAX); // Still too much, but the sum cannot overflow.
+    localBytes_[index] =
+        std::min<uint64_t>(bytes, UINT32_MAX); // Larger sizes are refused too, and would overflow the sum.
     return;
   }
   if (bytes != parameter.size && (value || parameter.kind != Kind::Pointer))

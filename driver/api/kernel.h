@@ -20,7 +20,7 @@ public:
   /// With everything but the count of groups. Refuses a launch that lacks an argument or cannot run on the device.
   LaunchRequest prepareLaunch(const DeviceObject &device) const;
 
-  ze_kernel_indirect_access_flags_t indirectAccess = 0; ///< Only kept: a kernel can reach all memory.
+  ze_kernel_indirect_access_flags_t indirectAccess = 0; ///< It has no effect, since a kernel can reach all memory.
 
 private:
   uint64_t wordOf(ParameterInfo::Kind kind, const void *value) const;

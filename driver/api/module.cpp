@@ -3,7 +3,10 @@
 
 #include "driver/api/context.h"
 #include "driver/api/tables.h"
+#include "support/build_options.h"
 #include "support/exit.h"
+
+#include <llvm/ADT/STLExtras.h>
 
 namespace krn::driver::api {
 namespace {
@@ -38,10 +41,6 @@ Specialisation specialisationOf(const ze_module_constants_t *constants) {
   return values;
 }
 
-bool hasFlag(const char *flags, const std::string &flag) {
-  return flags && (" " + std::string(flags) + " ").find(" " + flag + " ") != std::string::npos;
-}
-
 std::unique_ptr<Module> build(DeviceObject &device, const ze_module_desc_t &description) {
   const Compiling compiling;
   requireAtMost(description.format, ZE_MODULE_FORMAT_NATIVE);
@@ -62,7 +61,7 @@ void create(ze_context_handle_t context, ze_device_handle_t device, const ze_mod
   try {
     *nonNull(out) = nullptr;
     std::unique_ptr<Module> module = build(Context::of(context).device(device), *nonNull(description));
-    if (hasFlag(description->pBuildFlags, "-explain"))
+    if (description->pBuildFlags && llvm::is_contained(splitOptions(description->pBuildFlags), "-explain"))
       for (size_t i = 0; i < module->kernelCount(); ++i)
         log += module->load(module->kernelName(i))->native->report();
     *out = module.release()->handle();
@@ -81,12 +80,13 @@ void dynamicLink(uint32_t count, ze_module_handle_t *modules, ze_module_build_lo
 }
 
 void getNativeBinary(ze_module_handle_t module, size_t *size, uint8_t *out) {
-  const bool asksSize = *nonNull(size) == 0 || !out;
-  const std::string binary = Module::of(module).nativeBinary(asksSize);
-  if (!asksSize) {
-    require(*size >= binary.size(), ZE_RESULT_ERROR_INVALID_SIZE, "the buffer is too small for the native binary");
-    std::ranges::copy(binary, out);
+  if (*nonNull(size) == 0 || !out) {
+    *size = Module::of(module).nativeBinarySize();
+    return;
   }
+  const std::string binary = Module::of(module).nativeBinary();
+  require(*size >= binary.size(), ZE_RESULT_ERROR_INVALID_SIZE, "the buffer is too small for the native binary");
+  std::ranges::copy(binary, out);
   *size = binary.size();
 }
 
@@ -171,11 +171,19 @@ NativeBinary Module::snapshot() {
   return binary;
 }
 
-std::string Module::nativeBinary(bool refresh) {
+size_t Module::nativeBinarySize() {
   const Compiling compiling;
   const std::lock_guard lock(encodingMutex_);
-  if (!refresh && !encoding_.empty())
-    return encoding_;
+  return (encoding_ = encode()).size();
+}
+
+std::string Module::nativeBinary() {
+  const Compiling compiling;
+  const std::lock_guard lock(encodingMutex_);
+  return encoding_.empty() ? encoding_ = encode() : encoding_;
+}
+
+std::string Module::encode() {
   NativeBinary binary = snapshot();
   if (std::ranges::all_of(*binary.kernels, [](const NativeBinary::Kernel &kernel) { return kernel.code.empty(); })) {
     for (size_t i = 0; i < slots_.size(); ++i) {
@@ -183,7 +191,7 @@ std::string Module::nativeBinary(bool refresh) {
       (*binary.kernels)[i] = compiled(i);
     }
   }
-  return encoding_ = binary.encode();
+  return binary.encode();
 }
 
 void requireLocalMemory(const DeviceObject &device, const KernelInfo &kernel, uint64_t argumentBytes) {

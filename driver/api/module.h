@@ -25,9 +25,10 @@ public:
 
   std::shared_ptr<const LoadedKernel> load(std::string_view name);
 
-  /// Holds the code of the kernels that have been created, or of all if none has. It may grow from one call to the
-  /// next only with `refresh`.
-  std::string nativeBinary(bool refresh);
+  /// The native binary holds the code of the kernels that have been created, or of all if none has. Programs ask for
+  /// its size and then for its bytes, so it grows only when its size is asked for.
+  size_t nativeBinarySize();
+  std::string nativeBinary();
 
 private:
   /// Its mutex also guards the code in `binary_`. Different kernels compile side by side.
@@ -39,6 +40,7 @@ private:
   const Program &program();
   const NativeBinary::Kernel &compiled(size_t index);
   NativeBinary snapshot();
+  std::string encode();
 
   DeviceObject &device_;
   NativeBinary binary_;

@@ -28,8 +28,8 @@ public:
     bool wait(std::chrono::nanoseconds timeout) const;
   };
 
-  explicit Signal(bool isTimed = false) : isTimed_(isTimed) {}
-  bool isTimed() const { return isTimed_; }
+  explicit Signal(Timing timing = Timing::Off) : timing_(timing) {}
+  Timing timing() const { return timing_; }
 
   /// Notes that a command of this process will arm it. In a child of fork() it then fails, as that command is not
   /// there.
@@ -52,7 +52,7 @@ private:
   /// The caller holds the mutex.
   bool isArmed();
 
-  const bool isTimed_;
+  const Timing timing_;
   ForkSafeMutex mutex_;
   PerProcess<std::condition_variable_any> armed_;
   std::atomic<uint32_t> promisedIn_ = Nowhere; ///< The forkCount of the process whose command is to arm it.

@@ -72,7 +72,7 @@ Value *floatToInteger(Call &call) {
   if (!saturates(call))
     return convert(value);
 
-  // llvm.fptosi.sat says the same, but x86 converts its vectors one lane at a time.
+  // llvm.fptosi.sat means the same as what follows, but x86 converts its vectors one lane at a time.
   unsigned width = call.type->getScalarSizeInBits(), valueBits = width - IsSigned;
   Value *limit = ConstantFP::get(value->getType(), std::ldexp(1.0, valueBits));
   Value *least = IsSigned ? call.CreateFNeg(limit) : Constant::getNullValue(value->getType());

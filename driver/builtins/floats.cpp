@@ -37,7 +37,7 @@ Value *intrinsic(Call &call) {
   return call.CreateIntrinsic(Operation, {call.type}, call.operands);
 }
 
-/// A double holds enough of the result for it to be rounded twice.
+/// The CPU computes halves as doubles, which are precise enough that rounding a second time gives the same result.
 Value *fusedMultiplyAdd(Call &call) {
   if (!call.type->isHalfTy() || call.target == Target::Cuda)
     return intrinsic<Intrinsic::fma>(call);
@@ -61,7 +61,7 @@ Value *divide(Call &call, Value *dividend, Value *divisor) {
 Value *quotient(Call &call) { return divide(call, call[0], call[1]); }
 Value *reciprocal(Call &call) { return divide(call, constant(call, 1), call[0]); }
 
-/// The result for a NaN is undefined, which on x86 saves two instructions of three.
+/// `min` and `max` may give anything for a NaN, so on x86 they are one instruction where `fmin` and `fmax` are three.
 template <Intrinsic::ID Operation, CmpInst::Predicate TakesSecond>
 Value *commonExtreme(Call &call) {
   if (call.target == Target::Cuda)

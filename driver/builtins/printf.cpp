@@ -53,9 +53,7 @@ Value *stringLength(Call &call, Value *string) {
   return state[0];
 }
 
-Item describe(Call &call, Value *value, bool isString) {
-  if (isString)
-    return {PrintfItem::Kind::String, value, stringLength(call, value)};
+Item describeNumber(Call &call, Value *value) {
   Type *type = value->getType();
   if (type->isPointerTy())
     value = call.CreatePtrToInt(value, call.getInt64Ty());
@@ -95,7 +93,8 @@ Value *record(Call &call) {
   SmallVector<bool> isString = findStrings(call);
   Value *size = call.getInt64(sizeof(uint64_t));
   for (size_t i = 0; i < call.operands.size(); ++i) {
-    items.push_back(describe(call, call[i], isString[i]));
+    items.push_back(isString[i] ? Item{PrintfItem::Kind::String, call[i], stringLength(call, call[i])}
+                                : describeNumber(call, call[i]));
     size = call.CreateAdd(size, itemBytes(call, items.back()));
   }
 

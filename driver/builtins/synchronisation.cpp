@@ -29,7 +29,7 @@ Value *fence(Call &call, uint64_t bits) {
   bool isGlobal = bits & (spv::MemorySemanticsCrossWorkgroupMemoryMask | spv::MemorySemanticsImageMemoryMask);
   bool isOnlyLocal = (bits & spv::MemorySemanticsWorkgroupMemoryMask) && !isGlobal;
   return call.CreateFence(AtomicOrdering::SequentiallyConsistent,
-                          isOnlyLocal ? call.getContext().getOrInsertSyncScopeID("workgroup")
+                          isOnlyLocal ? call.getContext().getOrInsertSyncScopeID(GroupScope)
                                       : SyncScope::ID{SyncScope::System});
 }
 

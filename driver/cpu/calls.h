@@ -93,8 +93,8 @@ inline void replace(llvm::Instruction *old, llvm::Value *replacement) {
   old->eraseFromParent();
 }
 
-/// `min(counter + step, end)`, as a loop's next count. LLVM cannot see a progression in that, and so does not try
-/// strength reduction, which gains nothing on a large body and takes longer than all its other passes together.
+/// A loop's next count, written as `min(counter + step, end)` to hide from LLVM that it is an induction variable. LLVM
+/// then skips strength reduction, which gains nothing on a large body and takes longer than all its other passes.
 inline llvm::Value *createOpaqueStep(llvm::IRBuilderBase &builder, llvm::Value *counter, uint64_t step,
                                      llvm::Value *end) {
   llvm::Value *next = builder.CreateNUWAdd(counter, llvm::ConstantInt::get(counter->getType(), step));

@@ -36,7 +36,8 @@ inline std::string entryName(const KernelInfo &kernel) {
 /// PTX can declare only 48 KiB of shared variables. Local variables that come near that instead take this many bytes
 /// at the start of the launch's dynamic shared memory, before the local arguments.
 inline uint64_t dynamicVariableBytes(const KernelInfo &kernel) {
-  return kernel.localBytes > 40 * 1024 ? (kernel.localBytes + 127) / 128 * 128 : 0;
+  constexpr uint64_t MostDeclared = 40 << 10; // The rest is room for the padding between them.
+  return kernel.localBytes > MostDeclared ? (kernel.localBytes + 127) / 128 * 128 : 0;
 }
 
 } // namespace krn::driver::cuda

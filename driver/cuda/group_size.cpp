@@ -19,6 +19,10 @@ constexpr double AmpleWarps = 48;
 /// leaves some idle.
 constexpr double AmpleGroups = 12;
 
+/// How much each preference counts, as an exponent: that warps lie along x, that x is one warp long, and that y is
+/// twice z. The last two only break ties.
+constexpr double CoalescingWeight = 0.25, RowWeight = 0.6, AspectWeight = 0.3;
+
 std::vector<uint32_t> divisors(uint32_t number, uint32_t limit) {
   std::vector<uint32_t> found{1};
   for (uint32_t divisor = 2; divisor <= std::min(number, limit); ++divisor)
@@ -39,8 +43,9 @@ double score(Size3 group, double totalItems, const Occupancy &occupancy) {
   double balance = groupsEach > std::max(AmpleGroups, resident) ? 1 : groupsEach / std::ceil(groupsEach);
   // Dimension 0 usually walks through memory, so a warp should lie along it. The rest of the group is best spent on
   // the other dimensions, where neighbours share what they read.
-  double coalescing = std::pow(group[0] / (std::ceil(double(group[0]) / WarpSize) * WarpSize), 0.25);
-  double shape = std::pow(nearness(group[0], WarpSize), 0.6) * std::pow(nearness(group[1], 2.0 * group[2]), 0.3);
+  double coalescing = std::pow(group[0] / (std::ceil(double(group[0]) / WarpSize) * WarpSize), CoalescingWeight);
+  double shape =
+      std::pow(nearness(group[0], WarpSize), RowWeight) * std::pow(nearness(group[1], 2.0 * group[2]), AspectWeight);
   return lanesUsed * latencyHidden * balance * coalescing * shape * nearness(items, PreferredItems);
 }
 

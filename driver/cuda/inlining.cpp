@@ -25,7 +25,9 @@ SetVector<Function *> usersOfPrimitives(Module &module) {
 }
 
 bool isCostlyToCopy(const Function &function) {
-  constexpr uint64_t SmallFunction = 400, MaxGrowth = 4000; // In instructions.
+  // Up to the first size a call costs about as much as the function does. The second bounds the instructions that the
+  // copies of a larger one may add.
+  constexpr uint64_t SmallFunction = 400, MaxGrowth = 4000;
   uint64_t size = function.getInstructionCount();
   return size > SmallFunction && size * function.getNumUses() > size + MaxGrowth;
 }

@@ -1,5 +1,6 @@
 // Rewrites what NVPTX cannot select or gets wrong, and refuses the rest: its own way to fail is to end the process.
-// test/cuda/legalise.krn exposes the faults.
+// test/driver/cuda/legalise.krn exposes the faults.
+#include "driver/builtins/builtins.h"
 #include "driver/cuda/ptx.h"
 #include "driver/error.h"
 
@@ -28,46 +29,11 @@ Value *emitPtx(IRBuilder<> &builder, StringRef text, StringRef constraints, Arra
   return call;
 }
 
-void emitFence(Instruction *before, bool withinGroup) {
-  IRBuilder<>(before).CreateIntrinsic(withinGroup ? Intrinsic::nvvm_membar_cta : Intrinsic::nvvm_membar_gl, {}, {});
-}
-
-bool isWithinGroup(SyncScope::ID scope, LLVMContext &context) {
-  return scope == SyncScope::SingleThread || scope == context.getOrInsertSyncScopeID("workgroup");
-}
-
-/// LLVM 15 selects only relaxed atomics, and no fences: the ordering becomes `membar`s around the access.
-template <typename Atomic>
-void fenceAround(Atomic &access, AtomicOrdering ordering) {
-  bool withinGroup =
-      access.getPointerAddressSpace() == LocalSpace || isWithinGroup(access.getSyncScopeID(), access.getContext());
-  if (isReleaseOrStronger(ordering))
-    emitFence(&access, withinGroup);
-  if (isAcquireOrStronger(ordering))
-    emitFence(access.getNextNode(), withinGroup);
-}
-
-template <typename Atomic>
-void relax(Atomic &access) {
-  fenceAround(access, access.getOrdering());
-  access.setOrdering(AtomicOrdering::Monotonic);
-}
-
-void legaliseAtomic(Instruction &instruction) {
-  if (auto *load = dyn_cast<LoadInst>(&instruction)) {
-    relax(*load);
-  } else if (auto *store = dyn_cast<StoreInst>(&instruction)) {
-    relax(*store);
-  } else if (auto *update = dyn_cast<AtomicRMWInst>(&instruction)) {
-    relax(*update);
-  } else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
-    fenceAround(*exchange, exchange->getMergedOrdering());
-    exchange->setSuccessOrdering(AtomicOrdering::Monotonic);
-    exchange->setFailureOrdering(AtomicOrdering::Monotonic);
-  } else {
-    emitFence(&instruction, isWithinGroup(cast<FenceInst>(instruction).getSyncScopeID(), instruction.getContext()));
-    instruction.eraseFromParent();
-  }
+/// LLVM 15 selects no fences. Atomics need nothing, since lowerBuiltins leaves only relaxed ones.
+void replaceFence(FenceInst &fence) {
+  const bool isWithinGroup = fence.getSyncScopeID() == fence.getContext().getOrInsertSyncScopeID(GroupScope);
+  IRBuilder<>(&fence).CreateIntrinsic(isWithinGroup ? Intrinsic::nvvm_membar_cta : Intrinsic::nvvm_membar_gl, {}, {});
+  fence.eraseFromParent();
 }
 
 /// LLVM 15 does not reduce the count of a 64-bit rotation modulo 64, and removes a mask that it can see.
@@ -118,8 +84,8 @@ void endWithReturn(UnreachableInst &end) {
 void legalise(Module &module) {
   for (Function &function : module)
     for (Instruction &instruction : make_early_inc_range(instructions(function))) {
-      if (instruction.isAtomic())
-        legaliseAtomic(instruction);
+      if (auto *fence = dyn_cast<FenceInst>(&instruction))
+        replaceFence(*fence);
       else if (auto *call = dyn_cast<IntrinsicInst>(&instruction))
         legaliseIntrinsic(*call);
       else if (auto *end = dyn_cast<UnreachableInst>(&instruction))

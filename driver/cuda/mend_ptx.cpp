@@ -1,5 +1,5 @@
 // Corrects single instructions in the PTX text. The IR cannot prevent them, since instruction selection makes the same
-// patterns out of many others. test/cuda/mend.krn exposes each fault.
+// patterns out of many others. test/driver/cuda/mend.krn exposes each fault.
 #include "driver/cuda/ptx.h"
 
 #include <llvm/ADT/StringExtras.h>

@@ -106,7 +106,7 @@ public:
       api().copy(static_cast<std::byte *>(to) + filled, to, std::min(filled, bytes - filled), stream);
   }
 
-  std::shared_ptr<Marker> mark(bool timed) override { return timeline_->mark(timed); }
+  std::shared_ptr<Marker> mark(Timing timing) override { return timeline_->mark(timing); }
 
 private:
   ContextHandle context_;

@@ -9,6 +9,10 @@ namespace krn::driver::cuda {
 
 using namespace std::chrono_literals;
 
+/// A wait with a timeout polls without a pause for this long, as short launches need, and then spares the core.
+constexpr auto BusyWait = 2ms;
+constexpr auto PollInterval = 20us;
+
 uint64_t hostNanoseconds() { return std::chrono::steady_clock::now().time_since_epoch() / 1ns; }
 
 class Timeline::Point final : public Marker {
@@ -18,14 +22,14 @@ public:
 
   ~Point() override {
     if (owner_ && !isInherited())
-      timeline_->recycle(std::move(owner_), anchor_ != nullptr);
+      timeline_->recycle(std::move(owner_), timing());
   }
 
   /// Fixes the point at the present end of the stream.
   void pin() {
     if (reached_)
       return;
-    owner_ = timeline_->record(anchor_ != nullptr);
+    owner_ = timeline_->record(timing());
     event_ = owner_.get();
   }
 
@@ -49,6 +53,8 @@ public:
   }
 
 private:
+  Timing timing() const { return anchor_ ? Timing::On : Timing::Off; }
+
   void block() const {
     if (EventHandle event = event_)
       api().waitForEvent(event);
@@ -67,8 +73,8 @@ private:
       auto waited = std::chrono::steady_clock::now() - start;
       if (waited >= timeout)
         return false;
-      if (waited > 2ms)
-        std::this_thread::sleep_for(20us);
+      if (waited > BusyWait)
+        std::this_thread::sleep_for(PollInterval);
     }
   }
 
@@ -89,9 +95,9 @@ StreamHandle Timeline::extend() {
   return stream_.get();
 }
 
-std::shared_ptr<Marker> Timeline::mark(bool timed) {
+std::shared_ptr<Marker> Timeline::mark(Timing timing) {
   requireOwnProcess();
-  if (timed) {
+  if (timing == Timing::On) {
     Current current(context_);
     auto point = std::make_shared<Point>(shared_from_this(), recentAnchor());
     point->pin();
@@ -103,23 +109,24 @@ std::shared_ptr<Marker> Timeline::mark(bool timed) {
   return point;
 }
 
-Owned<EventHandle> Timeline::record(bool timed) {
+Owned<EventHandle> Timeline::record(Timing timing) {
   Owned<EventHandle> event;
-  if (std::lock_guard lock(sparesMutex_); !spares_[timed].empty()) {
-    event = std::move(spares_[timed].back());
-    spares_[timed].pop_back();
+  if (std::lock_guard lock(sparesMutex_); !spares_[size_t(timing)].empty()) {
+    event = std::move(spares_[size_t(timing)].back());
+    spares_[size_t(timing)].pop_back();
   }
   if (!event)
-    event = make(context_, api().createEvent, api().destroyEvent, timed ? EventDefault : EventDisableTiming);
+    event =
+        make(context_, api().createEvent, api().destroyEvent, timing == Timing::On ? EventDefault : EventDisableTiming);
   api().recordEvent(event.get(), stream_.get());
   return event;
 }
 
-void Timeline::recycle(Owned<EventHandle> event, bool timed) {
+void Timeline::recycle(Owned<EventHandle> event, Timing timing) {
   constexpr size_t MaxSpares = 64;
   std::lock_guard lock(sparesMutex_);
-  if (spares_[timed].size() < MaxSpares)
-    spares_[timed].push_back(std::move(event));
+  if (spares_[size_t(timing)].size() < MaxSpares)
+    spares_[size_t(timing)].push_back(std::move(event));
 }
 
 std::shared_ptr<const Timeline::Anchor> Timeline::recentAnchor() {

@@ -20,7 +20,7 @@ public:
   ContextHandle context() const { return context_; }
   /// The stream, made ready for more work. The context must be current.
   StreamHandle extend();
-  std::shared_ptr<Marker> mark(bool timed);
+  std::shared_ptr<Marker> mark(Timing timing);
 
 private:
   class Point;
@@ -32,8 +32,8 @@ private:
     uint64_t nanoseconds;
   };
 
-  Owned<EventHandle> record(bool timed);
-  void recycle(Owned<EventHandle> event, bool timed);
+  Owned<EventHandle> record(Timing timing);
+  void recycle(Owned<EventHandle> event, Timing timing);
   std::shared_ptr<const Anchor> recentAnchor();
 
   ContextHandle context_;
@@ -41,7 +41,7 @@ private:
   std::shared_ptr<const Anchor> anchor_;
   std::weak_ptr<Point> last_; ///< An untimed marker that nothing follows yet.
   std::mutex sparesMutex_;
-  std::vector<Owned<EventHandle>> spares_[2]; ///< Untimed and timed.
+  std::vector<Owned<EventHandle>> spares_[2]; ///< By Timing.
 };
 
 } // namespace krn::driver::cuda

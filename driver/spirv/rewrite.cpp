@@ -2,7 +2,7 @@
 // meaning of their own, and only the decorations that bear on code, each where it makes sense.
 //
 // The lower half spells out valid instructions on which translator 15 crashes or, for a private variable's initial
-// value, makes one variable for all work-items. test/unit/driver/spirv_test.cpp runs each.
+// value, makes one variable for all work-items. test/unit/driver/api/spirv_test.cpp runs each.
 #include "driver/spirv/subset.h"
 #include "driver/spirv/types.h"
 

@@ -29,7 +29,11 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
-constexpr int RecomputeLimit = 12;   ///< In instructions.
+/// A value that takes up to this many instructions is computed again after a barrier, which is as fast as saving it.
+constexpr int RecomputeLimit = 12;
+/// How far the copies for separate sweeps may grow a kernel, for the sake of compile time: by a factor, and a small
+/// kernel by some instructions more.
+constexpr size_t CopyFactor = 3, CopyAllowance = 1000;
 constexpr unsigned Ended = 1U << 30; ///< In place of a resume point's number.
 
 /// Whether at most `budget` instructions compute `value` from what never changes.
@@ -144,7 +148,7 @@ private:
     for (BasicBlock *point : resumePoints_)
       for (const BasicBlock *block : reachedFrom(point))
         size += block->size();
-    return size > 3 * kernel_.getInstructionCount() + 1000;
+    return size > CopyFactor * kernel_.getInstructionCount() + CopyAllowance;
   }
 
   SmallVector<BasicBlock *> pointsWhereLive(Instruction &value) const {

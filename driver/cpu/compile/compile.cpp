@@ -31,9 +31,10 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
+/// Of the private variables of scalar code. Those beyond it go to the context, since the stack is the host's.
 constexpr uint64_t StackBytes = 16 << 10;
-/// Beyond this many instructions in one function, LLVM's optimising code generator takes too long.
-constexpr unsigned HugeFunction = 150000;
+
+enum class Style : uint8_t { Vector, Scalar };
 
 /// What KRN_CPU_DUMP and KRN_VERIFY ask for.
 class Inspector {
@@ -100,7 +101,7 @@ void lowerSubGroupsOfOne(Function &kernel) {
 
 /// One thread runs a whole group, so nothing races for its local memory.
 void dropLocalSynchronisation(Function &function) {
-  const SyncScope::ID groupScope = function.getContext().getOrInsertSyncScopeID("workgroup");
+  const SyncScope::ID groupScope = function.getContext().getOrInsertSyncScopeID(GroupScope);
   for (Instruction *instruction : collect(function)) {
     if (auto *update = dyn_cast<AtomicRMWInst>(instruction); update && update->getPointerAddressSpace() == LocalSpace)
       lowerAtomicRMWInst(update);
@@ -125,7 +126,7 @@ void embedPlan(Module &module, const VectorPlan &plan, const std::string &report
 }
 
 std::string compile(const Program &program, const KernelInfo &info, const Machine &machine, Output output,
-                    bool mayVectorise) {
+                    Style style) {
   const Inspector inspector(info);
   Workspace workspace;
   workspace.module = program.extract(info, *workspace.context);
@@ -150,7 +151,7 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   if (markTallies(kernel, buffers))
     plan.remarks.emplace_back("each thread sums its atomic updates before it passes them on");
   const Outputs outputs = findOutputs(kernel);
-  if (mayVectorise)
+  if (style == Style::Vector)
     vectorise(kernel, plan, machine, toolchain);
   else
     plan.remarks.emplace_back("not vectorised: LLVM cannot generate the vector code");
@@ -186,11 +187,9 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   embedPlan(*module, plan, report);
   inspector.after(".ll", *module);
   inspector.dump(".txt", [&](raw_ostream &file) { file << report; });
-  const bool isHuge = entry.getInstructionCount() > HugeFunction;
   return workspace.generate([&] {
-    inspector.dump(".s",
-                   [&](raw_ostream &file) { file << toolchain.emit(*CloneModule(*module), Output::Assembly, isHuge); });
-    return toolchain.emit(*module, output, isHuge);
+    inspector.dump(".s", [&](raw_ostream &file) { file << toolchain.emit(*CloneModule(*module), Output::Assembly); });
+    return toolchain.emit(*module, output);
   });
 }
 
@@ -198,9 +197,9 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
 
 std::string compileKernel(const Program &program, const KernelInfo &info, const Machine &machine, Output output) {
   try {
-    return compile(program, info, machine, output, true);
-  } catch (const LlvmFailure &) { // LLVM 15 cannot select some AVX-512 code (test/cpu/unselectable.krn).
-    return compile(program, info, machine, output, false);
+    return compile(program, info, machine, output, Style::Vector);
+  } catch (const LlvmFailure &) { // LLVM 15 cannot select some AVX-512 code (test/driver/cpu/unselectable.krn).
+    return compile(program, info, machine, output, Style::Scalar);
   }
 }
 

@@ -10,6 +10,9 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
+/// With more accesses than this, the loops hide their steps from LLVM's strength reduction (createOpaqueStep).
+constexpr int ManyAccesses = 16;
+
 class EntryBuilder {
 public:
   EntryBuilder(Function &kernel, const VectorPlan &plan)
@@ -24,7 +27,7 @@ public:
     hasManyAccesses_ =
         count_if(instructions(kernel), [](const Instruction &access) {
           return isa<LoadInst, StoreInst>(access) && !isa<AllocaInst>(getLoadStorePointerOperand(&access));
-        }) > 16;
+        }) > ManyAccesses;
     moveBody(kernel, *entry_);
   }
 

@@ -8,7 +8,7 @@ class Function;
 namespace krn::driver::cpu {
 
 /// Compares halves, and takes their minima and maxima, as floats. LLVM 15 otherwise aborts on vectors of them unless
-/// the x86 has AVX512-FP16 (test/builtins/halves.cl). InstCombine would undo it.
+/// the x86 has AVX512-FP16 (test/driver/builtins/halves.cl). InstCombine would undo it.
 void widenHalves(llvm::Function &function);
 
 } // namespace krn::driver::cpu

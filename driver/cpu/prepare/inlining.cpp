@@ -14,6 +14,7 @@ namespace {
 
 /// The instructions that copies may add to a module: about a second of compiling.
 constexpr double GrowthLimit = 16000;
+/// A function with more bytes of variables is inlined, so that they can move from the host's stack to the context.
 constexpr uint64_t FrameLimit = 8 << 10;
 
 struct Callee {

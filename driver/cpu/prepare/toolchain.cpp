@@ -79,8 +79,10 @@ void Toolchain::run(Function &function, StringRef passes) {
   state_->functions.clear();
 }
 
-std::string Toolchain::emit(Module &module, Output output, bool quickly) {
-  state_->target->setOptLevel(quickly ? Effort::None : Effort::Default);
+std::string Toolchain::emit(Module &module, Output output) {
+  constexpr unsigned HugeFunction = 150000; // With more instructions, the optimising code generator takes too long.
+  const bool isHuge = any_of(module, [](const Function &each) { return each.getInstructionCount() > HugeFunction; });
+  state_->target->setOptLevel(isHuge ? Effort::None : Effort::Default);
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
   legacy::PassManager manager;

@@ -27,8 +27,8 @@ public:
   void adopt(llvm::Module &module) const;
   /// Runs function passes, written as for `opt -passes`.
   void run(llvm::Function &function, llvm::StringRef passes);
-  /// Spoils the module. `quickly` trades the speed of the code for that of compiling it.
-  std::string emit(llvm::Module &module, Output output, bool quickly);
+  /// Spoils the module.
+  std::string emit(llvm::Module &module, Output output);
 
 private:
   struct State;

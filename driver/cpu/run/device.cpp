@@ -50,6 +50,7 @@ public:
   }
 
   void fill(void *to, std::span<const std::byte> pattern, uint64_t bytes) override {
+    // What has been filled is copied on, in blocks that stay in the first-level cache.
     const uint64_t block = llvm::alignTo(4096, pattern.size());
     inParallel(bytes, llvm::alignTo(CopyUnit, block), [&](uint64_t offset, uint64_t size) {
       std::byte *start = static_cast<std::byte *>(to) + offset;
@@ -60,8 +61,8 @@ public:
     });
   }
 
-  std::shared_ptr<Marker> mark(bool timed) override {
-    return timed ? std::make_shared<ReachedMarker>(nanosecondsNow()) : untimed_;
+  std::shared_ptr<Marker> mark(Timing timing) override {
+    return timing == Timing::On ? std::make_shared<ReachedMarker>(nanosecondsNow()) : untimed_;
   }
 
 private:

@@ -116,10 +116,13 @@ Kernel::Kernel(const KernelInfo &info, const std::string &code, const DeviceInfo
 Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
   if (requiredGroupSize_)
     return *requiredGroupSize_;
-  // Whole vectors along x first, then enough groups to balance the threads, then groups of a fair size.
+  // A group should hold whole vectors along x, and leave each thread several groups, so that their loads even out.
+  // Beyond 256 work-items it gains nothing, and its contexts crowd the first-level cache.
+  constexpr unsigned GroupsForEachThread = 8;
+  constexpr double LargestGroup = 256;
   const uint32_t width = code_.layout().width;
   const double items = 1.0 * globalSize[0] * globalSize[1] * globalSize[2];
-  auto room = static_cast<uint32_t>(std::clamp(items / (8 * threads_), 1.0 * width, 256.0));
+  auto room = static_cast<uint32_t>(std::clamp(items / (GroupsForEachThread * threads_), 1.0 * width, LargestGroup));
   Size3 size;
   for (int d = 0; d < 3; ++d) {
     size[d] = largestDivisor(globalSize[d], room, d == 0 ? width : 1);

@@ -33,6 +33,8 @@ constexpr unsigned ShortSeries = 4;
 /// How long a job must have been open before a worker joins it, within such a series and otherwise. In a series the
 /// worker also looks only that often, since each look takes a cache line from the caller.
 constexpr std::chrono::nanoseconds SeriesDelay = 8us, JoinDelay = 1us;
+/// A thread takes at least this fraction of a share at a time, which bounds the cost of taking.
+constexpr uint64_t BitesInShare = 64;
 
 void relax() {
 #if defined(__x86_64__)
@@ -61,7 +63,7 @@ void pauseFor(std::chrono::nanoseconds time) {
     spin(time, [] { return false; });
 }
 
-// Not std::atomic::wait: libstdc++ 12's can lose a wake-up (GCC bug 106183).
+// These use a futex directly, because std::atomic::wait in libstdc++ 12 can lose a wake-up (GCC bug 106183).
 void sleepWhileEqual(std::atomic<uint32_t> &word, uint32_t value) {
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr, nullptr, 0);
 }
@@ -84,7 +86,7 @@ ThreadPool::~ThreadPool() {
 void ThreadPool::run(uint64_t units, Work work) {
   if (units == 1 || size() == 1)
     return work(0, 0, units);
-  const uint64_t bite = units / 64 + 1;
+  const uint64_t bite = units / BitesInShare + 1;
   for (uint64_t done = 0; done < units; done += bite) {
     if (const std::unique_lock lock(owner_, std::try_to_lock); lock)
       return share(done, units, work);
@@ -101,7 +103,7 @@ void ThreadPool::share(uint64_t begin, uint64_t end, Work work) {
     shares_[thread].end = begin += each + (thread < extra);
   }
   work_ = work;
-  smallestBite_ = each / 64 + 1;
+  smallestBite_ = each / BitesInShare + 1;
 
   jobsAlone_.store(jobsAlone_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   ++job_;

@@ -26,13 +26,13 @@ public:
       : kernel_(kernel), schedule_(schedule), steps_(schedule.steps()), nodes_(steps_.size()),
         builder_(kernel.getContext()) {}
 
-  void run(bool hasPartialVectors) {
+  void run(Vectors vectors) {
     for (unsigned number = 0; number < steps_.size(); ++number)
       declareVariables(number);
     builder_.SetInsertPoint(
         &*find_if(kernel_.front(), [](const Instruction &first) { return !isa<AllocaInst>(first); }));
     entryMask_ = builder_.getTrue();
-    if (hasPartialVectors) {
+    if (vectors == Vectors::MayBePartial) {
       Value *lane = createPrimitive(builder_, primitive::SubGroupLocalId, builder_.getInt32Ty());
       entryMask_ =
           builder_.CreateICmpSLT(lane, createPrimitive(builder_, primitive::SubGroupSize, builder_.getInt32Ty()));
@@ -159,8 +159,8 @@ private:
 
 } // namespace
 
-void linearise(Function &kernel, const Schedule &schedule, bool hasPartialVectors) {
-  Lineariser(kernel, schedule).run(hasPartialVectors);
+void linearise(Function &kernel, const Schedule &schedule, Vectors vectors) {
+  Lineariser(kernel, schedule).run(vectors);
 }
 
 } // namespace krn::driver::cpu

@@ -16,7 +16,10 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
-constexpr uint64_t UnrolledCopyLimit = 32; ///< In elements.
+/// A copy or fill of more elements becomes a loop.
+constexpr uint64_t UnrolledCopyLimit = 32;
+/// Offsets into a variable below this size fit 32 bits, even once the copies of all lanes are interleaved.
+constexpr uint64_t SmallVariable = (uint64_t{1} << 30) / MaxWidth;
 
 /// The size of the scalars that the variable behind `pointer` begins with, or 4.
 uint64_t elementBytes(const Value *pointer) {
@@ -77,7 +80,7 @@ void expandCopyOrFill(MemIntrinsic &call) {
 
 bool isInSmallMemory(const GetElementPtrInst &address) {
   const auto *variable = dyn_cast<AllocaInst>(getUnderlyingObject(&address));
-  return address.getAddressSpace() == LocalSpace || (variable && bytesOf(*variable) < 1 << 24);
+  return address.getAddressSpace() == LocalSpace || (variable && bytesOf(*variable) < SmallVariable);
 }
 
 void splitAddress(GetElementPtrInst &address) {

@@ -157,7 +157,8 @@ Shape Shapes::ofSelect(const Instruction &select) const {
   const Shape whenTrue = of(select.getOperand(1)), whenFalse = of(select.getOperand(2));
   if (isUniform(select.getOperand(0)))
     return join(whenTrue, whenFalse);
-  // Most often this treats an edge of the data apart. Elsewhere all lanes pick the side that goes forwards.
+  // A select on a comparison of indices usually handles an edge of the data, as in `i < 0 ? 0 : i`. Away from the edge,
+  // all lanes then pick the operand with the rising stride.
   const int64_t stride =
       std::max(whenTrue.hasStride() ? whenTrue.stride : 0, whenFalse.hasStride() ? whenFalse.stride : 0);
   const auto *comparison = dyn_cast<ICmpInst>(select.getOperand(0));
@@ -176,7 +177,7 @@ Shape Shapes::ofInteger(const Instruction &instruction) const {
 
   const auto *constant = dyn_cast<ConstantInt>(instruction.getOperand(1));
   const uint64_t number = constant ? constant->getZExtValue() : 0;
-  // A period shorter than this would end within too many vectors.
+  // `i / n` and `i % n` keep their stride between multiples of n. A small n would put one inside too many vectors.
   const bool isLongPeriod = left.stride >= 0 && (!constant || number >= uint64_t{MaxWidth} * left.stride);
   switch (opcode) {
   case Instruction::Mul:

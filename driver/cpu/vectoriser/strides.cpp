@@ -23,7 +23,7 @@ public:
   Line of(Instruction &instruction) {
     if (isa<SExtInst, ZExtInst>(instruction)) {
       const Line extended = extend(instruction.getOperand(0), isa<SExtInst>(instruction), 0);
-      // The analysis may know more than the tests that were emitted.
+      // Where the analysis has proved the stride, no test at run time is needed.
       const bool isSure = lanes_.shapes.of(&instruction).kind == Shape::Strided;
       return {lanes_.CreateTrunc(extended.first, instruction.getType()), isSure ? lanes_.getTrue() : extended.holds};
     }

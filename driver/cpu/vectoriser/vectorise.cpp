@@ -21,7 +21,9 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
+/// Each lane has a copy of the private memory, and so many of more than this would leave the caches.
 constexpr uint64_t MostPrivateBytes = 1 << 20;
+/// The vector code of a larger kernel takes too long to compile.
 constexpr unsigned MostInstructions = 60000;
 
 std::string blame(const Value &culprit, const std::string &reason) {
@@ -176,7 +178,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
 
   const Shapes shapes = analyse(kernel);
   describe(kernel, shapes, machine, plan);
-  linearise(kernel, shapes.schedule(), plan.hasPartialVectors && !edges);
+  linearise(kernel, shapes.schedule(), plan.hasPartialVectors && !edges ? Vectors::MayBePartial : Vectors::Full);
   widen(kernel, machine, plan.layout.width, assumesStrides ? &*edges : nullptr);
   if (edges) {
     edges->attach(plan);

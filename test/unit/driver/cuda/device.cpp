@@ -52,7 +52,7 @@ protected:
   std::vector<uint8_t> read(const void *memory, size_t bytes) {
     std::vector<uint8_t> result(bytes);
     stream->copy(result.data(), memory, {bytes});
-    stream->mark(false)->wait(Forever);
+    stream->mark(Timing::Off)->wait(Forever);
     return result;
   }
 
@@ -62,9 +62,9 @@ protected:
 };
 
 TEST_F(Gpu, MarkersDoNotWaitForLaterWork) {
-  auto before = stream->mark(false);
+  auto before = stream->mark(Timing::Off);
   volatile uint32_t &flag = block();
-  auto after = stream->mark(false);
+  auto after = stream->mark(Timing::Off);
   EXPECT_TRUE(before->wait(5s));
   EXPECT_FALSE(after->wait(0ns));
   EXPECT_FALSE(after->wait(3ms));
@@ -75,7 +75,7 @@ TEST_F(Gpu, MarkersDoNotWaitForLaterWork) {
 TEST_F(Gpu, TimedMarkersFollowTheDevicesClock) {
   uint64_t early = device->now();
   volatile uint32_t &flag = block();
-  auto end = stream->mark(true);
+  auto end = stream->mark(Timing::On);
   std::this_thread::sleep_for(20ms);
   flag = 1;
   end->wait(Forever);
@@ -141,7 +141,7 @@ TEST_F(Gpu, LeavesTheThreadsContextAsItWas) {
   };
   auto use = [&] {
     block() = 1;
-    stream->mark(true)->wait(Forever);
+    stream->mark(Timing::On)->wait(Forever);
   };
   use();
   EXPECT_EQ(current(), nullptr);
