@@ -28,7 +28,8 @@ constexpr double RareShare = 0.01; ///< Of a path that is marked as unlikely.
 constexpr double Lookahead = 100, HiddenWaiting = 0.65;
 /// For a register's worth that goes through memory: within a round, and from one round to the next.
 constexpr double Spill = 0.4, CarriedSpill = 1.5;
-constexpr double ScalarLoopStart = 6;
+constexpr unsigned MostChains = 8;                     ///< A loop with more of them has enough to do while it waits.
+constexpr double VectorStart = 2, ScalarLoopStart = 4; ///< For each vector, and for each lane of a scalar loop.
 // The first-level cache: addresses that are a way apart compete for the ways of one set.
 constexpr int64_t LineBytes = 64, WayBytes = 4096;
 constexpr double Ways = 8, Miss = 5;
@@ -166,30 +167,31 @@ double Estimator::conflicts(ArrayRef<const Instruction *> body, const Prices &pr
   return accesses * (width * evicted * Miss + std::max(0.0, width - PrefetchedStreams) * Unprefetched);
 }
 
-/// The least time for a round: its longest chain from the round before to the next, and a part of any other chain.
+/// The least time for a round: its longest chain from a value to that value's next, or a part of any other chain.
 double Estimator::waiting(ArrayRef<const Instruction *> body, const Loop *loop, const Prices &prices,
                           double busy) const {
-  struct Ready {
-    double atAll = 0, afterLastRound = -1; ///< The second is negative if the value does not depend on that round.
+  // When each value that depends on `source` is ready. With no source, that is every value.
+  auto readyAfter = [&](const Value *source) {
+    DenseMap<const Value *, double> ready{{source, 0}};
+    for (const Instruction *instruction : body) {
+      double start = source ? -1 : 0;
+      for (const Value *operand : instruction->operand_values())
+        if (const auto found = ready.find(operand); found != ready.end())
+          start = std::max(start, found->second);
+      if (start >= 0)
+        ready.insert({instruction, start + prices.latency(*instruction)});
+    }
+    return ready;
   };
-  DenseMap<const Value *, Ready> ready;
-  double longest = 0, carried = 0;
-  for (const Instruction *instruction : body) {
-    Ready result;
-    for (const Value *operand : instruction->operand_values())
-      result = {std::max(result.atAll, ready.lookup(operand).atAll),
-                std::max(result.afterLastRound, ready.lookup(operand).afterLastRound)};
-    const double latency = prices.latency(*instruction);
-    result = {result.atAll + latency, result.afterLastRound < 0 ? -1 : result.afterLastRound + latency};
-    if (isCarried(*instruction, loop) && !shapes_.of(instruction).hasStride())
-      result.afterLastRound = 0;
-    longest = std::max(longest, result.atAll);
-    ready[instruction] = result;
-  }
-  if (loop)
-    for (const PHINode &phi : loop->getHeader()->phis())
-      carried = std::max(carried, ready.lookup(phi.getIncomingValueForBlock(loop->getLoopLatch())).afterLastRound);
-  return std::max(carried, std::min(busy / Lookahead, 1 - HiddenWaiting) * longest);
+  double least = 0;
+  for (const auto &[value, time] : readyAfter(nullptr))
+    least = std::max(least, time * std::min(busy / Lookahead, 1 - HiddenWaiting));
+  unsigned chains = 0;
+  for (const Instruction *phi : body)
+    if (isCarried(*phi, loop) && !shapes_.of(phi).hasStride() && ++chains <= MostChains)
+      least =
+          std::max(least, readyAfter(phi).lookup(cast<PHINode>(phi)->getIncomingValueForBlock(loop->getLoopLatch())));
+  return least;
 }
 
 double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> pressures, Estimate &estimate) const {
@@ -198,7 +200,7 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
     return width == 1 ? shares_.lookup(block).alone : shares_.lookup(block).inVector;
   };
   const std::vector<const Instruction *> &body = bodies_.find(loop)->second;
-  double busy = loop && width > 1 ? conflicts(body, prices, width) : 0;
+  double busy = !loop ? VectorStart : width > 1 ? conflicts(body, prices, width) : 0;
   double mostNeeded = 0, carried = 0;
   for (const Instruction *instruction : body) {
     double price = prices.throughput(*instruction);
