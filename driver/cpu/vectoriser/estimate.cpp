@@ -122,9 +122,11 @@ void Estimator::findShares() {
     if (!above || loops_.isLoopHeader(step.block))
       continue;
     Share share = shares_.lookup(above->getBlock());
+    // The test before a loop rarely fails, and the loop's trips allow for that.
+    const bool leadsToLoop = step.block->getSingleSuccessor() && loops_.isLoopHeader(step.block->getSingleSuccessor());
     if (isUnlikely(*step.block))
       share = {share.alone * RareShare, share.inVector * RareShare};
-    else if (branchesOnData(*above->getBlock()->getTerminator(), shapes_) &&
+    else if (!leadsToLoop && branchesOnData(*above->getBlock()->getTerminator(), shapes_) &&
              !after.dominates(step.block, above->getBlock()) && !(loop && loop->isLoopExiting(above->getBlock())))
       share = {share.alone / 2, share.inVector * 0.9};
     shares_[step.block] = share;
