@@ -12,64 +12,15 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct WideEncoding {
-  std::string_view mark; ///< One code unit long.
-  bool isBigEndian;
-};
-constexpr WideEncoding wideEncodings[] = {
-    {"\xFF\xFE\0\0"sv, false}, {"\0\0\xFE\xFF"sv, true}, {"\xFF\xFE", false}, {"\xFE\xFF", true}};
-
-std::string fromWide(std::string_view bytes, const WideEncoding &encoding) {
-  size_t width = encoding.mark.size();
-  auto unitAt = [&](size_t at) {
-    char32_t unit = 0;
-    for (size_t byte = 0; byte < width && at + width <= bytes.size(); ++byte)
-      unit = unit << 8 | uint8_t(bytes[at + (encoding.isBigEndian ? byte : width - 1 - byte)]);
-    return unit;
-  };
+/// Nothing if the file has the byte-order mark of UTF-16 or UTF-32, but is not in that encoding.
+std::optional<std::string> withoutWideEncoding(std::string bytes) {
+  llvm::ArrayRef<char> saved(bytes.data(), bytes.size());
   std::string text;
-  for (size_t at = width; at + width <= bytes.size(); at += width) {
-    char32_t character = unitAt(at), following = unitAt(at + width);
-    if (character >> 10 == 0xD800 >> 10 && following >> 10 == 0xDC00 >> 10) {
-      character = 0x10000 + ((character & 0x3FF) << 10 | (following & 0x3FF));
-      at += width;
-    }
-    appendUtf8(text, character);
-  }
-  return text;
-}
-
-bool isAscii(std::string_view text) {
-  uint64_t bits = 0, word = 0;
-  for (; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
-    std::memcpy(&word, text.data(), sizeof word);
-    bits |= word;
-  }
-  for (char byte : text)
-    bits |= uint8_t(byte);
-  return (bits & 0x8080808080808080) == 0;
-}
-
-std::string repairUtf8(std::string_view bytes) {
-  // Windows-1252 from 0x80; from 0xA0 on it is Unicode.
-  constexpr std::u16string_view windows = u"€\uFFFD‚ƒ„…†‡ˆ‰Š‹Œ\uFFFDŽ\uFFFD\uFFFD‘’“”•–—˜™š›œ\uFFFDžŸ";
-  static_assert(windows.size() == 0x20);
-  std::string text;
-  text.reserve(bytes.size());
-  const auto *at = reinterpret_cast<const llvm::UTF8 *>(bytes.data()), *end = at + bytes.size();
-  while (at < end) {
-    if (*at < 0x80) {
-      text += char(*at++);
-    } else if (llvm::isLegalUTF8Sequence(at, end)) {
-      unsigned length = llvm::getNumBytesForUTF8(*at);
-      text.append(at, at + length);
-      at += length;
-    } else {
-      appendUtf8(text, *at < 0xA0 ? windows[*at - 0x80] : *at);
-      ++at;
-    }
-  }
-  return text;
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv))
+    return llvm::convertUTF32ToUTF8String(saved, text) ? std::optional(text) : std::nullopt;
+  if (llvm::hasUTF16ByteOrderMark(saved))
+    return llvm::convertUTF16ToUTF8String(saved, text) ? std::optional(text) : std::nullopt;
+  return bytes;
 }
 
 /// Calls `edit(at, kept)` wherever `marker` occurs. It may append to the `kept` bytes that come before `at` in the
@@ -166,20 +117,17 @@ const Lookalike *findLookalike(char32_t character) {
 
 } // namespace
 
-std::optional<Text> decodeText(std::string bytes) {
-  for (const WideEncoding &encoding : wideEncodings)
-    if (bytes.starts_with(encoding.mark)) {
-      bytes = fromWide(bytes, encoding);
-      break;
-    }
+std::optional<Text> decodeText(std::string saved) {
+  std::optional<std::string> narrow = withoutWideEncoding(std::move(saved));
+  if (!narrow)
+    return std::nullopt;
+  std::string &bytes = *narrow;
   if (bytes.starts_with("\xEF\xBB\xBF"))
     bytes.erase(0, 3);
   // A C string's terminator, or the end-of-file mark of DOS.
   bytes.resize(bytes.find_last_not_of("\0\x1A"sv) + 1);
   if (bytes.find('\0') != std::string::npos)
     return std::nullopt;
-  if (!isAscii(bytes))
-    bytes = repairUtf8(bytes);
   unifyLineEnds(bytes);
   replaceTrigraphs(bytes);
   std::vector<uint32_t> splices = spliceLines(bytes);
@@ -187,14 +135,12 @@ std::optional<Text> decodeText(std::string bytes) {
 }
 
 std::pair<char32_t, unsigned> firstCharacter(const char *text) {
-  unsigned length = llvm::getNumBytesForUTF8(*text);
-  char32_t character = length == 1 ? uint8_t(*text) : uint8_t(*text) & (0x7F >> length);
-  for (unsigned at = 1; at < length; ++at) {
-    if ((text[at] & 0xC0) != 0x80)
-      return {0xFFFD, at};
-    character = character << 6 | (text[at] & 0x3F);
-  }
-  return {character, length};
+  const auto *start = reinterpret_cast<const llvm::UTF8 *>(text), *at = start;
+  llvm::UTF32 character = 0;
+  if (llvm::convertUTF8Sequence(&at, start + strnlen(text, 4), &character, llvm::strictConversion) !=
+      llvm::conversionOK)
+    return {UNI_REPLACEMENT_CHAR, 1};
+  return {character, at - start};
 }
 
 void appendUtf8(std::string &text, char32_t character) {
@@ -217,6 +163,9 @@ std::string describeStray(std::string_view token) {
   auto [character, length] = firstCharacter(token.data());
   if (character > ' ' && character < 0x7F)
     return "stray '" + std::string(token) + "' in the program";
+  if (character == UNI_REPLACEMENT_CHAR && length == 1)
+    return "the byte 0x" + llvm::utohexstr(uint8_t(token[0])) +
+           " in code is not UTF-8; retype it, or save the file as UTF-8";
   std::string digits = llvm::utohexstr(character);
   std::string code = "U+" + std::string(4 - std::min<size_t>(digits.size(), 4), '0') + digits;
   if (const Lookalike *entry = findLookalike(character))

@@ -7,11 +7,11 @@
 
 namespace krn::frontend {
 
-/// Reads UTF-8, and UTF-16 or UTF-32 with a byte-order mark. A byte that is not UTF-8 is taken as Windows-1252, which
-/// includes Latin-1. Nothing if the bytes are not text.
-std::optional<Text> decodeText(std::string bytes);
+/// A file with the byte-order mark of UTF-16 or UTF-32 becomes UTF-8, and any other keeps its bytes. Nothing if the
+/// bytes are not text.
+std::optional<Text> decodeText(std::string saved);
 
-/// The first character of valid UTF-8, and its length.
+/// The first character and its length. A byte that is not UTF-8 gives U+FFFD.
 std::pair<char32_t, unsigned> firstCharacter(const char *text);
 void appendUtf8(std::string &text, char32_t character);
 

@@ -26,7 +26,8 @@ Header Headers::fromBytes(std::string path, std::string bytes, SourceLocation wa
   if (bytes.size() > maxBytes)
     sourceMap_.fatal(wantedAt, tooLarge(path));
   else if (text = decodeText(std::move(bytes)); !text)
-    sourceMap_.fatal(wantedAt, "'" + path + "' has zero bytes in it: it is binary, or UTF-16 with no byte-order mark");
+    sourceMap_.fatal(wantedAt,
+                     "'" + path + "' is not text: it is binary, or UTF-16 that is damaged or has no byte-order mark");
   return {std::move(path), &sourceMap_.keep(text ? std::move(*text) : Text{})};
 }
 

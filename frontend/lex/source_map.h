@@ -18,7 +18,7 @@ struct Position {
   unsigned line = 0, column = 0;
 };
 
-/// A file's bytes as UTF-8, with `\n` for every line end and every backslash-newline taken out.
+/// A file's bytes, with `\n` for every line end and every backslash-newline taken out.
 struct Text {
   std::string characters;
   std::vector<uint32_t> splices; ///< The offsets where a backslash-newline was.

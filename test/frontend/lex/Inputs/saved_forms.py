@@ -21,7 +21,7 @@ FORMS = {
     "utf-16le": ("\ufeff" + SOURCE.replace("\n", "\r\n")).encode("utf-16le"),
     "utf-16be": ("\ufeff// \U0001F600\n" + SOURCE).encode("utf-16be"),
     "utf-32": SOURCE.encode("utf-32"),
-    "latin-1": SOURCE.encode("latin-1"),
+    "latin-1 comments": SOURCE.replace('"é"', '"ab"').encode("latin-1"),
     "no last newline": SOURCE.rstrip().encode(),
     "form feeds": SOURCE.replace("kernel", "\f\n\v\tkernel").encode(),
     "trailing blanks": SOURCE.replace("\n", " \t\n").encode(),
