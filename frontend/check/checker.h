@@ -247,6 +247,8 @@ private:
   const Type *arrayOf(QualifiedType element, const Declarator::Step &step);
   /// Whether an object may have this type. `what` names the object.
   bool checkObjectType(const Type *type, SourceLocation location, std::string_view what);
+  /// The size, or 0 after reporting that the device cannot give it.
+  unsigned subGroupSize(int64_t size, SourceLocation location);
   bool allowsHalf() const { return enablesHalf && options_.device.has("cl_khr_fp16"); }
   bool checkHalf(const Type *type, SourceLocation location);
 

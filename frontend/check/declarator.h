@@ -11,6 +11,7 @@ struct Attributes {
   unsigned align = 0;
   unsigned vectorLanes = 0;
   unsigned unrollHint = 0;
+  unsigned requiredSubGroupSize = 0;
   bool isPacked = false, isOverloadable = false;
   ir::Inlining inlining = ir::Inlining::Default;
   const ir::Size3 *requiredGroupSize = nullptr;

@@ -9,30 +9,19 @@ namespace {
 
 using Step = Declarator::Step;
 
-/// Attributes that change nothing that we generate.
-constexpr std::string_view harmlessAttributes[] = {"cold",
-                                                   "const",
-                                                   "convergent",
-                                                   "deprecated",
-                                                   "endian",
-                                                   "fallthrough",
-                                                   "flatten",
-                                                   "hot",
-                                                   "may_alias",
-                                                   "noduplicate",
-                                                   "nonnull",
-                                                   "noreturn",
-                                                   "nosvm",
-                                                   "nothrow",
-                                                   "pure",
-                                                   "unused",
-                                                   "used",
-                                                   "vec_type_hint",
-                                                   "visibility",
-                                                   "warn_unused_result",
-                                                   "work_group_size_hint"};
+// clang-format off
+/// Attributes that change nothing that we generate. Both the host and the device are little-endian.
+constexpr std::string_view harmlessAttributes[] = {
+    "cold", "const", "convergent", "deprecated", "endian", "fallthrough", "flatten", "gnu_inline", "hot", "may_alias",
+    "noduplicate", "nonnull", "noreturn", "nosvm", "nothrow", "optnone", "pure", "unused", "used", "vec_type_hint",
+    "visibility", "warn_unused_result", "work_group_size_hint"};
 /// Attributes that a program's meaning depends on, so that a warning is not enough.
-constexpr std::string_view refusedAttributes[] = {"address_space", "cleanup", "mode", "vector_size"};
+constexpr std::string_view refusedAttributes[] = {
+    "address_space", "alias", "blocks", "cleanup", "constructor", "destructor", "enable_if", "gcc_struct", "ifunc",
+    "intel_reqd_workgroup_walk_order", "matrix_type", "mode", "ms_struct", "naked", "neon_vector_type",
+    "opencl_constant", "opencl_generic", "opencl_global", "opencl_local", "opencl_private", "scalar_storage_order",
+    "transparent_union", "vector_size", "weakref"};
+// clang-format on
 
 } // namespace
 
@@ -143,9 +132,22 @@ unsigned Checker::unrollFactor(const Expression *factor) {
   return std::clamp<int64_t>(count.value_or(1), 1, ir::Block::UnrollFully);
 }
 
+unsigned Checker::subGroupSize(int64_t size, SourceLocation location) {
+  if (!require("cl_intel_required_subgroup_size", "a required sub-group size", location))
+    return 0;
+  std::string sizes;
+  for (unsigned offered : options_.device.subGroupSizes) {
+    if (offered == size)
+      return offered;
+    sizes += (sizes.empty() ? "" : ", ") + std::to_string(offered);
+  }
+  error(location, "this device has no sub-groups of " + std::to_string(size) + " work-items; it has " + sizes);
+  return 0;
+}
+
 bool Checker::takesNumbers(std::string_view attribute) {
   return attribute == "aligned" || attribute == "ext_vector_type" || attribute == "opencl_unroll_hint" ||
-         attribute == "reqd_work_group_size";
+         attribute == "reqd_work_group_size" || attribute == "intel_reqd_sub_group_size";
 }
 
 void Checker::attribute(std::string_view name, Expressions arguments, SourceLocation location, Attributes &attributes) {
@@ -188,6 +190,9 @@ void Checker::attribute(std::string_view name, Expressions arguments, SourceLoca
       (*size)[dimension] = count;
     }
     attributes.requiredGroupSize = size;
+  } else if (name == "intel_reqd_sub_group_size") {
+    if (std::optional<int64_t> size = hasArguments(1) ? number(0) : std::nullopt)
+      attributes.requiredSubGroupSize = subGroupSize(*size, location);
   } else if (llvm::is_contained(refusedAttributes, name)) {
     error(location, "attribute " + quote(name) + " is not supported");
   } else if (!llvm::is_contained(harmlessAttributes, name)) {

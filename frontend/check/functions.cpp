@@ -67,10 +67,14 @@ Function *Checker::declareFunction(const Specifiers &specifiers, const Declarato
     function->linkage = ir::Linkage::External;
   if (attributes.inlining != ir::Inlining::Default)
     function->inlining = attributes.inlining;
-  if (attributes.requiredGroupSize && function->isKernel)
+  if (attributes.requiredGroupSize)
     function->requiredGroupSize = *attributes.requiredGroupSize;
-  else if (attributes.requiredGroupSize)
-    error(declarator.location, "only a kernel can have 'reqd_work_group_size'");
+  if (attributes.requiredSubGroupSize)
+    function->requiredSubGroupSize = attributes.requiredSubGroupSize;
+  if (!function->isKernel && (attributes.requiredGroupSize || attributes.requiredSubGroupSize))
+    error(declarator.location,
+          std::string("only a kernel can have ") +
+              (attributes.requiredGroupSize ? "'reqd_work_group_size'" : "a required sub-group size"));
 
   if (names_.find(function->name).kind != Symbol::Kind::Function)
     declare(function->name, {.kind = Symbol::Kind::Function, .location = declarator.location});

@@ -128,6 +128,8 @@ const Type *Checker::completeEnum(const Identifier *name, SourceLocation locatio
     while (!(isSigned ? llvm::isIntN(bits, value->integer()) : llvm::isUIntN(bits, value->integer())))
       bits *= 2;
   const Type *type = types.integer(bits, Sign(isSigned));
+  if (attributes.align && attributes.align != type->align)
+    error(location, "an enum cannot be 'aligned'; put the attribute on a typedef or a variable");
   if (!name)
     return type;
   if (Symbol previous = tags_.find(name); tags_.isInCurrentScope(previous))

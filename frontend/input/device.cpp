@@ -28,6 +28,7 @@ constexpr Extension extensions[] = {
     {"cl_khr_subgroups", "__opencl_c_subgroups"},
     {"__opencl_c_subgroups", "cl_khr_subgroups", 200},
     {"cl_khr_subgroup_shuffle", "cl_khr_subgroups"},
+    {"cl_intel_required_subgroup_size", "cl_khr_subgroups"},
 };
 
 } // namespace

@@ -70,8 +70,10 @@ ir::Function *ModuleLowering::declare(const Function &source, std::string name, 
   static_cast<ir::FunctionAttributes &>(*function) = source;
   function->isKernel = isEntryPoint;
   function->location = location(source.declaredAt);
-  if (!isEntryPoint)
+  if (!isEntryPoint) {
     function->requiredGroupSize.reset();
+    function->requiredSubGroupSize = 0;
+  }
   if (returnsRecord)
     function->addParameter(parameterType(source.returnType));
   for (const Variable *parameter : source.parameters) {

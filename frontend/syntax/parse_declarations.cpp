@@ -133,22 +133,21 @@ InitialiserSyntax Parser::initialiser() {
   return result;
 }
 
-// pragma: 'unroll' conditional? | 'nounroll' | 'FP_CONTRACT' ('ON' | 'OFF' | 'DEFAULT') | pack
+// pragma: 'unroll' conditional? | 'nounroll' | 'contract-on' | 'contract-off' | pack
 unsigned Parser::pragma() {
   std::string_view name = tokens_.take().text;
+  if (name.starts_with("contract-")) {
+    checker_.allowsContraction = name == "contract-on";
+    return 0;
+  }
   unsigned unrollHint = 0;
   try {
     if (name == "unroll") {
       unrollHint = tokens_.at(T::PragmaEnd) ? ir::Block::UnrollFully : checker_.unrollFactor(conditional());
     } else if (name == "nounroll") {
       unrollHint = 1;
-    } else if (name == "pack") {
-      packPragma();
     } else {
-      std::string_view setting = tokens_.current().text;
-      if (setting != "ON" && setting != "OFF" && setting != "DEFAULT")
-        tokens_.expected("'ON', 'OFF' or 'DEFAULT'");
-      checker_.allowsContraction = tokens_.take().text != "OFF";
+      packPragma();
     }
     if (!tokens_.at(T::PragmaEnd))
       tokens_.expected("the end of the pragma");

@@ -3,6 +3,8 @@
 
 #include "frontend/lex/lexer.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 namespace krn::frontend {
 namespace {
 
@@ -37,6 +39,21 @@ constexpr std::pair<std::string_view, Keyword> keywordSpellings[] = {
 
 bool endsPragma(const Token &token) { return token.is(TokenKind::PragmaEnd) || token.is(TokenKind::End); }
 
+/// Whether a pragma, given as its words with a space after each, is one of other compilers that must not be ignored.
+bool changesMeaning(std::string_view words) {
+  constexpr std::string_view starts[] = {"OPENCL SELECT_ROUNDING_MODE ",
+                                         "STDC FENV_ROUND ",
+                                         "align ",
+                                         "options align ",
+                                         "clang attribute ",
+                                         "clang fp eval_method ",
+                                         "ms_struct ",
+                                         "redefine_extname ",
+                                         "scalar_storage_order "};
+  bool asksForDefault = words.ends_with(" rte ") || words.ends_with(" FE_TONEAREST ");
+  return !asksForDefault && llvm::any_of(starts, [&](std::string_view start) { return words.starts_with(start); });
+}
+
 } // namespace
 
 TokenStream::TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, bool &enablesHalf)
@@ -60,35 +77,41 @@ Token TokenStream::fetch() {
 }
 
 std::optional<Token> TokenStream::pragma() {
-  Token token = preprocessor_.next();
-  bool isStandard = token.text == "OPENCL" || token.text == "STDC";
-  if (isStandard)
-    token = preprocessor_.next();
-  if (isStandard ? token.text == "FP_CONTRACT"
-                 : token.text == "unroll" || token.text == "nounroll" || token.text == "pack") {
-    token.kind = TokenKind::Pragma;
-    return token;
+  Token first = preprocessor_.next();
+  if (first.text == "unroll" || first.text == "nounroll" || first.text == "pack") {
+    first.kind = TokenKind::Pragma;
+    return first;
   }
-  if (isStandard && token.text == "EXTENSION")
-    extensionPragma(token);
-  while (!endsPragma(token))
-    token = preprocessor_.next();
+  std::string words;
+  for (Token token = first; !endsPragma(token); token = preprocessor_.next())
+    words.append(token.text).append(" ");
+  llvm::StringRef rest = words;
+  bool isStandard = rest.consume_front("OPENCL ") || rest.consume_front("STDC ");
+  if (isStandard && rest.consume_front("EXTENSION ")) {
+    extensionPragma(rest, first.location);
+    return std::nullopt;
+  }
+  bool isClangs = words.starts_with("clang fp ") && rest.contains("contract ( ");
+  if (isClangs || (isStandard && rest.consume_front("FP_CONTRACT "))) {
+    bool isOff = isClangs ? rest.contains("contract ( off )") : rest == "OFF ";
+    if (!isClangs && !isOff && rest != "ON " && rest != "DEFAULT ")
+      sourceMap_.error(first.location, "expected 'ON', 'OFF' or 'DEFAULT' after FP_CONTRACT");
+    return Token{.kind = TokenKind::Pragma, .location = first.location, .text = isOff ? "contract-off" : "contract-on"};
+  }
+  if (changesMeaning(words) || (first.text == "float_control" && preprocessor_.isDefined("__FAST_RELAXED_MATH__")))
+    sourceMap_.error(first.location, "this pragma would change what the program means, and is not supported");
   return std::nullopt;
 }
 
-/// EXTENSION name : (enable | disable). Leaves the last token that it read in `token`.
-void TokenStream::extensionPragma(Token &token) {
-  SourceLocation start = token.location;
-  std::vector<Token> words;
-  while (!endsPragma(token = preprocessor_.next()))
-    words.push_back(token);
-  if (words.size() != 3 || !words[1].is(TokenKind::Colon) || (words[2].text != "enable" && words[2].text != "disable"))
-    return sourceMap_.warning(start, "expected 'NAME : enable' or 'NAME : disable'; the pragma is ignored");
-  std::string_view name = words[0].text;
+/// EXTENSION name : (enable | disable)
+void TokenStream::extensionPragma(llvm::StringRef words, SourceLocation location) {
+  auto [name, action] = words.split(" : ");
+  if (name.contains(' ') || (action != "enable " && action != "disable "))
+    return sourceMap_.warning(location, "expected 'NAME : enable' or 'NAME : disable'; the pragma is ignored");
   if (name == "cl_khr_fp16" || name == "all")
-    enablesHalf_ = words[2].text == "enable";
-  if (name != "all" && (!name.starts_with("cl_") || !preprocessor_.isDefined(name)))
-    sourceMap_.warning(words[0].location, "extension '" + std::string(name) + "' is not supported");
+    enablesHalf_ = action == "enable ";
+  if (name != "all" && (!std::string_view(name).starts_with("cl_") || !preprocessor_.isDefined(name)))
+    sourceMap_.warning(location, "extension '" + name.str() + "' is not supported");
 }
 
 const Token &TokenStream::lookahead() {

@@ -22,8 +22,8 @@ enum class Keyword : uint8_t {
 /// Thrown once a mistake has been reported, and caught where a statement or a declaration began.
 struct SyntaxError {};
 
-/// The only pragmas that come through are `unroll`, `nounroll`, `pack` and `FP_CONTRACT`, each as a Pragma token with
-/// that identifier, then its arguments, then PragmaEnd.
+/// Few pragmas come through. `unroll`, `nounroll` and `pack` are a Pragma token with that text, then their arguments,
+/// then PragmaEnd. Those that control contraction are one Pragma token, `contract-on` or `contract-off`.
 class TokenStream {
 public:
   /// How many brackets are open.
@@ -77,7 +77,7 @@ public:
 private:
   Token fetch();
   std::optional<Token> pragma();
-  void extensionPragma(Token &token);
+  void extensionPragma(llvm::StringRef words, SourceLocation location);
   SourceLocation endOfPrevious() const;
 
   Preprocessor &preprocessor_;
