@@ -297,6 +297,8 @@ private:
   const Expression *load(const Expression *lvalue);
   /// Makes a conversion that is known to be allowed.
   const Expression *convert(const Expression *operand, const Type *type);
+  /// A scalar to any arithmetic type, in a cast or an assignment.
+  const Expression *convertScalar(const Expression *operand, const Type *type);
   /// As in an assignment. `action` completes "cannot convert 'a' to 'b' ...".
   const Expression *convertImplicitly(const Expression *operand, const Type *type, std::string_view action);
   const Expression *convertPointer(const Expression *operand, const Type *type, std::string_view action);
@@ -305,6 +307,14 @@ private:
   const Type *commonType(const Expression *left, const Expression *right, SourceLocation location);
   const Type *commonPointer(const Expression *left, const Expression *right, SourceLocation location);
   static bool isNull(const Expression *expression);
+
+  // oversized.cpp
+
+  static bool isOversized(const Expression *expression);
+  const Expression *oversized(__int128 exact, SourceLocation location);
+  const Expression *convertOversized(const Constant &number, const Type *type);
+  /// Null if the operation is an ordinary one, on the low 64 bits.
+  const Expression *oversizedBinary(Operator op, const Expression *left, const Expression *right);
 
   // lvalues.cpp
 

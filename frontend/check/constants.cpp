@@ -28,18 +28,6 @@ uint64_t rounded(APFloat value, const Type *type) {
   return bitsOf(value);
 }
 
-template <class Number>
-bool compare(Operator op, const Number &left, const Number &right) {
-  switch (op) {
-  case Operator::Equal: return left == right;
-  case Operator::NotEqual: return left != right;
-  case Operator::Less: return left < right;
-  case Operator::Greater: return left > right;
-  case Operator::LessEqual: return left <= right;
-  default: return left >= right;
-  }
-}
-
 uint64_t foldFloats(Operator op, const APFloat &left, const APFloat &right) {
   switch (op) {
   case Operator::Add: return bitsOf(left + right);
@@ -101,6 +89,12 @@ int64_t Constant::integer(unsigned lane) const { return extend(lanes[lane], type
 
 uint64_t floatBits(double value, const Type *type) { return rounded(APFloat(value), type); }
 
+uint64_t floatBits(const llvm::APInt &value, Sign sign, const Type *type) {
+  APFloat result(semantics(type));
+  result.convertFromAPInt(value, sign == Sign::Signed, toNearest);
+  return bitsOf(result);
+}
+
 uint64_t flushDenormal(uint64_t bits, const Type *type) {
   APFloat value = asFloat(bits, type);
   return value.isDenormal() && type->bits() != 16 ? bitsOf(APFloat::getZero(semantics(type), value.isNegative()))
@@ -120,9 +114,7 @@ uint64_t foldConversion(uint64_t bits, const Type *from, const Type *to) {
   }
   if (!to->isFloat())
     return cut(extend(bits, from), to);
-  APFloat result(semantics(to));
-  result.convertFromAPInt(llvm::APInt(from->bits(), bits), from->isSigned(), toNearest);
-  return bitsOf(result);
+  return floatBits(llvm::APInt(from->bits(), bits), from->sign(), to);
 }
 
 std::optional<uint64_t> foldArithmetic(Operator op, const Type *type, uint64_t left, uint64_t right) {

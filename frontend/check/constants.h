@@ -3,10 +3,25 @@
 
 #include "frontend/check/tree.h"
 
+#include <llvm/ADT/APInt.h>
+
 namespace krn::frontend {
+
+template <class Number>
+bool compare(Operator op, const Number &left, const Number &right) {
+  switch (op) {
+  case Operator::Equal: return left == right;
+  case Operator::NotEqual: return left != right;
+  case Operator::Less: return left < right;
+  case Operator::Greater: return left > right;
+  case Operator::LessEqual: return left <= right;
+  default: return left >= right;
+  }
+}
 
 /// The bits of `value`, rounded to a floating type.
 uint64_t floatBits(double value, const Type *type);
+uint64_t floatBits(const llvm::APInt &value, Sign sign, const Type *type);
 /// A zero of the same sign in place of a denormal float or double.
 uint64_t flushDenormal(uint64_t bits, const Type *type);
 /// Both types are scalars or pointers.

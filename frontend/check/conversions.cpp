@@ -67,6 +67,8 @@ const Expression *Checker::load(const Expression *lvalue) {
 
 const Expression *Checker::convert(const Expression *operand, const Type *type) {
   const Type *from = operand->type;
+  if (isOversized(operand) && type->isScalar())
+    return convertOversized(operand->as<Constant>(), type);
   if (from == type || from->isError())
     return operand;
   if (from->isScalar() && type->isVector() && from != type->element)
@@ -81,6 +83,12 @@ const Expression *Checker::convert(const Expression *operand, const Type *type) 
   if (type->isBool() && operand->is(Kind::Convert) && operand->as<Unary>().operand->type->isBool())
     return operand->as<Unary>().operand;
   return unaryNode(Kind::Convert, type, operand, operand->location);
+}
+
+/// In a vector, true is -1. That holds for floats too in clang, but not for the operand of an operator.
+const Expression *Checker::convertScalar(const Expression *operand, const Type *type) {
+  bool spreadsTruth = operand->type->isBool() && type->isVector();
+  return convert(spreadsTruth ? unary(TokenKind::Minus, operand, operand->location) : operand, type);
 }
 
 bool Checker::isNull(const Expression *expression) {
@@ -105,9 +113,11 @@ const Expression *Checker::convertImplicitly(const Expression *operand, const Ty
   const Type *from = operand->type;
   if (type->isError())
     return &error_;
+  if (from->isScalar() && type->isArithmetic())
+    return convertScalar(operand, type);
   if (from == type || from->isError())
     return operand;
-  if ((from->isScalar() && type->isArithmetic()) || (from->isPointer() && type->isBool()))
+  if (from->isPointer() && type->isBool())
     return convert(operand, type);
   if (isNull(operand) && (type->isPointer() || type->is(Type::Kind::Event)))
     return constant(type, 0, operand->location);
@@ -139,8 +149,8 @@ const Expression *Checker::cast(const Type *type, const Expression *operand, Sou
   const Type *from = operand->type;
   if (type->isError() || from->isError() || !checkHalf(type, location))
     return &error_;
-  if (from->isBool() && type->isVector() && type->isInteger()) // true sets all bits
-    return convert(unary(TokenKind::Minus, operand, location), type);
+  if (from->isScalar() && type->isArithmetic())
+    return convertScalar(operand, type);
   if (isNull(operand) && (type->isPointer() || type->is(Type::Kind::Event)))
     return constant(type, 0, location);
   if (type->is(Type::Kind::Sampler))
@@ -150,8 +160,7 @@ const Expression *Checker::cast(const Type *type, const Expression *operand, Sou
   if (arePointers && spaceOf(from) != spaceOf(type))
     return error(location, "cannot cast " + quote(from) + " to " + quote(type) + mixedSpaces(from, type));
   auto isAddress = [](const Type *side) { return side->isPointer() || (side->isScalar() && side->isInteger()); };
-  if (from == type || type->isVoid() || (from->isScalar() && type->isArithmetic()) ||
-      (isAddress(from) && isAddress(type)))
+  if (from == type || type->isVoid() || (isAddress(from) && isAddress(type)))
     return convert(operand, type);
   return error(location, "cannot cast " + quote(from) + " to " + quote(type) + vectorAdvice(from, type));
 }

@@ -100,7 +100,10 @@ private:
     } else if (!startsPlainly) {
       checker_.error(items.front().location, "a designator cannot be used in the initialiser of " + quote(type));
     } else {
-      leaf(type, offset, items);
+      if (type->isVector() && items.front().value && items.front().value->type != type)
+        components(type, offset, items);
+      else
+        leaf(type, offset, items);
       warnOfExcess(items, type);
     }
     return 1;
@@ -142,14 +145,18 @@ private:
     }
   }
 
-  /// Takes one item, or as many as fill a vector.
+  /// Takes one item. As in clang, a scalar fills a whole vector, and only a shorter vector starts a list of components.
   void leaf(const Type *type, uint64_t offset, Items &items) {
+    const Expression *value = items.front().value;
+    if (type->isVector() && value && value->type->isVector() && value->type != type)
+      return components(type, offset, items);
+    object(type, offset, items.front());
+    items = items.drop_front();
+  }
+
+  /// Takes as many items as fill a vector.
+  void components(const Type *type, uint64_t offset, Items &items) {
     const InitialiserSyntax &first = items.front();
-    if (!type->isVector() || !first.value || first.value->type == type) {
-      object(type, offset, first);
-      items = items.drop_front();
-      return;
-    }
     llvm::SmallVector<const Expression *, 16> parts;
     unsigned lanes = 0;
     do {
@@ -157,7 +164,7 @@ private:
       lanes += parts.back()->type->lanes;
       items = items.drop_front();
     } while (lanes < type->lanes && !items.empty() && items.front().value && items.front().designators.empty());
-    // `{0}` zeroes anything. Compilers disagree on whether any other lone scalar goes to every lane.
+    // `{0}` zeroes anything. Any other lone scalar in braces might mean one lane or all.
     const auto *lone = parts.front()->ifIs<Constant>();
     if (lanes == 1 && !parts.front()->type->isError() && !(lone && lone->bits() == 0))
       checker_.error(first.location, quote(type) + " needs " + std::to_string(type->lanes) + " components, not 1");

@@ -24,6 +24,8 @@ const Expression *Checker::number(const Token &token) {
     std::optional<IntegerLiteral> literal = decodeInteger(token, sourceMap_);
     if (!literal)
       return &error_;
+    if (literal->isOversized)
+      return oversized(literal->value, token.location);
     return constant(types.integer(literal->isLong ? 64 : 32, Sign(!literal->isUnsigned)), literal->value,
                     token.location);
   }
@@ -87,7 +89,7 @@ const Expression *Checker::measure(Measure what, QualifiedType type, SourceLocat
   if (what == Measure::Lanes) {
     if (!type->isArithmetic())
       return error(location, "'vec_step' needs a scalar or a vector, not " + quote(type.type));
-    return constant(types.intType, type->lanes == 3 ? 4 : type->lanes, location);
+    return constant(types.sizeType, type->lanes == 3 ? 4 : type->lanes, location);
   }
   if (!checkObjectType(type.type, location, what == Measure::Size ? "the operand of 'sizeof'" : "the operand"))
     return &error_;

@@ -38,6 +38,11 @@ const Expression *Checker::unary(TokenKind op, const Expression *operand, Source
   if (op == TokenKind::Tilde ? !type->isInteger() : !type->isArithmetic())
     return error(location, "invalid operand to " + quote(spelling(op)) + ": " + quote(type));
 
+  if (isOversized(operand)) {
+    __int128 exact = *operand->as<Constant>().exact;
+    return op == TokenKind::Minus ? binary(Operator::Subtract, constant(type, 0, location), operand, location)
+                                  : oversized(op == TokenKind::Tilde ? ~exact : exact, location);
+  }
   type = promoted(type);
   operand = convert(operand, type);
   if (op == TokenKind::Plus)
@@ -126,6 +131,8 @@ const Expression *Checker::binary(Operator op, const Expression *left, const Exp
   right = value(right);
   if (op == Operator::LogicalAnd || op == Operator::LogicalOr)
     return logical(op, left, right, location);
+  if (const Expression *exact = isOversized(left) || isOversized(right) ? oversizedBinary(op, left, right) : nullptr)
+    return exact;
   if (op == Operator::Add && right->type->isPointer() && left->type->isScalar())
     std::swap(left, right);
   Operands operands = operandTypes(op, left, right, location);

@@ -62,6 +62,7 @@ struct FunctionName : ExpressionOf<Expression::Kind::FunctionName> {
 /// A number, vector, pointer or sampler, as the zero-extended bits of each lane.
 struct Constant : ExpressionOf<Expression::Kind::Constant> {
   const uint64_t *lanes;
+  const __int128 *exact; ///< Null unless this comes from a decimal literal that no `long` can hold: see oversized.cpp.
 
   uint64_t bits() const { return lanes[0]; }
   /// Extended as its type asks.

@@ -12,6 +12,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr char32_t replacementCharacter = 0xFFFD;
+
 /// Nothing if the file has the byte-order mark of UTF-16 or UTF-32, but is not in that encoding.
 std::optional<std::string> withoutWideEncoding(std::string bytes) {
   llvm::ArrayRef<char> saved(bytes.data(), bytes.size());
@@ -139,7 +141,7 @@ std::pair<char32_t, unsigned> firstCharacter(const char *text) {
   llvm::UTF32 character = 0;
   if (llvm::convertUTF8Sequence(&at, start + strnlen(text, 4), &character, llvm::strictConversion) !=
       llvm::conversionOK)
-    return {UNI_REPLACEMENT_CHAR, 1};
+    return {replacementCharacter, 1};
   return {character, at - start};
 }
 
@@ -163,7 +165,7 @@ std::string describeStray(std::string_view token) {
   auto [character, length] = firstCharacter(token.data());
   if (character > ' ' && character < 0x7F)
     return "stray '" + std::string(token) + "' in the program";
-  if (character == UNI_REPLACEMENT_CHAR && length == 1)
+  if (character == replacementCharacter && length == 1)
     return "the byte 0x" + llvm::utohexstr(uint8_t(token[0])) +
            " in code is not UTF-8; retype it, or save the file as UTF-8";
   std::string digits = llvm::utohexstr(character);

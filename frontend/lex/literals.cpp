@@ -99,8 +99,7 @@ std::optional<IntegerLiteral> decodeInteger(const Token &token, SourceMap &sourc
   bool mayBeUnsigned = literal.hasUnsignedSuffix || radix != 10;
   literal.isLong |= literal.value > (mayBeUnsigned ? UINT32_MAX : INT32_MAX);
   literal.isUnsigned = literal.hasUnsignedSuffix || literal.value > uint64_t(literal.isLong ? INT64_MAX : INT32_MAX);
-  if (literal.isUnsigned && !mayBeUnsigned)
-    sourceMap.warning(token.location, "integer constant is too large for 'long', so it is unsigned");
+  literal.isOversized = literal.isUnsigned && !mayBeUnsigned;
   return literal;
 }
 

@@ -12,6 +12,7 @@ struct IntegerLiteral {
   uint64_t value = 0;
   bool isUnsigned = false, isLong = false;
   bool hasUnsignedSuffix = false;
+  bool isOversized = false; ///< Decimal and too large for `long`, but not marked as unsigned.
 };
 
 struct FloatLiteral {
