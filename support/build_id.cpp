@@ -52,13 +52,13 @@ std::string firstBuildId(llvm::function_ref<bool(const Object &)> isWanted) {
   return search.id;
 }
 
+} // namespace
+
 bool holdsThisCode(const Object &object) {
   return std::ranges::any_of(segments(object), [&](const auto &segment) {
     return reinterpret_cast<uintptr_t>(&holdsThisCode) - (object.dlpi_addr + segment.p_vaddr) < segment.p_memsz;
   });
 }
-
-} // namespace
 
 std::string libraryBuildId(std::string_view prefix) {
   return firstBuildId([&](const Object &object) {

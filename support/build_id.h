@@ -4,7 +4,12 @@
 #include <string>
 #include <string_view>
 
+struct dl_phdr_info;
+
 namespace krn {
+
+/// Whether a loaded object is the library or the program that this code is part of.
+bool holdsThisCode(const dl_phdr_info &object);
 
 /// Of the library or the program that this code is part of.
 const std::string &ownBuildId();

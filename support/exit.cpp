@@ -2,9 +2,11 @@
 // the libraries that it needs. Our handler is registered as we are loaded, so it comes after the host's later static
 // objects, which may still use us, and before those that LLVM built when it was loaded.
 //
-// That leaves the static objects that LLVM and the translator build on first use. Their destructors would be registered
-// in the middle of a compilation, after any handler of ours, so we keep them from being registered at all.
+// That leaves the static objects that we, LLVM and the translator build on first use. Their destructors would be
+// registered in the middle of a compilation, after any handler of ours, so we keep them from being registered at all.
 #include "support/exit.h"
+
+#include "support/build_id.h"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -124,7 +126,7 @@ void keepStaticsOfCompilers() {
   registerDestructor = reinterpret_cast<RegisterDestructor *>(dlsym(RTLD_DEFAULT, "__cxa_atexit"));
   dl_iterate_phdr(
       [](dl_phdr_info *library, size_t, void *) {
-        if (registerDestructor && llvm::StringRef(library->dlpi_name).contains("/libLLVM"))
+        if (registerDestructor && (llvm::StringRef(library->dlpi_name).contains("/libLLVM") || holdsThisCode(*library)))
           redirectDestructors(*library);
         return 0;
       },
@@ -165,7 +167,10 @@ Compiling::~Compiling() {
 }
 const Compiling::Gate &Compiling::ownGate() { return OwnGate; }
 void Compiling::useGate(const Gate &gate) { currentGate = &gate; }
-void Compiling::precedeLoadedLibraries() { std::atexit(endCompilations); }
+void Compiling::precedeLoadedLibraries() {
+  if (registerDestructor) // std::atexit would be ignored, as we are compiling.
+    registerDestructor([](void *) { endCompilations(); }, nullptr, nullptr);
+}
 
 LoadingDrivers::LoadingDrivers() : lock_(loading) {}
 

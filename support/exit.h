@@ -22,7 +22,8 @@ public:
   /// libkrn is waiting for, so the driver uses libkrn's gate when there is one.
   static const Gate &ownGate();
   static void useGate(const Gate &gate);
-  /// For after loading a compiler with dlopen, whose static objects would otherwise be destroyed before exit() waits.
+  /// For a compilation that has loaded a compiler with dlopen, whose static objects would otherwise be destroyed before
+  /// exit() waits.
   static void precedeLoadedLibraries();
 
 private:
