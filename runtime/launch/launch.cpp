@@ -28,13 +28,20 @@ Operands openChecked(KernelState &kernel, const DeviceState &device, const Range
 
 bool isEmpty(const Range &range) { return std::ranges::count(range.global.padded(), 0) != 0; }
 
-/// Host arrays that overlap, and so must share one copy on the device.
+/// Host arrays that overlap or meet, and so must share one copy on the device.
 struct Cluster {
   uintptr_t begin, end;
   std::vector<size_t> members;
 };
 
-std::vector<Cluster> clustersOf(const Operands &operands) {
+std::vector<Cluster> clustersOf(const KernelInfo &kernel, const Operands &operands) {
+  // Spans that meet may be parts of one array, which the kernel steps across, if one copy can be aligned for both.
+  auto continues = [&](const Cluster &cluster, size_t index) {
+    const size_t last = cluster.members.back(), alignment = alignmentOf(kernel.parameters[index]);
+    return operands[index].begin() == cluster.end && !operands[index].isWhole &&
+           alignment == alignmentOf(kernel.parameters[last]) &&
+           (operands[index].begin() - operands[last].begin()) % alignment == 0;
+  };
   std::vector<size_t> arrays;
   for (size_t index = 0; index < operands.size(); ++index)
     if (operands[index].kind == Argument::Kind::HostArray && operands[index].bytes)
@@ -42,7 +49,7 @@ std::vector<Cluster> clustersOf(const Operands &operands) {
   std::ranges::sort(arrays, {}, [&](size_t index) { return operands[index].begin(); });
   std::vector<Cluster> clusters;
   for (size_t index : arrays) {
-    if (clusters.empty() || operands[index].begin() >= clusters.back().end)
+    if (clusters.empty() || (operands[index].begin() >= clusters.back().end && !continues(clusters.back(), index)))
       clusters.push_back({operands[index].begin(), 0, {}});
     clusters.back().end = std::max(clusters.back().end, operands[index].end());
     clusters.back().members.push_back(index);
@@ -73,7 +80,7 @@ Event launchOnCopies(const Queue &queue, const Kernel &kernel, const Range &rang
       if (const auto &command = Access::command(upload))
         KRN_ZE_RESULT(zeEventHostSynchronize, command->event, UINT64_MAX);
   });
-  for (const Cluster &cluster : clustersOf(operands)) {
+  for (const Cluster &cluster : clustersOf(kernel.info(), operands)) {
     Buffer<std::byte> memory = allocateFor(queue, kernel.info(), operands, cluster);
     uploads.push_back(queue.copy(memory, hostBytes(cluster.begin, cluster.end)));
     for (size_t index : cluster.members)

@@ -124,6 +124,13 @@ TEST_F(MockedGpu, AFaultIsReportedWithoutHostAtomicsAndPastBarriers) {
   EXPECT_EQ(mockGpu().hostAllocations, hostAllocations);
 }
 
+TEST_F(MockedGpu, SpansThatMeetAreCopiedTogether) {
+  Ints all{1, 2, 3, 4};
+  Kernel kernel = onlyKernel("kernel void halo(global int *left, global int *right) { right[0] += right[-1]; }");
+  queue.launch(kernel, {1}, std::span(all).first(2), std::span(all).last(2)).wait();
+  EXPECT_EQ(all, (Ints{1, 2, 5, 4}));
+}
+
 TEST_F(MockedGpu, StoredPointersGetIndirectAccess) {
   auto target = queue.shared<int>(1);
   auto table = queue.shared<uint64_t>(1);
