@@ -46,6 +46,7 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>
 
 using OwnedList = Owned<ze_command_list_handle_t, zeCommandListDestroy>;
 using OwnedModule = Owned<ze_module_handle_t, zeModuleDestroy>;
+using SharedModule = std::shared_ptr<OwnedModule::element_type>;
 
 /// Stands for the `Handle *` through which a create call answers, and gives the answer to `owner`.
 template <typename Owner>

@@ -14,7 +14,8 @@ static bool fits(const ir::Size3 &group, const ir::Size3 &global) {
 
 Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device)
     : DeviceCode(device), kernel_(kernel), builder_(kernel, device), tunings_(kernel, *device) {
-  policy_.emplace(kernel.info, kernel.summary(), kernel.program.parts.specialise);
+  policy_.emplace(kernel.info, kernel.summary(),
+                  kernel.usesVariables() ? Specialise::Off : kernel.program.parts.specialise);
 }
 
 Dispatcher &Dispatcher::of(KernelState &kernel, const std::shared_ptr<DeviceState> &device) {
@@ -38,7 +39,7 @@ Geometry Dispatcher::prepare(const Range &range, std::span<const Operand> argume
 void Dispatcher::impose(const Tuning &tuning) {
   std::lock_guard lock(mutex_);
   imposed_ = tuning;
-  policy_.emplace(kernel_.info, kernel_.summary(), Specialise::EveryLaunch);
+  policy_.emplace(kernel_.info, kernel_.summary(), kernel_.usesVariables() ? Specialise::Off : Specialise::EveryLaunch);
 }
 
 Tuning Dispatcher::tuningFor(const ir::Size3 &globalSize) { return imposed_ ? *imposed_ : tunings_.find(globalSize); }
@@ -114,7 +115,8 @@ Variant &Dispatcher::generic(unsigned dimensions) {
   std::unique_ptr<Variant> variant = builder_.generic(dimensions);
 
   std::lock_guard lock(mutex_);
-  const char *reason = !kernel_.function                                     ? "the program is SPIR-V"
+  const char *reason = !kernel_.function         ? "the program is SPIR-V"
+                       : kernel_.usesVariables() ? "it shares the program's variables with other launches"
                        : kernel_.program.parts.specialise == Specialise::Off ? "specialisation is off"
                        : !failures_.empty()                                  ? "specialising it failed"
                        : policy_->isFull()                                   ? "the kernel has too many variants"

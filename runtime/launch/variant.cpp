@@ -9,7 +9,7 @@
 
 namespace krn::runtime {
 
-Variant::Variant(KernelState &kernel, std::shared_ptr<DeviceState> device, OwnedModule module)
+Variant::Variant(KernelState &kernel, std::shared_ptr<DeviceState> device, SharedModule module)
     : kernel_(kernel.info), summary_(kernel.summary()), device_(std::move(device)), module_(std::move(module)) {
   ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
   KRN_ZE(zeKernelGetProperties, addInstance().handle.get(), &properties);

@@ -39,7 +39,7 @@ public:
   };
 
   /// Has the driver compile the kernel of `module`, if it has not yet.
-  Variant(KernelState &kernel, std::shared_ptr<DeviceState> device, OwnedModule module);
+  Variant(KernelState &kernel, std::shared_ptr<DeviceState> device, SharedModule module);
 
   /// Sets the group size and the offset. A repeated range asks the driver nothing.
   Lease lease(const Range &range);
@@ -65,7 +65,7 @@ private:
   const KernelInfo &kernel_;
   const passes::KernelSummary &summary_;
   std::shared_ptr<DeviceState> device_;
-  OwnedModule module_;
+  SharedModule module_;
   bool canFail_ = false;
   uint64_t localBytes_ = 0;
   ForkSafeMutex mutex_;

@@ -80,6 +80,13 @@ void decode(FieldReader &fields, Variant &variant) {
 
 std::unique_ptr<Variant> VariantBuilder::generic(unsigned dimensions) {
   const ProgramParts &parts = kernel_.program.parts;
+  if (kernel_.usesVariables()) {
+    SharedModule module = kernel_.program.moduleWithVariables(device_, [&] {
+      return createModule(ZE_MODULE_FORMAT_IL_SPIRV,
+                          codegen::bytesOf(parts.ir ? emit(*ir::cloneModule(*parts.ir)) : parts.spirv));
+    });
+    return std::make_unique<Variant>(kernel_, device_, std::move(module));
+  }
   for (const NativeBinary &native : parts.natives)
     if (dimensions == 0 && (native.vendorId == 0 || native.vendorId == device_->info.vendorId))
       if (auto variant = tryNative(native.bytes)) {
@@ -152,23 +159,29 @@ std::string VariantBuilder::cacheKey(const std::string &facts) {
   return digest(fingerprint_ + facts);
 }
 
+OwnedModule VariantBuilder::createModule(ze_module_format_t format, llvm::StringRef bytes, std::string *report) {
+  ze_module_desc_t description{ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr, format, bytes.size(), bytes.bytes_begin(),
+                               report ? "-explain" : ""};
+  OwnedModule module;
+  OwnedLog log;
+  ze_result_t result = zeModuleCreate(device_->context(), device_->handle, &description, Into(module), Into(log));
+  if (!device_->isOurs() && format != ZE_MODULE_FORMAT_NATIVE)
+    std::call_once(device_->hasLoadedCompiler, Compiling::precedeLoadedLibraries);
+  if (result != ZE_RESULT_SUCCESS)
+    throw DriverError("zeModuleCreate", result, takeLogOfFailure(*device_, log.release()));
+  if (report)
+    *report = textOf(log.get());
+  return module;
+}
+
 std::unique_ptr<Variant> VariantBuilder::load(ze_module_format_t format, llvm::StringRef bytes) {
   std::unique_ptr<Variant> variant;
   kernel_.program.parts.timings->measure(format == ZE_MODULE_FORMAT_NATIVE ? "driver: load" : "driver: compile", [&] {
     // With -explain our driver compiles every kernel at once, which is no loss when there is only this one.
     bool explains = device_->isOurs() && format != ZE_MODULE_FORMAT_NATIVE &&
                     (kernel_.function || kernel_.program.kernels.size() == 1);
-    ze_module_desc_t description{ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr, format, bytes.size(), bytes.bytes_begin(),
-                                 explains ? "-explain" : ""};
-    OwnedModule module;
-    OwnedLog log;
-    ze_result_t result = zeModuleCreate(device_->context(), device_->handle, &description, Into(module), Into(log));
-    if (!device_->isOurs() && format != ZE_MODULE_FORMAT_NATIVE)
-      std::call_once(device_->hasLoadedCompiler, Compiling::precedeLoadedLibraries);
-    if (result != ZE_RESULT_SUCCESS)
-      throw DriverError("zeModuleCreate", result, takeLogOfFailure(*device_, log.release()));
-    variant = std::make_unique<Variant>(kernel_, device_, std::move(module));
-    std::string report = explains ? textOf(log.get()) : "";
+    std::string report;
+    variant = std::make_unique<Variant>(kernel_, device_, createModule(format, bytes, explains ? &report : nullptr));
     for (llvm::StringRef line : llvm::split(report, '\n'))
       variant->explanation += line.empty() ? "" : "  " + line.str() + "\n";
   });

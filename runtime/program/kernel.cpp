@@ -3,6 +3,7 @@
 #include "runtime/program/kernel.h"
 
 #include "codegen/reflection.h"
+#include "ir/clone.h"
 #include "runtime/device/access.h"
 #include "runtime/device/device.h"
 #include "runtime/program/program_cache.h"
@@ -25,6 +26,10 @@ const passes::KernelSummary &KernelState::summary() {
   if (function)
     std::call_once(hasSummary_, [&] { summary_ = passes::summarise(*function); });
   return summary_;
+}
+
+bool KernelState::usesVariables() const {
+  return program.hasVariables && (!function || hasGlobalVariables(*ir::cloneModule(*program.parts.ir, function)));
 }
 
 bool KernelState::mayWrite(size_t parameter) {

@@ -26,6 +26,8 @@ public:
 
   /// Without IR, it assumes the worst.
   const passes::KernelSummary &summary();
+  /// Whether it may use the program's variables, and so has to run from the one module that holds them.
+  bool usesVariables() const;
   /// Whether the kernel may change what this pointer points to.
   bool mayWrite(size_t parameter);
   /// Calls `make` the first time for each device.

@@ -70,12 +70,20 @@ Program makeProgram(ProgramParts parts) {
   return Access::make<Program>(std::make_shared<ProgramState>(std::move(parts)));
 }
 
+bool hasGlobalVariables(const ir::Module &module) {
+  return llvm::any_of(module.globals(), [](const auto &global) { return global->type().space() == ir::Space::Global; });
+}
+
 ProgramState::ProgramState(ProgramParts given) : parts(std::move(given)) {
   if (parts.ir) {
+    hasVariables = hasGlobalVariables(*parts.ir);
     for (const ir::Function *kernel : passes::kernelsOf(*parts.ir))
       kernels.push_back(std::make_unique<KernelState>(*this, *kernel));
   } else {
     parts.specialise = Specialise::Off;
+    hasVariables = llvm::any_of(instructionsOf(parts.spirv), [](const SpirvInstruction &instruction) {
+      return instruction.op == spv::OpVariable && instruction[2] == spv::StorageClassCrossWorkgroup;
+    });
     for (const codegen::KernelDescription &description : codegen::describe(parts.spirv).kernels)
       kernels.push_back(std::make_unique<KernelState>(*this, description));
   }
@@ -107,6 +115,15 @@ std::shared_ptr<ProgramState> ProgramState::recompiledFor(const Device &device) 
   if (recompilation.failure)
     std::rethrow_exception(recompilation.failure);
   return recompilation.program;
+}
+
+SharedModule ProgramState::moduleWithVariables(const std::shared_ptr<DeviceState> &device,
+                                               llvm::function_ref<SharedModule()> make) const {
+  std::lock_guard lock(modulesMutex_);
+  for (const auto &[owner, module] : modules_)
+    if (owner == device)
+      return module;
+  return modules_.emplace_back(device, make()).second;
 }
 
 Program loadSpirv(llvm::StringRef bytes, llvm::StringRef name) {

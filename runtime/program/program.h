@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/timings.h"
-#include "support/fork.h"
+#include "runtime/device/ze_call.h"
 
 #include <krn/program.h>
 
@@ -42,6 +42,8 @@ Program loadSpirv(llvm::StringRef bytes, llvm::StringRef name);
 /// Throws CompileError.
 void throwIfErrors(const Diagnostics &diagnostics);
 
+bool hasGlobalVariables(const ir::Module &module);
+
 class ProgramState {
 public:
   explicit ProgramState(ProgramParts parts);
@@ -52,7 +54,12 @@ public:
   /// The same source compiled for a device that it was not compiled for, or null if there is none. Throws CompileError.
   std::shared_ptr<ProgramState> recompiledFor(const Device &device) const;
 
+  /// The one module that holds the program's variables on a device. Calls `make` the first time for each device.
+  SharedModule moduleWithVariables(const std::shared_ptr<DeviceState> &device,
+                                   llvm::function_ref<SharedModule()> make) const;
+
   ProgramParts parts;
+  bool hasVariables = false; ///< In global memory, where they keep their values from one launch to the next.
   std::vector<std::unique_ptr<KernelState>> kernels;
 
 private:
@@ -61,6 +68,8 @@ private:
     std::shared_ptr<ProgramState> program;
     std::exception_ptr failure;
   };
+  mutable ForkSafeMutex modulesMutex_;
+  mutable std::vector<std::pair<std::shared_ptr<DeviceState>, SharedModule>> modules_;
   mutable ForkSafeMutex mutex_;
   mutable std::map<std::vector<std::string_view>, Recompilation> recompilations_; // by missing extensions
 };

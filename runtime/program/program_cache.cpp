@@ -153,7 +153,7 @@ std::shared_ptr<ProgramState> findOrCompile(const frontend::Source &source, cons
     return Access::make<Program>(findOrCompile(source, withDevice(options, device), Sharing::Private));
   };
   entry.program = std::make_shared<ProgramState>(std::move(parts));
-  if (sharing == Sharing::Shared)
+  if (sharing == Sharing::Shared && !entry.program->hasVariables) // Each compilation has variables of its own.
     RecentPrograms::instance().add(entry);
   return entry.program;
 }
