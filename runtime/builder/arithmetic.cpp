@@ -58,13 +58,12 @@ void checkArgumentCount(std::string_view builtin, const ir::OpInfo &info, size_t
            std::to_string(given));
 }
 
-Value advance(BuilderState &state, const BuiltValue &pointer, const Value &count, bool isBackwards) {
+Value advance(BuilderState &state, const BuiltValue &pointer, const Value &count, Operator operation) {
   ElementType type = state.check(count).owner ? state.commonType({count}) : elementTypeOf<int64_t>;
   if (isFloat(type) || type.lanes != 1)
     misuse("a pointer moves by an integer, not by '" + nameOf(type) + "'");
-  ir::Value *index =
-      state.builder.resize(state.as(count, type, "a pointer's offset"), ir::I64, ir::Sign(isSigned(type)));
-  if (isBackwards)
+  ir::Value *index = state.builder.resize(state.as(count, type, "a pointer's offset"), ir::I64, signOf(type));
+  if (operation == Operator::Subtract)
     index = state.builder.apply(Op::Sub, {state.builder.constant(ir::I64, 0), index});
   return state.wrap(state.builder.ptrAdd(pointer.value, index, irTypeOf(pointer.type).size()), pointer.type);
 }
@@ -97,7 +96,9 @@ ElementType typeFor(char letter, ElementType generic) {
   if (letter == 'P' || letter == 'Q')
     letter = letter == 'P' ? 'T' : 'N';
   bool isInt = letter == 'N' || letter == 'n';
-  return elementType(*ir::typeOfLetter(letter, irTypeOf(generic)), isInt || (letter != 'u' && isSigned(generic)));
+  return elementType(*ir::typeOfLetter(letter, irTypeOf(generic)), isInt           ? ir::Sign::Signed
+                                                                   : letter == 'u' ? ir::Sign::Unsigned
+                                                                                   : signOf(generic));
 }
 
 Op conversion(ElementType from, ElementType to) {
@@ -117,7 +118,7 @@ Value Value::apply(Operator operation, const Value &right) const {
   const OperatorRow &row = operatorRows[size_t(operation)];
   const BuiltValue &left = state.check(*this);
   if (left.isPointer() && (operation == Operator::Add || operation == Operator::Subtract))
-    return advance(state, left, right, operation == Operator::Subtract);
+    return advance(state, left, right, operation);
   if (left.isCondition() && operation >= Operator::And && operation <= Operator::Xor) {
     ir::Value *other = state.condition(right, left.type.lanes);
     if (other->type() != left.value->type())
@@ -134,7 +135,7 @@ Value Value::apply(Operator operation, const Value &right) const {
   if (operation >= Operator::Greater)
     std::swap(a, b);
   ir::Value *result = state.builder.apply(op, {a, b});
-  return state.wrap(result, elementType(result->type(), isSigned(type)));
+  return state.wrap(result, elementType(result->type(), signOf(type)));
 }
 
 Value Value::operator-() const {
@@ -157,7 +158,7 @@ Value Value::lane(unsigned index) const {
   if (!vector.value->type().isVector() || index >= vector.type.lanes)
     misuse(vector.typeName() + " has no lane " + std::to_string(index));
   ir::Value *result = state.builder.extract(vector.value, index);
-  return state.wrap(result, elementType(result->type(), isSigned(vector.type)));
+  return state.wrap(result, elementType(result->type(), signOf(vector.type)));
 }
 
 Value KernelBuilder::convert(const Value &value, ElementType type) {
@@ -170,15 +171,15 @@ Value KernelBuilder::convert(const Value &value, ElementType type) {
   ir::Value *result = built.owner ? built.value : state.as(value, from, "the value");
   if (built.isCondition()) {
     result = state.builder.resize(result, ir::I32.withLanes(from.lanes), ir::Sign::Unsigned);
-    from = elementType(result->type(), true);
+    from = elementType(result->type(), ir::Sign::Signed);
   }
   if (!isFloat(from) && !isFloat(type))
-    result = state.builder.resize(result, to, ir::Sign(isSigned(from)));
+    result = state.builder.resize(result, to, signOf(from));
   else if (result->type() != to)
     result = state.builder.create(conversion(from, type), to, {result});
   if (from.lanes != type.lanes)
     result = state.builder.splat(result, type.lanes);
-  return state.wrap(result, elementType(result->type(), isSigned(type)));
+  return state.wrap(result, elementType(result->type(), signOf(type)));
 }
 
 Value KernelBuilder::vector(const std::vector<Value> &lanes) {
@@ -190,7 +191,7 @@ Value KernelBuilder::vector(const std::vector<Value> &lanes) {
   for (const Value &lane : lanes)
     scalars.push_back(state.as(lane, type, "a lane"));
   ir::Value *result = state.builder.vector(scalars);
-  return state.wrap(result, elementType(result->type(), isSigned(type)));
+  return state.wrap(result, elementType(result->type(), signOf(type)));
 }
 
 Value KernelBuilder::select(const Value &condition, const Value &then, const Value &otherwise) {

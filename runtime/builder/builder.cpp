@@ -25,13 +25,13 @@ std::string checkName(const std::string &name) {
 }
 
 /// With its size worked out, whatever the caller left there.
-ElementType normalised(ElementType type) { return elementType(irTypeOf(type), isSigned(type)); }
+ElementType normalised(ElementType type) { return elementType(irTypeOf(type), signOf(type)); }
 
 Value addParameter(BuilderState &state, ir::ParameterAttributes attributes, ir::Type own, ElementType type) {
   for (const ir::Parameter *parameter : state.kernel->parameters())
     if (parameter->name == attributes.name)
       misuse("there is already a parameter named '" + attributes.name + "'");
-  return state.wrap(state.kernel->addParameter(own, std::move(attributes)), type, /*isValidEverywhere=*/true);
+  return state.wrap(state.kernel->addParameter(own, std::move(attributes)), type, Lifetime::WholeKernel);
 }
 
 Value query(BuilderState &state, Op op, unsigned axis) {

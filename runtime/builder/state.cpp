@@ -41,11 +41,12 @@ ir::Type irTypeOf(ElementType type) {
   return scalar.withLanes(type.lanes);
 }
 
-ElementType elementType(ir::Type type, bool isSigned) {
+ElementType elementType(ir::Type type, ir::Sign sign) {
   if (!type.isNumber())
     return {Scalar::Untyped, uint8_t(type.lanes())};
   int width = std::countr_zero(type.bits() / 8);
-  Scalar scalar = Scalar(type.isFloat() ? int(Scalar::Half) + width - 1 : int(Scalar::Char) + 2 * width + !isSigned);
+  Scalar scalar = Scalar(type.isFloat() ? int(Scalar::Half) + width - 1
+                                        : int(Scalar::Char) + 2 * width + (sign == ir::Sign::Unsigned));
   return {scalar, uint8_t(type.lanes()), type.size()};
 }
 
@@ -75,9 +76,9 @@ BuilderState &BuilderState::ownerOf(llvm::ArrayRef<Value> values) {
   misuse("an operator needs one operand that a builder made; `convert` makes one of a literal");
 }
 
-Value BuilderState::wrap(ir::Value *value, ElementType type, bool isValidEverywhere) {
+Value BuilderState::wrap(ir::Value *value, ElementType type, Lifetime lifetime) {
   Value wrapped;
-  unsigned scope = isValidEverywhere ? 0 : scopes_.back();
+  unsigned scope = lifetime == Lifetime::WholeKernel ? 0 : scopes_.back();
   wrapped.built_ = std::make_shared<BuiltValue>(BuiltValue{shared_from_this(), value, type, scope});
   return wrapped;
 }

@@ -22,10 +22,14 @@ struct BuiltValue {
 
 bool isFloat(ElementType type);
 bool isSigned(ElementType type);
+inline ir::Sign signOf(ElementType type) { return isSigned(type) ? ir::Sign::Signed : ir::Sign::Unsigned; }
 std::string nameOf(ElementType type);
 /// An Error unless it is a scalar or a vector.
 ir::Type irTypeOf(ElementType type);
-ElementType elementType(ir::Type type, bool isSigned);
+ElementType elementType(ir::Type type, ir::Sign sign);
+
+/// Where a value may be used.
+enum class Lifetime : uint8_t { CurrentBody, WholeKernel };
 
 [[noreturn]] void misuse(const std::string &message);
 
@@ -38,7 +42,7 @@ public:
   /// The builder of the first of these that is not a literal.
   static BuilderState &ownerOf(llvm::ArrayRef<Value> values);
 
-  Value wrap(ir::Value *value, ElementType type, bool isValidEverywhere = false);
+  Value wrap(ir::Value *value, ElementType type, Lifetime lifetime = Lifetime::CurrentBody);
   /// A value that may be used here and now. A literal stays one.
   const BuiltValue &check(const Value &value) const;
   /// The value as exactly `type`: a literal adapts, and a scalar is repeated. `role` names it in the Error otherwise.

@@ -115,9 +115,10 @@ bool DiskCache::store(llvm::StringRef kind, llvm::StringRef key, llvm::StringRef
     return false;
   }
 
-  // Listing a full folder is slow. With the checksum as a die, it happens about once in each 1/64 of the limit stored.
-  uint64_t die = std::stoull(sum.substr(0, 15), nullptr, 16);
-  if (die % (limit_ / 64 + 1) < bytes)
+  // Listing a full folder is slow, so it is done at random, about once for each 1/64 of the limit that is stored. The
+  // checksum serves as the random number.
+  uint64_t random = std::stoull(sum.substr(0, 15), nullptr, 16);
+  if (random % (limit_ / 64 + 1) < bytes)
     shrinkTo(limit_);
   return true;
 }

@@ -14,8 +14,11 @@
 namespace krn::runtime {
 namespace {
 
-constexpr size_t MaxValues = 3, MaxGrids = 6, MaxVariants = 12, MaxCases = 64;
-constexpr unsigned Recurrences = 8;
+constexpr size_t MaxValues = 3;     ///< Of one argument, that become facts.
+constexpr size_t MaxGrids = 6;      ///< That become facts.
+constexpr size_t MaxVariants = 12;  ///< Of one kernel on one device.
+constexpr size_t MaxCases = 64;     ///< The sets of facts whose launches are counted.
+constexpr unsigned Recurrences = 8; ///< A short launch earns a variant when it comes this often.
 
 // In instructions, over all work-items. A first launch has to compile something anyway, so its bar is lower.
 constexpr double WorthCompiling = 1 << 26, WorthCompilingFirst = 1 << 21;
@@ -114,17 +117,19 @@ Policy::Case *Policy::findCase() {
   return &cases_.back();
 }
 
-/// Rough: loops are taken to run, all told, as often as the largest argument that might bound one.
+/// A rough count of instructions. It supposes that the whole kernel repeats as often as the largest argument that might
+/// bound a loop.
 double Policy::estimateWork(const Range &range, std::span<const Operand> arguments) const {
   double work = summary_.instructions;
   for (uint64_t extent : range.global.padded())
     work *= extent;
   if (!summary_.hasLoops)
     return work;
-  uint64_t trips = 16;
+  constexpr uint64_t FewestTrips = 16, MostTrips = 4096;
+  uint64_t trips = FewestTrips;
   for (size_t index = 0; index < arguments.size(); ++index)
     if (summary_.parameters[index].isWorthFixing)
-      trips = std::max(trips, std::min<uint64_t>(bitsOf(arguments[index]), 4096));
+      trips = std::max(trips, std::min<uint64_t>(bitsOf(arguments[index]), MostTrips));
   return work * trips;
 }
 

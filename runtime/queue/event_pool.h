@@ -3,11 +3,14 @@
 
 #include "runtime/device/device.h"
 
+#include <krn/queue.h>
+
 namespace krn::runtime {
 
 class EventPool {
 public:
-  EventPool(std::shared_ptr<DeviceState> device, bool isTimed) : device_(std::move(device)), isTimed_(isTimed) {}
+  EventPool(std::shared_ptr<DeviceState> device, QueueOptions options)
+      : device_(std::move(device)), isTimed_(options.timed) {}
 
   /// It may still be signalled from its last use.
   ze_event_handle_t take();

@@ -30,7 +30,7 @@ Command::~Command() {
 }
 
 Timeline::Timeline(const std::shared_ptr<DeviceState> &device, QueueOptions options)
-    : Submitter(device), options_(options), pool_(std::make_shared<EventPool>(device, options.timed)),
+    : Submitter(device), options_(options), pool_(std::make_shared<EventPool>(device, options)),
       list_(createImmediateList()) {}
 
 Timeline::~Timeline() {
@@ -104,7 +104,7 @@ Event Timeline::submit(Events after, llvm::function_ref<void(Slot &)> append, Co
     if (earlier->hasEnded)
       return;
     waits.push_back(earlier->event);
-    command->resources.kept.push_back(earlier); // or its event might be reset too soon
+    command->resources.kept.push_back(earlier); // Otherwise its event could be reused while we wait for it.
   };
   if (lastBarrier_ >= oldest_)
     waitFor(inFlight(*lastBarrier_));
@@ -118,7 +118,7 @@ Event Timeline::submit(Events after, llvm::function_ref<void(Slot &)> append, Co
 
   Slot slot{turn ? list_.get() : command->otherList->get(), command->event, uint32_t(waits.size()),
             waits.empty() ? nullptr : waits.data(), command->resources};
-  if (kind != CommandKind::Barrier) // which runs nothing, and must have no command numbered between here and itself
+  if (kind != CommandKind::Barrier) // A barrier runs nothing, and no command may be numbered ahead of it from now on.
     lock.unlock();
   append(slot);
   if (!lock)
@@ -187,7 +187,7 @@ std::shared_ptr<Command> Timeline::freshCommand(Lock &lock) {
   if (unused == spare_.end()) {
     command = std::make_shared<Command>(pool_);
   } else {
-    command = *unused; // unlike a move, a copy orders us after the thread that last let go of it
+    command = *unused; // Unlike a move, copying synchronises with the thread that last released it.
     spare_.erase(unused);
     command->hasEnded = false;
     command->failure = nullptr;

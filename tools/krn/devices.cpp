@@ -9,8 +9,9 @@
 
 namespace krn::tool {
 
-static void print(size_t index, const DeviceInfo &info, bool isDefault) {
-  std::printf("%zu: %s: %s%s\n", index, typeName(info.type), info.name.c_str(), isDefault ? " (default)" : "");
+static void print(size_t index, const Device &device, const std::optional<Device> &best) {
+  const DeviceInfo &info = device.info();
+  std::printf("%zu: %s: %s%s\n", index, typeName(info.type), info.name.c_str(), device == best ? " (default)" : "");
   std::printf("   %u compute units, %u lanes wide\n", info.computeUnits, info.simdWidth);
   std::printf("   memory: %s, at most %s in one buffer; %s of local memory\n", describeBytes(info.memoryBytes).c_str(),
               describeBytes(info.maxAllocationBytes).c_str(), describeBytes(info.localBytes).c_str());
@@ -33,7 +34,7 @@ Action devicesCommand(CommandLine &line) {
       failure = std::current_exception();
     }
     for (size_t index = 0; index < devices.size(); ++index)
-      print(index, devices[index].info(), devices[index] == best);
+      print(index, devices[index], best);
     if (std::string missing = runtime::missingDevices(); !missing.empty())
       std::printf("not available: %s\n", missing.c_str());
     if (failure)

@@ -51,12 +51,13 @@ Input blankImage(ImageFormat format, Size size) {
   return {.array = Array::zeros(channel, shape), .format = format, .imageSize = size};
 }
 
-Input imageOfArray(Array array, unsigned rank, bool isReadAsFloats) {
+Input imageOfArray(Array array, unsigned rank, PixelUse use) {
   const std::vector<uint64_t> &shape = array.shape;
   uint64_t channels = shape.size() == rank ? 1 : shape.size() == rank + 1 ? shape.back() : 0;
   if (channels != 1 && channels != 2 && channels != 4)
     throw Error("the array must have " + std::to_string(rank) + " axes, and may have a last one of 1, 2 or 4 channels");
-  const ElementType *first = isReadAsFloats && array.type.bytes <= 2 ? Storage : Storage + int(ChannelType::SignedInt8);
+  const ElementType *first =
+      use == PixelUse::Floats && array.type.bytes <= 2 ? Storage : Storage + int(ChannelType::SignedInt8);
   const ElementType *type = std::find(first, std::end(Storage), array.type);
   if (type == std::end(Storage))
     throw Error("an image cannot hold " + runtime::typeName(array.type));
@@ -83,13 +84,13 @@ void fillImage(Array &pixels, llvm::StringRef contents) {
 
 } // namespace
 
-Input parseImage(llvm::StringRef word, ImageShape shape, bool isReadAsFloats) {
+Input parseImage(llvm::StringRef word, ImageShape shape, PixelUse use) {
   if (word.take_front() == "@")
-    return imageOfArray(readArray(word), rankOf(shape), isReadAsFloats);
+    return imageOfArray(readArray(word), rankOf(shape), use);
   llvm::SmallVector<llvm::StringRef> parts;
   word.split(parts, ':', 4);
   if (parts.size() == 2 && parts[0] == "zeros")
-    return blankImage({ChannelOrder::Rgba, isReadAsFloats ? ChannelType::Float : ChannelType::SignedInt32},
+    return blankImage({ChannelOrder::Rgba, use == PixelUse::Floats ? ChannelType::Float : ChannelType::SignedInt32},
                       parseSize(parts[1], "the size"));
   if (parts.size() < 4 || parts[0] != "image")
     throw Error("an image is @FILE.npy, zeros:WxH or image:ORDER:TYPE:WxH[:CONTENTS], not '" + word.str() + "'");

@@ -137,7 +137,9 @@ Input parseInput(const Kernel &kernel, size_t index, llvm::StringRef word) {
   case Kind::Value: return {parseValue(parameter, module, word)};
   case Kind::GlobalPointer:
   case Kind::ConstantPointer: return {parseBuffer(parameter, module, word)};
-  case Kind::Image: return parseImage(word, parameter.imageShape, isUsedAsFloats(kernel, index));
+  case Kind::Image:
+    return parseImage(word, parameter.imageShape,
+                      isUsedAsFloats(kernel, index) ? PixelUse::Floats : PixelUse::Integers);
   case Kind::Sampler: return {.sampler = parseSampler(word)};
   case Kind::LocalPointer: break;
   }

@@ -28,8 +28,9 @@ Array readArray(llvm::StringRef word);
 /// Sets the elements of `array` from `1,2,3`, which must give them all. With three lanes, each fourth is left out.
 void parseValues(Array &array, llvm::StringRef list, unsigned lanes = 1);
 
-/// `isReadAsFloats` makes an array of 8- or 16-bit integers a normalised image.
-Input parseImage(llvm::StringRef word, ImageShape shape, bool isReadAsFloats);
+/// How a kernel reads or writes an image. With floats, an array of 8- or 16-bit integers becomes a normalised image.
+enum class PixelUse : uint8_t { Integers, Floats };
+Input parseImage(llvm::StringRef word, ImageShape shape, PixelUse use);
 Sampler parseSampler(llvm::StringRef word);
 
 /// The forms of an ARG, for --help.

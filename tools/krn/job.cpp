@@ -84,13 +84,14 @@ static Kernel forDevice(const Kernel &kernel, const Device &device) {
   return Access::make<Kernel>(runtime::kernelFor(Access::state(kernel), Access::state(device)));
 }
 
-Job::Job(const JobOptions &options, bool isTimed) : Job(options, isTimed, Words(options.words)) {}
+Job::Job(const JobOptions &options, QueueOptions queueOptions) : Job(options, queueOptions, Words(options.words)) {}
 
-Job::Job(const JobOptions &options, bool isTimed, const Words &words)
+Job::Job(const JobOptions &options, QueueOptions queueOptions, const Words &words)
     : file(*words.file), range(parseSize(options.global, "--global"), parseSize(options.local, "--local"),
                                parseSize(options.offset, "--offset")),
       kernel(forDevice(compile(options, words), deviceOf(options))), inputs(parseInputs(kernel, words.arguments)),
-      queue(deviceOf(options), {.timed = isTimed}), isTimed_(isTimed), buffers_(inputs.size()), images_(inputs.size()) {
+      queue(deviceOf(options), queueOptions), isTimed_(queueOptions.timed), buffers_(inputs.size()),
+      images_(inputs.size()) {
   for (size_t parameter = 0; parameter < inputs.size(); ++parameter)
     bind(parameter);
   reset();

@@ -33,7 +33,7 @@ public:
   };
 
   /// Compiles as far as IR, reads the ARGs and copies them to the device.
-  Job(const JobOptions &options, bool isTimed);
+  Job(const JobOptions &options, QueueOptions queueOptions);
 
   /// Compiles the native code for the next launch, and gives its group size.
   Size prepare();
@@ -53,7 +53,7 @@ public:
 
 private:
   struct Words;
-  Job(const JobOptions &options, bool isTimed, const Words &words);
+  Job(const JobOptions &options, QueueOptions queueOptions, const Words &words);
   Kernel compile(const JobOptions &options, const Words &words);
   void bind(size_t parameter);
 

@@ -119,7 +119,7 @@ int run(const RunOptions &options) {
   JobOptions wanted = options.job;
   if (options.explain)
     wanted.words.insert(wanted.words.begin(), "-g");
-  Job job(wanted, /*isTimed=*/options.json);
+  Job job(wanted, {.timed = options.json});
   // A mistake in these should not cost a long run.
   for (const std::string &key : options.prints)
     findOutput(job, key);

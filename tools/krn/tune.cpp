@@ -160,7 +160,7 @@ Action tuneCommand(CommandLine &line) {
   return [options] {
     if (options->repeat == 0)
       throw Error("--repeat must be at least 1");
-    Job job(options->job, /*isTimed=*/true);
+    Job job(options->job, {.timed = true});
     if (!runtime::Access::state(job.kernel)->function)
       throw Error("SPIR-V cannot be tuned: give the source");
     return Tuner(job, options->repeat).run();
