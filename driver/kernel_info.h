@@ -36,7 +36,8 @@ struct KernelInfo {
   std::optional<Size3> requiredGroupSize;
   uint64_t localBytes = 0; ///< Of its local variables; those of a launch's arguments come on top.
   bool usesPrintf = false;
-  uint32_t requiredSubGroupSize = 0; ///< 0 if it asks for none, or cannot tell the difference.
+  uint32_t requiredSubGroupSize = 0;          ///< 0 if it asks for none, or cannot tell the difference.
+  bool hasLongRows = false, hasBands = false; ///< From support/driver_hints.h. A native binary does not keep them.
 };
 
 } // namespace krn::driver

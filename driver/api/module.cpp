@@ -4,6 +4,7 @@
 #include "driver/api/context.h"
 #include "driver/api/tables.h"
 #include "support/build_options.h"
+#include "support/driver_hints.h"
 #include "support/exit.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -61,7 +62,9 @@ void create(ze_context_handle_t context, ze_device_handle_t device, const ze_mod
   try {
     *nonNull(out) = nullptr;
     std::unique_ptr<Module> module = build(Context::of(context).device(device), *nonNull(description));
-    if (description->pBuildFlags && llvm::is_contained(splitOptions(description->pBuildFlags), "-explain"))
+    const std::vector<std::string> flags = splitOptions(description->pBuildFlags ? description->pBuildFlags : "");
+    module->takeHints(flags);
+    if (llvm::is_contained(flags, "-explain"))
       for (size_t i = 0; i < module->kernelCount(); ++i)
         log += module->load(module->kernelName(i))->native->report();
     *out = module.release()->handle();
@@ -144,6 +147,13 @@ const NativeBinary::Kernel &Module::compiled(size_t index) {
   if (kernel.code.empty())
     kernel.code = device_.backEnd->compile(program(), kernel.info);
   return kernel;
+}
+
+void Module::takeHints(std::span<const std::string> buildFlags) {
+  for (NativeBinary::Kernel &kernel : *binary_.kernels) {
+    kernel.info.hasLongRows = llvm::is_contained(buildFlags, hints::LongRows);
+    kernel.info.hasBands = llvm::is_contained(buildFlags, hints::Bands);
+  }
 }
 
 std::shared_ptr<const LoadedKernel> Module::load(std::string_view name) {

@@ -23,6 +23,8 @@ public:
   const std::string &kernelName(size_t index) const { return (*binary_.kernels)[index].info.name; }
   const std::string &spirv() const { return binary_.spirv; }
 
+  /// Before any kernel is loaded.
+  void takeHints(std::span<const std::string> buildFlags);
   std::shared_ptr<const LoadedKernel> load(std::string_view name);
 
   /// The native binary holds the code of the kernels that have been created, or of all if none has. Programs ask for

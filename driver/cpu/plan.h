@@ -9,6 +9,7 @@ namespace krn::driver::cpu {
 struct VectorPlan {
   EntryLayout layout;
   std::optional<Size3> groupSize;
+  bool hasLongRows = false; ///< As KernelInfo::hasLongRows.
   /// Whether a group counts as one long row, with LocalId 0 as the place in it. If not, no vector leaves its row.
   bool flattensGroups = false;
   /// Whether a row may end in a vector that is not full.

@@ -20,17 +20,17 @@ constexpr double UnknownTrips = 16, ScatteredCost = 8;
 constexpr unsigned MaxCounterDepth = 3;
 constexpr unsigned PixelBytes = 4; ///< The channels of a pixel are as good as one element.
 
-llvm::SmallVector<Value *> idsOf(const Function &function, unsigned dimension, bool isWithinGroup) {
+llvm::SmallVector<Value *> idsOf(const Function &function, unsigned dimension, MergeScope scope) {
   llvm::SmallVector<Value *> ids = queriesOf(function, Op::GlobalId, dimension);
-  if (isWithinGroup)
+  if (scope == MergeScope::Group)
     llvm::append_range(ids, queriesOf(function, Op::LocalId, dimension));
   return ids;
 }
 
 } // namespace
 
-AccessPattern::AccessPattern(const Function &function, const Loops &loops, unsigned dimension, bool isWithinGroup)
-    : loops_(loops), ids_(idsOf(function, dimension, isWithinGroup)), replication_(function, ids_) {
+AccessPattern::AccessPattern(const Function &function, const Loops &loops, unsigned dimension, MergeScope scope)
+    : loops_(loops), ids_(idsOf(function, dimension, scope)), replication_(function, ids_) {
   llvm::DenseMap<const Loop *, double> weights{{nullptr, 1}};
   for (const Loop &loop : llvm::reverse(loops.all())) {
     auto trips = tripCount(loops, loop);
@@ -104,28 +104,28 @@ void AccessPattern::countCarried(const Loop &loop) {
   carriedValues_ = std::max(carriedValues_, count);
 }
 
-bool AccessPattern::Access::isContiguous() const {
+bool AccessPattern::WeightedAccess::isContiguous() const {
   return stride.value_or(0) != 0 && std::abs(*stride) <= std::max(accessedType(*instruction).size(), PixelBytes);
 }
 
 double AccessPattern::laneCost() const {
   double cost = 0;
-  for (const Access &access : accesses_)
+  for (const WeightedAccess &access : accesses_)
     cost += access.weight * (access.stride == 0 || access.isContiguous() ? 1 : ScatteredCost);
   return cost;
 }
 
 double AccessPattern::loadsSaved(unsigned factor) const {
   double before = 0, saved = 0;
-  std::vector<const Access *> families; // The first of the loads that differ only by a constant.
+  std::vector<const WeightedAccess *> families; // The first of the loads that differ only by a constant.
   std::set<std::pair<size_t, int64_t>> loaded;
-  for (const Access &load : accesses_) {
+  for (const WeightedAccess &load : accesses_) {
     if (!load.instruction->is(Op::Load))
       continue;
     before += load.weight * factor;
     if (!load.stride || replication_.isInRegion(load.instruction->block()))
       continue;
-    auto family = llvm::find_if(families, [&](const Access *first) {
+    auto family = llvm::find_if(families, [&](const WeightedAccess *first) {
       return first->base == load.base && first->offset.terms == load.offset.terms && first->weight == load.weight;
     });
     size_t number = family - families.begin();
@@ -149,7 +149,7 @@ double AccessPattern::accessesGathered(const AccessPattern &lanes) const {
 
 double AccessPattern::loadDensity() const {
   double loads = 0;
-  for (const Access &access : accesses_)
+  for (const WeightedAccess &access : accesses_)
     loads += access.instruction->is(Op::Load) ? access.weight : 0;
   return loads / work_;
 }
@@ -157,7 +157,7 @@ double AccessPattern::loadDensity() const {
 unsigned AccessPattern::contiguousBytes() const {
   double contiguous = 0, scattered = 0;
   unsigned bytes = ~0U;
-  for (const Access &access : accesses_)
+  for (const WeightedAccess &access : accesses_)
     if (access.isContiguous()) {
       contiguous += access.weight;
       bytes = std::min<unsigned>(bytes, std::abs(*access.stride));
@@ -168,7 +168,7 @@ unsigned AccessPattern::contiguousBytes() const {
 }
 
 bool AccessPattern::staysAligned(unsigned factor) const {
-  return llvm::all_of(accesses_, [&](const Access &access) {
+  return llvm::all_of(accesses_, [&](const WeightedAccess &access) {
     if (!access.isContiguous())
       return true;
     int64_t piece = std::gcd(*access.stride * factor, int64_t(16));

@@ -8,10 +8,13 @@
 
 namespace krn::passes {
 
+/// Whether work-items are merged anywhere in the grid, or only with others of their group.
+enum class MergeScope : uint8_t { Grid, Group };
+
 class AccessPattern {
 public:
-  /// The function must suit Replication. With `isWithinGroup`, local ids change along with global ones.
-  AccessPattern(const ir::Function &function, const Loops &loops, unsigned dimension, bool isWithinGroup);
+  /// The function must suit Replication. Within a group, local ids change along with global ones.
+  AccessPattern(const ir::Function &function, const Loops &loops, unsigned dimension, MergeScope scope);
 
   const Replication &replication() const { return replication_; }
 
@@ -34,7 +37,7 @@ public:
   bool staysAligned(unsigned factor) const;
 
 private:
-  struct Access {
+  struct WeightedAccess {
     const ir::Instruction *instruction;
     double weight;
     ir::Value *base;
@@ -50,7 +53,7 @@ private:
   const Loops &loops_;
   llvm::SmallVector<ir::Value *> ids_;
   Replication replication_;
-  std::vector<Access> accesses_;
+  std::vector<WeightedAccess> accesses_;
   double work_ = 0, workInRegions_ = 0;
   unsigned carriedValues_ = 0;
 };

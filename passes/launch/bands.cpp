@@ -5,8 +5,7 @@
 //     for (k = 0; k < 1024; k++)              for (k = 0; k < 1024; barrier())
 //       t += b[k * 1024 + x];          =>       for (j = 0; j < 32; j++, k++) t += b[k * 1024 + x];
 //
-// These barriers order nothing, and padding and edges do not reach the same ones. That suits only our CPU driver, which
-// lets waiting work-items go on once no others can run.
+// Not every work-item reaches these barriers, which only our CPU driver allows: see support/driver_hints.h.
 #include "ir/builder.h"
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/induction.h"
@@ -21,9 +20,14 @@ namespace krn::passes {
 using namespace ir;
 namespace {
 
-constexpr uint64_t BandTrips = 32, MinTrips = 4 * BandTrips;
-constexpr double MinStride = 512, MinSpan = 256 << 10; ///< In bytes.
-constexpr uint64_t GroupItems = 1024, GroupWidth = 64, GroupsPerThread = 4, MaxGroupPrivateBytes = 256 << 10;
+constexpr uint64_t BandTrips = 32;           ///< The rows of a band, whose lines fit the first-level cache together.
+constexpr uint64_t MinTrips = 4 * BandTrips; ///< A shorter loop would not repay its barriers.
+constexpr double MinStride = 512;            ///< In bytes. The processor prefetches smaller strides well.
+constexpr double MinSpan = 256 << 10;        ///< In bytes. A loop that covers less finds its data in the cache anyway.
+constexpr uint64_t GroupItems = 1024;        ///< The most work-items that share a band.
+constexpr uint64_t GroupWidth = 64;          ///< The fewest along the lanes, so that they use whole cache lines.
+constexpr uint64_t GroupsPerThread = 4;      ///< Groups shrink until there are this many, to balance the threads.
+constexpr uint64_t MaxGroupPrivateBytes = 256 << 10; ///< For the private arrays of a whole group.
 
 /// How far the address moves in one trip, as far as the loop's counters show.
 double strideIn(const Loop &loop, Value *pointer) {
@@ -78,7 +82,7 @@ void cutIntoBands(const Loop &loop, uint64_t trips) {
 
 } // namespace
 
-void planBands(const Launch &launch, Layout &layout) {
+void planBands(const LaunchContext &launch, GridLayout &layout) {
   Loops loops = canonicalLoops(launch.kernel);
   if (llvm::none_of(loops.all(), [&](const Loop &loop) { return walksColumns(loops, loop); }))
     return;
@@ -103,6 +107,7 @@ void planBands(const Launch &launch, Layout &layout) {
     axis.tiles -= axis.tiles % group[lanes];
   layout.setGroupSize(group);
   layout.hasBands = true;
+  layout.hasLongRows = false;
   launch.remark("long loops down columns run in bands of " + std::to_string(BandTrips) +
                 " trips, which a group shares in the cache");
 }

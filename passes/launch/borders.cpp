@@ -22,7 +22,7 @@ struct Threshold {
 
 class ThresholdFinder {
 public:
-  ThresholdFinder(const Launch &launch, unsigned dimension)
+  ThresholdFinder(const LaunchContext &launch, unsigned dimension)
       : loops_(canonicalLoops(launch.kernel)), ranges_(launch.kernel, loops_, launch.ids()),
         ids_(queriesOf(launch.kernel, Op::GlobalId, dimension)) {}
 
@@ -93,7 +93,7 @@ bool hasNoEffect(Function &kernel, const IdRanges &ids) {
 
 } // namespace
 
-void trimGrid(Launch &launch) {
+void trimGrid(LaunchContext &launch) {
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     IdRanges ids = launch.ids();
     Range all = ids.global[dimension];
@@ -116,7 +116,7 @@ void trimGrid(Launch &launch) {
   }
 }
 
-Range findInterior(const Launch &launch, unsigned dimension) {
+Range findInterior(const LaunchContext &launch, unsigned dimension) {
   Range all = launch.ids().global[dimension], interior = all;
   int64_t widest = (all.high - all.low + 1) / MaxBorderShare;
   for (const Threshold &border : ThresholdFinder(launch, dimension).find()) {

@@ -23,7 +23,7 @@ Value *withNumber(Builder &builder, Op op, Value *value, uint64_t number) {
 
 class AxisRewriter {
 public:
-  AxisRewriter(Launch &launch, const Layout &layout, unsigned dimension)
+  AxisRewriter(LaunchContext &launch, const GridLayout &layout, unsigned dimension)
       : launch_(launch), kernel_(launch.kernel), axis_(layout.axes[dimension]), dimension_(dimension),
         query_(layout.isWithinGroup ? Op::LocalId : Op::GlobalId),
         origin_(layout.isWithinGroup ? 0 : launch.grid.offset[dimension]),
@@ -42,7 +42,7 @@ public:
     Value *position = builder.resize(builder.query(query_, dimension_), I32, Sign::Signed);
     llvm::SmallVector<Instruction *, 2> calls;
 
-    // A test of the group's number is one that the driver knows to be the same in all lanes.
+    // Testing the group's number and not the id lets the driver see that all lanes take the same branch.
     bool isByGroup = bandWidth_ != 0 && axis_.tiles % bandWidth_ == 0;
     Value *group = isByGroup ? builder.resize(builder.query(Op::GroupId, dimension_), I32, Sign::Signed) : nullptr;
     Block *rest = enterIfBelow(builder, isByGroup ? group : position, axis_.tiles / (isByGroup ? bandWidth_ : 1));
@@ -76,7 +76,7 @@ private:
     return body;
   }
 
-  /// The tests that the interior decides must go first, or they would keep the copies apart.
+  /// Tests for the border are removed first, because they differ between work-items and would prevent merging.
   Function *makeTile() const {
     Function *tile = copyKernel();
     if (axis_.edges() != 0) {
@@ -113,7 +113,7 @@ private:
     return call;
   }
 
-  Launch &launch_;
+  LaunchContext &launch_;
   Function &kernel_;
   const Axis &axis_;
   unsigned dimension_;
@@ -122,7 +122,7 @@ private:
 };
 
 /// Once groups have shrunk, a global id must be worked out from the group's number.
-void spellOutGlobalId(Launch &launch, unsigned dimension) {
+void spellOutGlobalId(LaunchContext &launch, unsigned dimension) {
   for (Value *value : queriesOf(launch.kernel, Op::GlobalId, dimension)) {
     auto *query = cast<Instruction>(value);
     Builder builder(query);
@@ -134,7 +134,7 @@ void spellOutGlobalId(Launch &launch, unsigned dimension) {
   }
 }
 
-void swapWithFirst(Launch &launch, unsigned dimension) {
+void swapWithFirst(LaunchContext &launch, unsigned dimension) {
   for (Op query : {Op::GlobalId, Op::GroupId}) {
     auto first = queriesOf(launch.kernel, query, 0), other = queriesOf(launch.kernel, query, dimension);
     for (Value *id : first)
@@ -151,7 +151,7 @@ void swapWithFirst(Launch &launch, unsigned dimension) {
 
 } // namespace
 
-void Layout::setGroupSize(Size3 size) {
+void GridLayout::setGroupSize(Size3 size) {
   groupSize = size;
   for (auto [axis, group] : llvm::zip(axes, size)) {
     axis.padding = 0;
@@ -159,7 +159,7 @@ void Layout::setGroupSize(Size3 size) {
   }
 }
 
-IdRanges Launch::ids() const {
+IdRanges LaunchContext::ids() const {
   constexpr uint64_t Largest = INT64_MAX / 2;
   IdRanges ids;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
@@ -174,7 +174,7 @@ IdRanges Launch::ids() const {
   return ids;
 }
 
-void Launch::remark(std::string text, Location location) const {
+void LaunchContext::remark(std::string text, Location location) const {
   remarks.push_back({location ? kernel.module().files[location.file] : "", location.line, std::move(text)});
 }
 
@@ -194,7 +194,7 @@ uint64_t privateBytesOf(const Function &kernel) {
   return bytes;
 }
 
-bool applyLayout(Launch &launch, const Layout &layout) {
+bool applyLayout(LaunchContext &launch, const GridLayout &layout) {
   Grid &grid = launch.grid;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     const Axis &axis = layout.axes[dimension];

@@ -17,7 +17,8 @@ namespace krn::passes {
 struct Axis {
   uint64_t size = 1, first = 0, tiles = 1, factor = 1;
   uint64_t padding = 0;
-  /// A work-item's share lies `tiles` apart, so that neighbouring lanes keep neighbouring addresses; else side by side.
+  /// Whether the logical work-items that are merged lie `tiles` apart, so that neighbouring lanes keep neighbouring
+  /// addresses. Otherwise they are neighbours themselves.
   bool isInterleaved = false;
 
   uint64_t edges() const { return size - tiles * factor; }
@@ -25,20 +26,20 @@ struct Axis {
   bool isPlain() const { return factor == 1 && edges() == 0 && padding == 0; }
 };
 
-struct Layout {
-  /// The axes divide the group, whose number stays as it is, and not the whole grid. There are no edges or padding.
+struct GridLayout {
+  /// The axes describe one group and not the whole grid. The number of groups stays, and there are no edges or padding.
   bool isWithinGroup = false;
   std::array<Axis, 3> axes;
-  unsigned laneDimension = 0;         ///< Changes places with dimension 0.
-  std::optional<ir::Size3> groupSize; ///< Physical, but by logical dimension.
-  bool hasBands = false;
+  unsigned laneDimension = 0;                 ///< Changes places with dimension 0.
+  std::optional<ir::Size3> groupSize;         ///< Of the launched work-items, before any dimensions change places.
+  bool hasBands = false, hasLongRows = false; ///< See support/driver_hints.h.
 
   /// Also pads the axes to whole groups.
   void setGroupSize(ir::Size3 size);
 };
 
 /// A launch while its kernel is being specialised.
-struct Launch {
+struct LaunchContext {
   ir::Function &kernel;
   const DeviceFacts &device;
   Grid grid;
@@ -54,22 +55,22 @@ llvm::SmallVector<ir::Value *> queriesOf(const ir::Function &function, ir::Op qu
 uint64_t privateBytesOf(const ir::Function &kernel);
 
 /// Shrinks the grid where its last work-items would only find that they have nothing to do.
-void trimGrid(Launch &launch);
+void trimGrid(LaunchContext &launch);
 /// Splits a dimension in two where the kernel divides its id by a constant.
-void unflattenGrid(Launch &launch);
+void unflattenGrid(LaunchContext &launch);
 /// The ids of a dimension that are far enough from both ends for the kernel's tests and clamps to ignore the ends.
-Range findInterior(const Launch &launch, unsigned dimension);
+Range findInterior(const LaunchContext &launch, unsigned dimension);
 
 /// The kernel must have no calls, and work-items that can be merged. Both may change its form but not its meaning.
-Layout planGrid(const Launch &launch, const std::optional<ir::Size3> &forced);
-Layout planGroup(const Launch &launch, const std::optional<ir::Size3> &forced);
+GridLayout planGrid(const LaunchContext &launch, const std::optional<ir::Size3> &forced);
+GridLayout planGroup(const LaunchContext &launch, const std::optional<ir::Size3> &forced);
 
 /// Gives the layout groups that suit `cutLoopsIntoBands`, if the kernel would gain by that.
-void planBands(const Launch &launch, Layout &layout);
+void planBands(const LaunchContext &launch, GridLayout &layout);
 void cutLoopsIntoBands(ir::Function &kernel);
 
 /// Rewrites the kernel and the grid. A plan rests on a model of the kernel, and the kernel itself may yet refuse to be
 /// merged: then this returns false, and leaves the two half done.
-[[nodiscard]] bool applyLayout(Launch &launch, const Layout &layout);
+[[nodiscard]] bool applyLayout(LaunchContext &launch, const GridLayout &layout);
 
 } // namespace krn::passes

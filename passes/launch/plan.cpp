@@ -24,40 +24,64 @@ namespace {
 
 using Kind = DeviceFacts::Kind;
 
-constexpr double WorthSwapping = 0.6;   ///< The new lane cost, as a share of the old.
-constexpr double WorthMerging = 0.2;    ///< The share of loads saved.
-constexpr double MinLoadDensity = 0.04; ///< With fewer loads, arithmetic sets the pace.
-constexpr double MaxWorkInTurn = 0.5;   ///< The share of the work that is in regions.
-constexpr double StreamingWork = 200;   ///< A work-item that does less mostly waits for memory.
-constexpr uint64_t MaxForcedSize = 50'000, MaxForcedFactor = 64;
-constexpr uint64_t LongRow = 1 << 15; ///< On a CPU, one vector's work-items are nothing beside so many.
-constexpr uint64_t GpuGroup = 256, GpuMaxGroups = 65535; ///< The limit is on dimensions 1 and 2.
+constexpr double WorthSwapping = 0.6;   ///< Another dimension takes the lanes if its accesses cost under this share.
+constexpr double WorthMerging = 0.2;    ///< Merging pays if it saves this share of the loads.
+constexpr double WorthDoubling = 0.02;  ///< A factor is doubled if that saves this much more of them.
+constexpr double MinLoadDensity = 0.04; ///< With fewer loads for each unit of work, arithmetic sets the pace.
+constexpr double MaxWorkInTurn = 0.5;   ///< Merging gains little if the copies must do more of their work one by one.
+constexpr double StreamingWork = 200;   ///< A work-item that does less than this mostly waits for memory.
+constexpr uint64_t WidestAccess = 16;   ///< The bytes that one lane of a GPU can load or store at once.
 
-struct Limits {
-  uint64_t laneFactor, otherFactor;
-  uint64_t product, productWithoutLoops;
-  uint64_t carriedValues; ///< Registers for what all the copies keep through a loop.
-  uint64_t instructions;  ///< After merging, to bound the driver's compile time.
-  uint64_t itemsPerUnit;  ///< That must remain.
+/// A factor that is asked for is refused beyond these, which bound the compile time.
+constexpr uint64_t MaxForcedInstructions = 50'000, MaxForcedFactor = 64;
+
+constexpr uint64_t LongRow = 1 << 15;      ///< In a row this long, how the last few work-items run does not matter.
+constexpr uint64_t WidestVector = 64;      ///< Every device's number of lanes divides this.
+constexpr uint64_t NarrowestCpuGroup = 16; ///< A narrower group would make the CPU's driver choose narrow vectors.
+constexpr uint64_t Warp = 32, GpuGroup = 256;
+constexpr uint64_t GpuMaxGroups = 65535; ///< NVIDIA's limit in dimensions 1 and 2.
+
+/// How far work-items may be merged on one kind of device.
+struct MergeLimits {
+  uint64_t laneFactor;          ///< Along the dimension whose neighbours run in neighbouring lanes.
+  uint64_t otherFactor;         ///< Along each other dimension.
+  uint64_t product;             ///< Of all the factors.
+  uint64_t productWithoutLoops; ///< The same for a kernel with no loops, whose copies share less.
+  uint64_t carriedValues;       ///< The registers for what all the copies keep through a loop.
+  uint64_t instructions;        ///< Of the merged kernel, to bound the driver's compile time.
+  uint64_t itemsPerUnit;        ///< The work-items that must remain for each compute unit, to keep it busy.
 };
-constexpr Limits CpuLimits{1, 4, 4, 4, 8, 800, 512}, GpuLimits{4, 8, 32, 8, 48, 1200, 384};
+constexpr MergeLimits CpuLimits{.laneFactor = 1,
+                                .otherFactor = 4,
+                                .product = 4,
+                                .productWithoutLoops = 4,
+                                .carriedValues = 8,
+                                .instructions = 800,
+                                .itemsPerUnit = 512};
+constexpr MergeLimits GpuLimits{.laneFactor = 4,
+                                .otherFactor = 8,
+                                .product = 32,
+                                .productWithoutLoops = 8,
+                                .carriedValues = 48,
+                                .instructions = 1200,
+                                .itemsPerUnit = 384};
 
 uint64_t volume(const Size3 &size) { return size[0] * size[1] * size[2]; }
 
 class Planner {
 public:
   /// `model` is the kernel as it will be in the interior, and `sizes` what there is to divide.
-  Planner(const Launch &launch, Function &model, Size3 sizes, bool isWithinGroup)
+  Planner(const LaunchContext &launch, Function &model, Size3 sizes, MergeScope scope)
       : launch_(launch), limits_(launch.device.kind == Kind::Cpu ? CpuLimits : GpuLimits),
         loops_(canonicalLoops(model)), sizes_(sizes) {
     for (const Block &block : model)
       instructions_ += costOf(block);
-    layout_.isWithinGroup = isWithinGroup;
+    layout_.isWithinGroup = scope == MergeScope::Group;
     for (unsigned dimension = 0; dimension < 3; ++dimension)
-      patterns_.emplace_back(model, loops_, dimension, isWithinGroup);
+      patterns_.emplace_back(model, loops_, dimension, scope);
   }
 
-  Layout plan(const std::optional<Size3> &forced) {
+  GridLayout plan(const std::optional<Size3> &forced) {
     if (launch_.device.kind != Kind::Other && !layout_.isWithinGroup)
       chooseLanes();
     if (forced)
@@ -77,7 +101,7 @@ private:
 
   /// Whether merged lanes should take neighbouring work-items, rather than keep the lanes' addresses neighbours.
   bool goesWide(const AccessPattern &lanes, uint64_t factor) const {
-    return lanes.contiguousBytes() != 0 && lanes.contiguousBytes() < 16 && lanes.staysAligned(factor) &&
+    return lanes.contiguousBytes() != 0 && lanes.contiguousBytes() < WidestAccess && lanes.staysAligned(factor) &&
            (!layout_.isWithinGroup || lanes.loadsSaved(factor) >= WorthMerging);
   }
 
@@ -103,7 +127,7 @@ private:
     for (unsigned dimension = 0; dimension < 3; ++dimension)
       if (uint64_t factor = wanted[dimension]; factor > 1) {
         if (factor <= MaxForcedFactor && isLegal(dimension, factor) &&
-            instructions_ * volume(factors_) * factor <= MaxForcedSize)
+            instructions_ * volume(factors_) * factor <= MaxForcedInstructions)
           factors_[dimension] = factor;
         else
           explainRefusal(dimension, "the factor does not suit the size of the launch or of the kernel");
@@ -114,7 +138,7 @@ private:
   void chooseFactors() {
     unsigned lanes = layout_.laneDimension;
     std::array order{lanes, lanes == 1 ? 0U : 1U, lanes == 2 ? 0U : 2U};
-    // A GPU's group is small, and its warps read local memory best while their rows stay long.
+    // A GPU's warps read local memory best from long rows, so within a group the lanes' dimension is shortened last.
     if (isGpu() && layout_.isWithinGroup)
       std::rotate(order.begin(), order.begin() + 1, order.end());
     for (bool grew = true; std::exchange(grew, false);)
@@ -134,15 +158,17 @@ private:
     bool isLanes = dimension == layout_.laneDimension;
     if (!isLegal(dimension, factor) || factor > (isLanes ? limits_.laneFactor : limits_.otherFactor))
       return false;
-    // A short work-item keeps too few bytes in flight, and spends much of its time being started.
+    // A short work-item has too few loads under way to hide the memory's latency, so wider accesses pay by themselves.
     if (isLanes && pattern.work() <= StreamingWork && pattern.contiguousBytes() != 0 &&
-        pattern.contiguousBytes() * factor <= 16 && (layout_.isWithinGroup || pattern.workInRegions() <= MaxWorkInTurn))
+        pattern.contiguousBytes() * factor <= WidestAccess &&
+        (layout_.isWithinGroup || pattern.workInRegions() <= MaxWorkInTurn))
       return true;
     if (pattern.workInRegions() > MaxWorkInTurn || pattern.loadDensity() < MinLoadDensity)
       return false;
     if (!layout_.isWithinGroup && pattern.accessesGathered(patterns_[layout_.laneDimension]) >= WorthMerging)
       return true;
-    return pattern.loadsSaved(4) >= WorthMerging && pattern.loadsSaved(factor) > pattern.loadsSaved(factor / 2) + 0.02;
+    return pattern.loadsSaved(4) >= WorthMerging &&
+           pattern.loadsSaved(factor) > pattern.loadsSaved(factor / 2) + WorthDoubling;
   }
 
   bool fits(unsigned dimension, uint64_t factor) const {
@@ -172,13 +198,13 @@ private:
     launch_.remark("work-items are not merged along dimension " + std::to_string(dimension) + ": " + reason, location);
   }
 
-  const Launch &launch_;
-  const Limits &limits_;
+  const LaunchContext &launch_;
+  const MergeLimits &limits_;
   Loops loops_;
   uint64_t instructions_ = 0;
   Size3 sizes_, factors_{1, 1, 1};
   std::vector<AccessPattern> patterns_;
-  Layout layout_;
+  GridLayout layout_;
 };
 
 /// A copy of the kernel as it is for these ids, ready for a Planner. It stays in the module until that is pruned.
@@ -204,11 +230,11 @@ void placeTiles(Axis &axis, Range interior, uint64_t alignment) {
 }
 
 /// A group that is a few warps wide, and as square as that allows so that its rows share cached data.
-Size3 gpuGroupFor(const Layout &layout) {
+Size3 gpuGroupFor(const GridLayout &layout) {
   Size3 group{1, 1, 1};
   unsigned lanes = layout.laneDimension;
   auto room = [&](unsigned dimension) { return llvm::PowerOf2Ceil(layout.axes[dimension].physicalSize()); };
-  group[lanes] = std::min<uint64_t>(32, room(lanes));
+  group[lanes] = std::min<uint64_t>(Warp, room(lanes));
   for (unsigned dimension : {lanes == 1 ? 0U : 1U, lanes == 2 ? 0U : 2U})
     group[dimension] = std::min(GpuGroup / volume(group), room(dimension));
   group[lanes] = std::min(group[lanes] * (GpuGroup / volume(group)), room(lanes));
@@ -216,22 +242,23 @@ Size3 gpuGroupFor(const Layout &layout) {
 }
 
 /// Chooses the group size, and pads the grid to whole groups. The CPU's driver cuts up the grid as it likes.
-void fitGroups(const Launch &launch, Layout &layout) {
+void fitGroups(const LaunchContext &launch, GridLayout &layout) {
   Axis &lanes = layout.axes[layout.laneDimension];
   bool isChanged = layout.laneDimension != 0 || !llvm::all_of(layout.axes, std::mem_fn(&Axis::isPlain));
-  bool isAwkward = lanes.physicalSize() > GpuGroup && lanes.physicalSize() % 64 != 0;
+  bool isAwkward = lanes.physicalSize() > GpuGroup && lanes.physicalSize() % WidestVector != 0;
   if (launch.grid.groupSize) {
     layout.groupSize = launch.grid.groupSize;
     std::swap((*layout.groupSize)[0], (*layout.groupSize)[layout.laneDimension]);
   } else if (launch.device.kind == Kind::Cpu) {
-    if (uint64_t whole = std::gcd<uint64_t>(lanes.physicalSize(), 64); whole >= 16) // No vector is then partial.
+    // Groups that divide the row tell the driver that no vector is partial.
+    if (uint64_t whole = std::gcd(lanes.physicalSize(), WidestVector); whole >= NarrowestCpuGroup)
       layout.groupSize.emplace(Size3{1, 1, 1})[layout.laneDimension] = whole;
-    else if (lanes.physicalSize() >= LongRow) // The driver then runs what is left of a row lane by lane, not masked.
-      layout.groupSize = Size3{1, 1, 1};
+    else
+      layout.hasLongRows = lanes.physicalSize() >= LongRow;
   } else if (launch.device.kind == Kind::Nvidia && (isChanged || isAwkward)) {
     layout.groupSize = gpuGroupFor(layout);
   } else if (isAwkward) {
-    lanes.padding = -lanes.physicalSize() % 64;
+    lanes.padding = -lanes.physicalSize() % WidestVector;
   }
   for (unsigned dimension = 0; dimension < 3 && layout.groupSize; ++dimension) {
     Axis &axis = layout.axes[dimension];
@@ -239,9 +266,10 @@ void fitGroups(const Launch &launch, Layout &layout) {
   }
 }
 
-/// In a tree the upper part of a group soon falls idle, yet on a CPU each of its vectors is still taken through every
-/// barrier. Merged into the lowest work-items, its tests are decided and it costs nothing.
-std::optional<Size3> factorsForTree(const Launch &launch) {
+/// In a tree reduction, the upper half of a group has nothing to do after the first step, yet a CPU still takes each of
+/// its vectors through every barrier. If those work-items are merged into the lowest ones, their tests of the local id
+/// become constants and their idle steps disappear.
+std::optional<Size3> factorsForTree(const LaunchContext &launch) {
   constexpr uint64_t WidthLeft = 32, MaxFactor = 8;
   uint64_t width = (*launch.grid.groupSize)[0], factor = std::min(width / WidthLeft, MaxFactor);
   if (launch.device.kind != Kind::Cpu || factor < 2 || width % (factor * WidthLeft) != 0)
@@ -261,12 +289,12 @@ std::optional<Size3> factorsForTree(const Launch &launch) {
 
 } // namespace
 
-Layout planGrid(const Launch &launch, const std::optional<Size3> &forced) {
+GridLayout planGrid(const LaunchContext &launch, const std::optional<Size3> &forced) {
   IdRanges ids = launch.ids();
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     ids.global[dimension] = findInterior(launch, dimension);
-  Planner planner(launch, modelOf(launch.kernel, ids), launch.grid.globalSize, false);
-  Layout layout = planner.plan(forced);
+  Planner planner(launch, modelOf(launch.kernel, ids), launch.grid.globalSize, MergeScope::Grid);
+  GridLayout layout = planner.plan(forced);
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     Axis &axis = layout.axes[dimension];
     auto offset = int64_t(launch.grid.offset[dimension]);
@@ -281,10 +309,10 @@ Layout planGrid(const Launch &launch, const std::optional<Size3> &forced) {
   return layout;
 }
 
-Layout planGroup(const Launch &launch, const std::optional<Size3> &forced) {
+GridLayout planGroup(const LaunchContext &launch, const std::optional<Size3> &forced) {
   Size3 group = *launch.grid.groupSize;
-  Planner planner(launch, modelOf(launch.kernel, launch.ids()), group, true);
-  Layout layout = planner.plan(forced ? forced : factorsForTree(launch));
+  Planner planner(launch, modelOf(launch.kernel, launch.ids()), group, MergeScope::Group);
+  GridLayout layout = planner.plan(forced ? forced : factorsForTree(launch));
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     group[dimension] = layout.axes[dimension].tiles = group[dimension] / layout.axes[dimension].factor;
   layout.groupSize = group;

@@ -8,6 +8,7 @@
 #include "passes/analysis/call_graph.h"
 #include "passes/launch/layout.h"
 #include "passes/sequence.h"
+#include "support/driver_hints.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -23,7 +24,7 @@ constexpr const char *Preparation = "no-alias inline prune promote clean-up rota
 constexpr const char *Finish = "clean-up narrow clean-up hoist unroll narrow clean-up split-offsets narrow clean-up "
                                "number-values hoist number-values convert-ifs dead-code simplify-cfg";
 
-constexpr uint64_t MaxUnrolledSize = 400;
+constexpr uint64_t MaxUnrolledSize = 400; ///< The instructions of a loop after unrolling.
 /// Beyond these, a kernel keeps its layout: the analyses of merging are not linear, and ids would not fit 32 bits.
 constexpr size_t MaxLaidOutSize = 4000;
 constexpr uint64_t MaxLaidOutId = INT32_MAX - 4096;
@@ -60,7 +61,7 @@ void answerQueries(Module &module, const LaunchFacts &facts, const std::optional
           query.replaceAndErase(module.constant(query.type(), *value));
 }
 
-void fixArguments(const Launch &launch, llvm::ArrayRef<ArgumentFacts> arguments) {
+void fixArguments(const LaunchContext &launch, llvm::ArrayRef<ArgumentFacts> arguments) {
   std::vector<std::string> fixed, separate;
   for (auto [parameter, facts] : llvm::zip(launch.kernel.parameters(), arguments)) {
     Type type = parameter->type();
@@ -101,7 +102,7 @@ const char *objectionOf(const Instruction &instruction) {
   return nullptr;
 }
 
-bool mayLayOut(const Launch &launch) {
+bool mayLayOut(const LaunchContext &launch) {
   if (const Instruction *obstacle = findInstruction(launch.kernel, objectionOf)) {
     launch.remark(std::string("work-items are not merged or reordered: ") + objectionOf(*obstacle), obstacle->location);
     return false;
@@ -117,7 +118,7 @@ bool mayLayOut(const Launch &launch) {
   return isSmall;
 }
 
-void explain(const Launch &launch, const Layout &layout) {
+void explain(const LaunchContext &launch, const GridLayout &layout) {
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     const Axis &axis = layout.axes[dimension];
     std::string along = " along dimension " + std::to_string(dimension);
@@ -131,15 +132,17 @@ void explain(const Launch &launch, const Layout &layout) {
   }
 }
 
-std::optional<Layout> layOut(Launch &launch, bool observesGroup, const std::optional<Size3> &forced) {
+std::optional<GridLayout> layOut(LaunchContext &launch, const KernelSummary &summary,
+                                 const std::optional<Size3> &forced) {
+  const bool observesGroup = summary.observesGroup;
   if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
-    return Layout{};
+    return GridLayout{};
   if (!observesGroup)
     trimGrid(launch);
-  // Factors that are asked for speak of the caller's dimensions.
+  // Factors that are asked for refer to the caller's dimensions, so then none may be split.
   if (!observesGroup && !forced && launch.device.kind != Kind::Other)
     unflattenGrid(launch);
-  Layout layout = observesGroup ? planGroup(launch, forced) : planGrid(launch, forced);
+  GridLayout layout = observesGroup ? planGroup(launch, forced) : planGrid(launch, forced);
   prune(launch.kernel.module());
   if (!observesGroup && launch.device.kind == Kind::Cpu)
     planBands(launch, layout);
@@ -149,18 +152,18 @@ std::optional<Layout> layOut(Launch &launch, bool observesGroup, const std::opti
   return isDone ? std::optional(layout) : std::nullopt;
 }
 
-/// Returns the factors by which work-items were merged, or nothing if merging failed and spoilt the kernel.
-std::optional<Size3> optimiseFor(Launch &launch, const LaunchFacts &facts, bool observesGroup,
-                                 const PipelineOptions &options) {
+/// Returns the layout that it applied, or nothing if merging failed and spoilt the kernel.
+std::optional<GridLayout> optimiseFor(LaunchContext &launch, const LaunchFacts &facts, const KernelSummary &summary,
+                                      const PipelineOptions &options) {
   Module &module = launch.kernel.module();
   Diagnostics none; // Only `finalise` can find fault with a module.
   Context context{options, none, InlinePolicy::Thorough, {.full = MaxUnrolledSize}, launch.ids()};
   fixArguments(launch, facts.arguments);
   runSequence(module, Preparation, context);
 
-  std::optional<Layout> layout = Layout{};
+  std::optional<GridLayout> layout = GridLayout{};
   if (facts.globalSize && !options.check && !llvm::is_contained(options.disabled, LayoutStep))
-    runStep(module, LayoutStep, options, [&] { layout = layOut(launch, observesGroup, facts.coarsening); });
+    runStep(module, LayoutStep, options, [&] { layout = layOut(launch, summary, facts.coarsening); });
   if (!layout)
     return std::nullopt;
 
@@ -171,7 +174,7 @@ std::optional<Size3> optimiseFor(Launch &launch, const LaunchFacts &facts, bool 
     runSequence(module, "align", context);
   if (layout->hasBands)
     runStep(module, "bands", options, [&] { cutLoopsIntoBands(launch.kernel); });
-  return Size3{layout->axes[0].factor, layout->axes[1].factor, layout->axes[2].factor};
+  return layout;
 }
 
 } // namespace
@@ -192,25 +195,26 @@ Specialisation specialise(const Function &kernel, const LaunchFacts &facts, cons
   Module &module = *result.module;
   for (const auto &function : module.functions())
     function->isKernel = function->name == kernel.name;
-  Launch launch{*module.findFunction(kernel.name), facts.device,
-                Grid{facts.globalSize.value_or(Size3{}), facts.offset,
-                     kernel.requiredGroupSize ? kernel.requiredGroupSize : facts.groupSize},
-                result.remarks};
+  LaunchContext launch{*module.findFunction(kernel.name), facts.device,
+                       Grid{facts.globalSize.value_or(Size3{}), facts.offset,
+                            kernel.requiredGroupSize ? kernel.requiredGroupSize : facts.groupSize},
+                       result.remarks};
   const bool foldsInexactly = facts.device.kind == Kind::Other;
   if (foldsInexactly)
     markInexactOperands(module);
   answerQueries(module, facts, launch.grid.groupSize);
 
   if (options.optimise) {
-    std::optional<Size3> factors = optimiseFor(launch, facts, summarise(kernel).observesGroup, options);
-    if (!factors) {
+    std::optional<GridLayout> layout = optimiseFor(launch, facts, summarise(kernel), options);
+    if (!layout) {
       LaunchFacts unmerged = facts;
       unmerged.coarsening = Size3{1, 1, 1};
       result = specialise(kernel, unmerged, options);
       result.remarks.push_back({.text = "work-items are not merged: their paths through the kernel are too tangled"});
       return result;
     }
-    result.coarsening = *factors;
+    result.coarsening = {layout->axes[0].factor, layout->axes[1].factor, layout->axes[2].factor};
+    result.driverHint = layout->hasBands ? hints::Bands : layout->hasLongRows ? hints::LongRows : "";
   }
   if (foldsInexactly)
     hideMarkedConstants(module);

@@ -63,6 +63,7 @@ struct Specialisation {
   std::optional<Grid> grid;
   ir::Size3 coarsening{1, 1, 1}; ///< As applied, by dimension before any change places.
   std::vector<Remark> remarks;
+  std::string driverHint; ///< A build flag from support/driver_hints.h, or empty.
 };
 
 /// `kernel` belongs to a module that has been through `optimise` with the same options, and is left unchanged.

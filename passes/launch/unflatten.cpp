@@ -38,7 +38,7 @@ std::vector<Division> divisionsOf(llvm::SmallVector<Value *> ids) {
 }
 
 /// Splits `dimension` into itself and the next.
-bool split(Launch &launch, unsigned dimension) {
+bool split(LaunchContext &launch, unsigned dimension) {
   Grid &grid = launch.grid;
   uint64_t size = grid.globalSize[dimension], length = size;
   if (grid.offset[dimension] != 0 || grid.offset[dimension + 1] != 0 || grid.globalSize[dimension + 1] != 1)
@@ -74,7 +74,7 @@ bool split(Launch &launch, unsigned dimension) {
 
 } // namespace
 
-void unflattenGrid(Launch &launch) {
+void unflattenGrid(LaunchContext &launch) {
   for (unsigned dimension = 0; dimension < 2 && !launch.grid.groupSize && split(launch, dimension); ++dimension) {
     simplify(launch.kernel);
     numberValues(launch.kernel);

@@ -109,7 +109,7 @@ std::unique_ptr<Variant> VariantBuilder::specialised(passes::LaunchFacts facts) 
     passes::PipelineOptions options = compiler::pipelineOptions(parts.timings->watching(parts.options));
     passes::Specialisation result;
     parts.timings->measure("specialise", [&] { result = passes::specialise(*kernel_.function, facts, options); });
-    auto variant = load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(emit(*result.module)));
+    auto variant = load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(emit(*result.module)), result.driverHint);
     variant->grid = result.grid;
     variant->explanation.insert(0, linesOf(result.remarks));
     return variant;
@@ -159,9 +159,11 @@ std::string VariantBuilder::cacheKey(const std::string &facts) {
   return digest(fingerprint_ + facts);
 }
 
-OwnedModule VariantBuilder::createModule(ze_module_format_t format, llvm::StringRef bytes, std::string *report) {
-  ze_module_desc_t description{ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr, format, bytes.size(), bytes.bytes_begin(),
-                               report ? "-explain" : ""};
+OwnedModule VariantBuilder::createModule(ze_module_format_t format, llvm::StringRef bytes, std::string flags,
+                                         std::string *report) {
+  flags += report ? " -explain" : "";
+  ze_module_desc_t description{ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr,      format, bytes.size(),
+                               bytes.bytes_begin(),           flags.c_str()};
   OwnedModule module;
   OwnedLog log;
   ze_result_t result = zeModuleCreate(device_->context(), device_->handle, &description, Into(module), Into(log));
@@ -174,14 +176,16 @@ OwnedModule VariantBuilder::createModule(ze_module_format_t format, llvm::String
   return module;
 }
 
-std::unique_ptr<Variant> VariantBuilder::load(ze_module_format_t format, llvm::StringRef bytes) {
+std::unique_ptr<Variant> VariantBuilder::load(ze_module_format_t format, llvm::StringRef bytes,
+                                              const std::string &flags) {
   std::unique_ptr<Variant> variant;
   kernel_.program.parts.timings->measure(format == ZE_MODULE_FORMAT_NATIVE ? "driver: load" : "driver: compile", [&] {
     // With -explain our driver compiles every kernel at once, which is no loss when there is only this one.
     bool explains = device_->isOurs() && format != ZE_MODULE_FORMAT_NATIVE &&
                     (kernel_.function || kernel_.program.kernels.size() == 1);
     std::string report;
-    variant = std::make_unique<Variant>(kernel_, device_, createModule(format, bytes, explains ? &report : nullptr));
+    variant =
+        std::make_unique<Variant>(kernel_, device_, createModule(format, bytes, flags, explains ? &report : nullptr));
     for (llvm::StringRef line : llvm::split(report, '\n'))
       variant->explanation += line.empty() ? "" : "  " + line.str() + "\n";
   });

@@ -22,8 +22,9 @@ private:
   std::unique_ptr<Variant> cached(const std::string &facts, Compile compile);
   std::string cacheKey(const std::string &facts);
   /// `report` gets what our driver says of the code that it made.
-  OwnedModule createModule(ze_module_format_t format, llvm::StringRef bytes, std::string *report = nullptr);
-  std::unique_ptr<Variant> load(ze_module_format_t format, llvm::StringRef bytes);
+  OwnedModule createModule(ze_module_format_t format, llvm::StringRef bytes, std::string flags = {},
+                           std::string *report = nullptr);
+  std::unique_ptr<Variant> load(ze_module_format_t format, llvm::StringRef bytes, const std::string &flags = {});
   std::unique_ptr<Variant> tryNative(llvm::StringRef bytes);
   Words emit(ir::Module &module) const;
 

@@ -140,7 +140,7 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   prepare(kernel, info, toolchain);
   forgetAliasing(kernel);
 
-  VectorPlan plan{.groupSize = info.requiredGroupSize};
+  VectorPlan plan{.groupSize = info.requiredGroupSize, .hasLongRows = info.hasLongRows};
   EntryLayout &layout = plan.layout;
   placeLocalVariables(kernel, layout);
   layout.yields = yieldInWaitingLoops(kernel, toolchain);
@@ -167,7 +167,7 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   layout.contextBytes = alignTo(layout.contextBytes, layout.contextAlign);
   if (layout.yields)
     plan.remarks.emplace_back("work-items take turns in a loop, where they may wait for each other");
-  else if (!sweeps.isConvergent)
+  else if (!sweeps.isConvergent && !info.hasBands) // The user wrote no barriers in a kernel with bands.
     plan.remarks.emplace_back("barriers cost more: the work-items of a group may not all reach the same ones");
   Function &entry = buildEntry(kernel, sweeps, info, plan);
   removeUnreachableBlocks(entry);

@@ -168,8 +168,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
       shapes = analyse(kernel);
     if (ScalarEdges::isPossible(kernel, plan)) {
       assumesStrides = ScalarEdges::wouldPay(kernel, shapes);
-      // Groups of one are how a producer says that rows are long, and end in a partial vector.
-      if (assumesStrides || (plan.layout.ignoresGroups && plan.groupSize == Size3{1, 1, 1}))
+      if (assumesStrides || (plan.layout.ignoresGroups && plan.hasLongRows))
         edges.emplace(kernel);
     }
   }
