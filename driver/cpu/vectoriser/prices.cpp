@@ -15,7 +15,7 @@ namespace {
 constexpr double ScalarStep = 0.25, VectorStep = 0.35, FloatStep = 0.5, Shuffle = 0.6;
 constexpr double Load = 0.45, Store = 0.7, Division = 5, MathCall = 30, LockedUpdate = 20;
 // For each lane of an access whose lanes are not neighbours.
-constexpr double LaneLoad = 1.3, NativeLaneLoad = 0.7, LaneStore = 1.5;
+constexpr double LaneLoad = 1.3, NativeLaneLoad = 1, LaneStore = 1.5;
 /// What each further lane adds to those, as a share: the more places a vector touches, the fewer stay in the cache.
 constexpr double Crowding = 0.02;
 /// For each lane of an instruction that has no vector form, beyond its scalar price.

@@ -5,8 +5,8 @@ before it, say more:
 
     // LAUNCH: --global 37           the default is 150 work-items
     // EXPECT: a[i] + 1              out[i] for each work-item, in Python, where `a` is `in`
-    // REPORT: vectorised            a part of what the back end says of the kernel at a width of 8
-    // CHOICE: not vectorised        the same, where the back end chooses a width for AVX2
+    // REPORT: vectorised            a part of what the back end says of the kernel for AVX2, at a width of 8
+    // CHOICE: not vectorised        the same, where the back end chooses the width
 """
 
 import math
@@ -53,7 +53,7 @@ def expect_report(path, name, variant, wanted):
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["krnc", path, PRELUDE, "-o", f"{folder}/all.spv"], check=True)
         subprocess.run(["krn-driver-dump", "--cpu", f"{folder}/all.spv", name], check=True, stdout=subprocess.DEVNULL,
-                       env=os.environ | variant | {"KRN_CPU_DUMP": folder})
+                       env=os.environ | variant | {"KRN_CPU_DUMP": folder, "KRN_CPU_TARGET": "avx2"})
         report = Path(folder, f"{name}.txt").read_text()
     if wanted not in report:
         raise AssertionError(f"'{wanted}' is not in the report:\n{report}")
@@ -71,7 +71,7 @@ def check(path, name, notes):
         compare(run(path, name, launch, variant), scalar, variant or "the host's width")
     expect_report(path, name, {"KRN_CPU_WIDTH": "8"}, notes.get("REPORT", "work-items at a time"))
     if "CHOICE" in notes:
-        expect_report(path, name, {"KRN_CPU_TARGET": "avx2"}, notes["CHOICE"])
+        expect_report(path, name, {}, notes["CHOICE"])
 
 
 def main(path):
