@@ -57,6 +57,7 @@ Range Dispatcher::withGroupSize(const Range &range) {
 }
 
 Variant::Lease Dispatcher::choose(const Range &given, std::span<const Operand> arguments, Occasion occasion) {
+  const DelayFork delayFork; // Once here is cheaper than once for each of the locks below.
   const Range range = withGroupSize(given);
   // An awkward size leaves the generic kernel groups of one, and perhaps more of them than the device allows.
   for (unsigned axis = 0; axis < range.global.rank(); ++axis)

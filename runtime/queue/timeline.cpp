@@ -158,10 +158,14 @@ Event Timeline::replay(Events after, const std::shared_ptr<RecordingState> &reco
   return publish(lock, std::move(command), CommandKind::Barrier);
 }
 
-void Timeline::await(Lock &lock, std::shared_ptr<Command> command) {
-  lock.unlock();
-  ze_result_t result = synchronise(*command);
-  lock.lock();
+void Timeline::await(Lock &lock, uint64_t serial) {
+  const std::shared_ptr<Command> command = inFlight(serial); // Another thread may settle it and empty its place.
+  ze_result_t result = query(*command);
+  if (result == ZE_RESULT_NOT_READY) {
+    lock.unlock();
+    result = synchronise(*command);
+    lock.lock();
+  }
   settle(*command, result);
 }
 
@@ -169,7 +173,7 @@ void Timeline::makeRoom(Lock &lock) {
   // Each launch that prints holds a buffer of megabytes, so few of those may be in flight.
   while (next_ - oldest_ == MaxInFlight ||
          (next_ - oldest_ >= MaxPrinting && !inFlight(next_ - MaxPrinting)->resources.printingKernels.empty()))
-    await(lock, inFlight(oldest_));
+    await(lock, oldest_);
 }
 
 std::shared_ptr<Command> Timeline::freshCommand(Lock &lock) {
@@ -253,9 +257,9 @@ void Timeline::settleOne(Command &command, ze_result_t result) {
 
 void Timeline::drain(Lock &lock) {
   if (lastBarrier_ >= oldest_)
-    await(lock, inFlight(*lastBarrier_));
+    await(lock, *lastBarrier_);
   while (oldest_ != next_)
-    await(lock, inFlight(oldest_));
+    await(lock, oldest_);
 }
 
 bool Timeline::hasEnded(Command &command) {
@@ -271,7 +275,7 @@ void Timeline::wait(Command &command) {
   const CallingLoader calling;
   Lock lock = this->lock();
   if (!command.hasEnded)
-    await(lock, inFlight(command.serial));
+    await(lock, command.serial);
   if (command.failure && command.failure == unreported_)
     unreported_ = nullptr;
   if (command.failure)
@@ -284,7 +288,7 @@ void Timeline::waitForAll() {
   const CallingLoader calling;
   Lock lock = this->lock();
   for (uint64_t end = next_; oldest_ < end;)
-    await(lock, inFlight(options_.inOrder ? end - 1 : oldest_));
+    await(lock, options_.inOrder ? end - 1 : oldest_);
   if (unreported_)
     std::rethrow_exception(std::exchange(unreported_, nullptr));
 }

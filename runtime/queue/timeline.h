@@ -59,7 +59,7 @@ private:
   std::shared_ptr<Command> freshCommand(Lock &lock);
   Event publish(Lock &lock, std::shared_ptr<Command> command, CommandKind kind);
   void makeRoom(Lock &lock);
-  void await(Lock &lock, std::shared_ptr<Command> command);
+  void await(Lock &lock, uint64_t serial);
   void settle(Command &command, ze_result_t result);
   void settleOne(Command &command, ze_result_t result);
   void drain(Lock &lock);

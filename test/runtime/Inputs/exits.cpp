@@ -44,7 +44,7 @@ static struct LateUser {
 }
 
 int main(int, char **arguments) {
-  const int count = std::atoi(arguments[1]);
+  const int count = std::stoi(arguments[1]);
   int failed = 0;
   for (int index = 0; index < count; ++index) {
     int status = 0;

@@ -134,7 +134,7 @@ bool finishes(const std::future<void> &work) {
 
 TEST(Threads, ARunningKernelHoldsUpNoUnrelatedLaunch) {
   Queue first(Device::host()), second(Device::host()), unordered(Device::host(), {.inOrder = false});
-  for (auto [running, other] : {std::pair(first, second), {unordered, unordered}}) {
+  for (const auto &[running, other] : {std::pair(first, second), {unordered, unordered}}) {
     std::future<void> launch;
     RunningKernel kernel(running);
     launch = std::async(std::launch::async, [&, queue = other] { kernel.release(queue); });
