@@ -128,8 +128,8 @@ void checkRange(const KernelInfo &kernel, const DeviceInfo &device, const Range 
   for (unsigned axis = 0; axis < range.global.rank(); ++axis) {
     if (int64_t(range.global[axis]) < 0 || __builtin_mul_overflow(items, range.global[axis], &items))
       refuse("the global size is negative or too large");
-    if (range.offset[axis] > UINT32_MAX)
-      refuse("an offset must be from 0 to 4294967295, which is all that Level Zero takes");
+    if (range.offset[axis] > UINT64_MAX - range.global[axis])
+      refuse("an offset must be at least 0, and leave room for the global size within 64 bits");
   }
   checkGroup(kernel, device, range);
 }

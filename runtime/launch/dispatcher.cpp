@@ -63,14 +63,18 @@ Variant::Lease Dispatcher::choose(const Range &given, std::span<const Operand> a
   for (unsigned axis = 0; axis < range.global.rank(); ++axis)
     if (range.global[axis] > device->info.maxGroupCount[axis])
       occasion = Occasion::Pressing;
-  const unsigned dimensions = kernel_.summary().usesWorkDim ? range.global.rank() : 0;
+  Untold untold{kernel_.summary().usesWorkDim ? range.global.rank() : 0};
+  const auto [x, y, z] = range.offset.padded(0);
+  untold.farOffset = {x >> 32 << 32, y >> 32 << 32, z >> 32 << 32};
+  if (untold.isFar())
+    return generic(untold).lease(range.from({uint32_t(x), uint32_t(y), uint32_t(z)}));
 
   std::unique_lock lock(mutex_);
   Policy::Case *chosen = policy_->decide(range, arguments, occasion);
-  Variant *ready = chosen ? chosen->variant : generic_[dimensions];
+  Variant *ready = chosen ? chosen->variant : generic_[untold];
   lock.unlock();
   if (!chosen)
-    return (ready ? *ready : generic(dimensions)).lease(range);
+    return (ready ? *ready : generic(untold)).lease(range);
 
   if (Variant *variant = ready ? ready : specialised(*chosen)) {
     try {
@@ -79,7 +83,7 @@ Variant::Lease Dispatcher::choose(const Range &given, std::span<const Operand> a
       giveUp(*chosen, error);
     }
   }
-  return generic(dimensions).lease(range);
+  return generic(untold).lease(range);
 }
 
 /// Null if it cannot be built.
@@ -108,22 +112,23 @@ void Dispatcher::giveUp(Policy::Case &chosen, const std::exception &reason) {
                         reason.what() + "\n");
 }
 
-Variant &Dispatcher::generic(unsigned dimensions) {
+Variant &Dispatcher::generic(const Untold &untold) {
   const Compiling compiling;
   std::lock_guard building(buildingGeneric_);
-  if (std::lock_guard lock(mutex_); generic_[dimensions])
-    return *generic_[dimensions];
-  std::unique_ptr<Variant> variant = builder_.generic(dimensions);
+  if (std::lock_guard lock(mutex_); generic_[untold])
+    return *generic_[untold];
+  std::unique_ptr<Variant> variant = builder_.generic(untold);
 
   std::lock_guard lock(mutex_);
   const char *reason = !kernel_.function         ? "the program is SPIR-V"
                        : kernel_.usesVariables() ? "it shares the program's variables with other launches"
                        : kernel_.program.parts.specialise == Specialise::Off ? "specialisation is off"
+                       : untold.isFar()                                      ? "the offset has more than 32 bits"
                        : !failures_.empty()                                  ? "specialising it failed"
                        : policy_->isFull()                                   ? "the kernel has too many variants"
                                            : "the launch is short, and has not recurred";
   variant->explanation.insert(0, std::string("not specialised, because ") + reason + "\n");
-  return *(generic_[dimensions] = variants_.emplace_back(std::move(variant)).get());
+  return *(generic_[untold] = variants_.emplace_back(std::move(variant)).get());
 }
 
 std::unique_ptr<Variant> Dispatcher::buildSpecialised(passes::LaunchFacts facts) {

@@ -19,6 +19,7 @@ public:
   Geometry prepare(const Range &range, std::span<const Operand> arguments);
   /// From now on every launch is specialised, with `tuning` in place of any stored one. No launch may be under way.
   void impose(const Tuning &tuning);
+  uint32_t subGroupSize() { return generic({}).subGroupSize; }
   std::string explain() override;
 
 private:
@@ -27,7 +28,7 @@ private:
   Variant::Lease choose(const Range &given, std::span<const Operand> arguments, Occasion occasion);
   Variant *specialised(Policy::Case &chosen);
   void giveUp(Policy::Case &chosen, const std::exception &reason);
-  Variant &generic(unsigned dimensions);
+  Variant &generic(const Untold &untold);
   std::unique_ptr<Variant> buildSpecialised(passes::LaunchFacts facts);
 
   KernelState &kernel_;
@@ -38,7 +39,7 @@ private:
 
   ForkSafeMutex mutex_; // Guards what follows, and is never held while compiling or launching.
   std::optional<Policy> policy_;
-  std::array<Variant *, 4> generic_{}; // by what get_work_dim gives; the first if the kernel does not ask
+  std::map<Untold, Variant *> generic_;
   std::vector<std::unique_ptr<Variant>> variants_;
   std::vector<std::string> failures_;
 };

@@ -5,6 +5,8 @@
 #include "runtime/memory/memory.h"
 #include "runtime/queue/timeline.h"
 
+#include <krn/capabilities.h>
+
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallVector.h>
 
@@ -120,6 +122,10 @@ Event Queue::launchList(const Kernel &kernel, const Range &range, std::span<cons
         (!device->info.usesHostArrays || array.begin() % alignmentOf(state->info.parameters[index]) != 0))
       return launchOnCopies(*this, Access::make<Kernel>(state), range, arguments, operands);
   return Dispatcher::of(*state, device).launch(*state_, after_, state, range, operands);
+}
+
+uint32_t subGroupSize(const Kernel &kernel, const Device &device) {
+  return Dispatcher::of(*kernelFor(Access::state(kernel), Access::state(device)), Access::state(device)).subGroupSize();
 }
 
 Size Queue::prepare(const Kernel &kernel, const Range &range, std::span<const Argument> arguments) const {

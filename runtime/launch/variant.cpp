@@ -15,6 +15,7 @@ Variant::Variant(KernelState &kernel, std::shared_ptr<DeviceState> device, Share
   KRN_ZE(zeKernelGetProperties, addInstance().handle.get(), &properties);
   canFail_ = properties.numKernelArgs > kernel_.parameters.size();
   localBytes_ = properties.localMemSize;
+  subGroupSize = properties.maxSubgroupSize;
 }
 
 Variant::Instance &Variant::addInstance() {

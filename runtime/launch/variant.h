@@ -49,6 +49,7 @@ public:
 
   std::optional<passes::Grid> grid; ///< What is launched in place of the caller's range.
   std::string explanation;
+  uint32_t subGroupSize = 0;
 
 private:
   struct Instance {

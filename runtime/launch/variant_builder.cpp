@@ -7,7 +7,9 @@
 #include "codegen/spirv_tools.h"
 #include "ir/clone.h"
 #include "ir/text.h"
+#include "passes/launch/far_offset.h"
 #include "passes/lowering/passes.h"
+#include "runtime/launch/checks.h"
 #include "support/build_id.h"
 #include "support/fields.h"
 
@@ -78,8 +80,12 @@ void decode(FieldReader &fields, Variant &variant) {
 
 } // namespace
 
-std::unique_ptr<Variant> VariantBuilder::generic(unsigned dimensions) {
+std::unique_ptr<Variant> VariantBuilder::generic(const Untold &untold) {
   const ProgramParts &parts = kernel_.program.parts;
+  if (untold.isFar() && (!parts.ir || kernel_.usesVariables()))
+    throw Error("kernel '" + kernel_.info.name +
+                "': an offset must be below 2^32 in a program that is SPIR-V, and in a kernel that uses program-scope "
+                "variables");
   if (kernel_.usesVariables()) {
     SharedModule module = kernel_.program.moduleWithVariables(device_, [&] {
       return createModule(ZE_MODULE_FORMAT_IL_SPIRV,
@@ -88,16 +94,19 @@ std::unique_ptr<Variant> VariantBuilder::generic(unsigned dimensions) {
     return std::make_unique<Variant>(kernel_, device_, std::move(module));
   }
   for (const NativeBinary &native : parts.natives)
-    if (dimensions == 0 && (native.vendorId == 0 || native.vendorId == device_->info.vendorId))
+    if (untold == Untold() && (native.vendorId == 0 || native.vendorId == device_->info.vendorId))
       if (auto variant = tryNative(native.bytes)) {
         variant->explanation = "  native code compiled ahead of time\n";
         return variant;
       }
 
-  return cached("generic " + std::to_string(dimensions), [&] {
-    Words words = parts.ir ? emit(*ir::cloneModule(*parts.ir, kernel_.function)) : parts.spirv;
-    if (dimensions)
-      words = codegen::withWorkDim(words, dimensions);
+  return cached("generic " + std::to_string(untold.dimensions) + " from " + describeSize(untold.farOffset), [&] {
+    std::unique_ptr<ir::Module> module = parts.ir ? ir::cloneModule(*parts.ir, kernel_.function) : nullptr;
+    if (untold.isFar())
+      passes::addToGlobalIds(*module, untold.farOffset);
+    Words words = module ? emit(*module) : parts.spirv;
+    if (untold.dimensions)
+      words = codegen::withWorkDim(words, untold.dimensions);
     return load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(words));
   });
 }

@@ -8,13 +8,21 @@
 
 namespace krn::runtime {
 
+/// What even a generic variant has to know of a launch, because Level Zero cannot tell it.
+struct Untold {
+  unsigned dimensions = 0; ///< 0 will do if the kernel does not ask.
+  ir::Size3 farOffset{};   ///< The global offset without its lowest 32 bits.
+
+  bool isFar() const { return farOffset != ir::Size3{}; }
+  auto operator<=>(const Untold &) const = default;
+};
+
 class VariantBuilder {
 public:
   VariantBuilder(KernelState &kernel, std::shared_ptr<DeviceState> device)
       : kernel_(kernel), device_(std::move(device)) {}
 
-  /// Right for any launch of that many dimensions; 0 will do if the kernel does not ask.
-  std::unique_ptr<Variant> generic(unsigned dimensions);
+  std::unique_ptr<Variant> generic(const Untold &untold);
   std::unique_ptr<Variant> specialised(passes::LaunchFacts facts);
 
 private:

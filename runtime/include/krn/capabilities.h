@@ -47,4 +47,7 @@ struct KRN_API KernelLimits {
   uint64_t privateBytes = 0;  ///< Of each work-item's arrays and structs that stay in memory.
 };
 
+/// Only the driver knows this, so asking compiles the kernel.
+KRN_API uint32_t subGroupSize(const Kernel &kernel, const Device &device);
+
 } // namespace krn

@@ -164,7 +164,7 @@ TEST(Ranges, SayWhyTheyCannotWork) {
   EXPECT_REFUSED(Error, queue.launch(empty, Range{8}.inGroupsOf({0})), "is empty");
   EXPECT_REFUSED(Error, queue.launch(empty, Range{8}.inGroupsOf({2, 2})), "more dimensions");
   EXPECT_REFUSED(Error, queue.launch(empty, {-1}), "negative");
-  EXPECT_REFUSED(Error, queue.launch(empty, Range{1}.from({1ULL << 32})), "an offset must be");
+  EXPECT_REFUSED(Error, queue.launch(empty, Range{1}.from({-1})), "an offset must be");
 }
 
 TEST(Ranges, OfAnySizeRunEachWorkItemOnce) {
