@@ -30,6 +30,7 @@ struct Request {
           void *data)
       : devices(count ? Devices() : all), options(options ? options : ""), flags(this->options), notify(notify),
         data(data) {
+    hidesArguments = options && !std::strstr(options, "-cl-kernel-arg-info");
     requireList(count, handles);
     require(notify || !data, CL_INVALID_VALUE);
     for (cl_device_id handle : std::span(handles, count)) {
@@ -43,6 +44,8 @@ struct Request {
   std::string options, flags; ///< As given, and what the compiler gets.
   Notify notify;
   void *data;
+  /// The specification describes a kernel's arguments only on request. Programs that give no options expect it anyway.
+  bool hidesArguments;
 };
 
 /// Makes the binary or the executable of `build`, which has only the binary that the program was made from, if any.
@@ -82,6 +85,7 @@ cl_int run(const Step &step, ProgramObject &program, const Request &request, con
     Build &build = program.buildFor(device);
     build.status = CL_BUILD_IN_PROGRESS;
     build.options = request.options;
+    build.hidesArguments = program.origin == Origin::Source && request.hidesArguments;
     build.executable.reset();
     if (program.origin != Origin::Binaries)
       build.binary.reset();

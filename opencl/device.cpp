@@ -12,8 +12,8 @@
 namespace krn::opencl {
 namespace {
 
-/// SPIR-V allows a function 255 parameters, so no kind of argument can promise more than a share of those.
-constexpr cl_uint MostArgumentsOfAKind = 128;
+/// SPIR-V allows a function 255 parameters, and one may be libkrn's. Structs can take more bytes than we report.
+constexpr cl_uint MostArguments = 254, MostArgumentsOfAKind = 128;
 /// `constant` buffers are ordinary memory. Programs fill whatever this says, so it is modest.
 constexpr cl_ulong ConstantBufferBytes = 64 << 20;
 
@@ -54,10 +54,10 @@ std::optional<Answer> execution(const DeviceObject &device, cl_device_info name)
   case CL_DEVICE_MAX_WORK_ITEM_SIZES: return std::vector<size_t>(info.maxGroupSize.begin(), info.maxGroupSize.end());
   case CL_DEVICE_MAX_WORK_GROUP_SIZE: return size_t{info.maxGroupItems};
   case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return size_t{info.simdWidth};
-  case CL_DEVICE_MAX_NUM_SUB_GROUPS: // on the CPU, each row of a group starts a new one
+  case CL_DEVICE_MAX_NUM_SUB_GROUPS: // a kernel that is not vectorised has sub-groups of one
     return cl_uint{info.maxGroupItems / (device.isHost() || subGroups.empty() ? 1 : std::ranges::min(subGroups))};
   case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return !device.isHost();
-  case CL_DEVICE_MAX_PARAMETER_SIZE: return size_t{device.capabilities.argumentBytes};
+  case CL_DEVICE_MAX_PARAMETER_SIZE: return size_t{std::min(device.capabilities.argumentBytes, MostArguments * 8)};
   case CL_DEVICE_PRINTF_BUFFER_SIZE: return size_t{device.capabilities.printfBytes};
   case CL_DEVICE_EXECUTION_CAPABILITIES: return cl_device_exec_capabilities{CL_EXEC_KERNEL};
   case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return QueueProperties;
@@ -113,9 +113,10 @@ std::optional<Answer> images(const DeviceObject &device, cl_device_info name) {
   }
 }
 
+/// A kernel can name a rounding mode only in a conversion, and there it has them all.
 cl_device_fp_config floatConfig(Capabilities::Floats floats) {
-  return CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | (floats.hasSubnormals ? CL_FP_DENORM : 0) |
-         (floats.hasFusedMultiplyAdd ? CL_FP_FMA : 0);
+  return CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF |
+         (floats.hasSubnormals ? CL_FP_DENORM : 0) | (floats.hasFusedMultiplyAdd ? CL_FP_FMA : 0);
 }
 
 std::optional<Answer> numbers(const DeviceObject &device, cl_device_info name) {

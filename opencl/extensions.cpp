@@ -40,7 +40,7 @@ Names platformExtensions() {
   return names;
 }
 
-Offer::Offer(const Capabilities &capabilities) {
+Offer::Offer(const Capabilities &capabilities) : macros{"__OPENCL_VERSION__=300"} {
   for (const auto &[name, major] : capabilities.extensions)
     if (name.starts_with("__opencl_c_"))
       features.push_back(named(name, CL_MAKE_VERSION(3, 0, 0)));

@@ -23,7 +23,7 @@ struct Offer {
   bool has(std::string_view name) const;
 
   Names extensions, features;
-  /// For the extensions that the compiler knows nothing of, but that a kernel may test for.
+  /// For what the compiler knows nothing of, but a kernel may test for.
   std::vector<std::string> macros;
 };
 

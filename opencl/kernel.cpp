@@ -27,7 +27,7 @@ std::vector<KernelObject::Code> codesOf(const ProgramObject &program, const std:
     const auto found = std::ranges::find_if(kernels, [&](const Kernel &kernel) { return kernel.info().name == name; });
     isEverywhere &= found != kernels.end() && (codes.empty() || haveSameParameters(*found, codes.front().kernel));
     if (DeviceObject *device = program.devices[index]; found != kernels.end())
-      codes.push_back({device, *found, KernelLimits::of(*found, device->device)});
+      codes.push_back({device, *found, KernelLimits::of(*found, device->device), program.builds[index].hidesArguments});
   }
   require(!codes.empty(), CL_INVALID_KERNEL_NAME);
   require(isEverywhere, CL_INVALID_KERNEL_DEFINITION);
@@ -110,10 +110,7 @@ void setArgument(cl_kernel handle, cl_uint index, size_t size, const void *value
     require(size != 0, CL_INVALID_ARG_SIZE);
     argument.localBytes = size;
     break;
-  case Kind::Sampler:
-    require(value, CL_INVALID_ARG_VALUE);
-    argument.sampler = checkedSampler(context, handleAt<cl_sampler>(size, value));
-    break;
+  case Kind::Sampler: argument.sampler = checkedSampler(context, handleAt<cl_sampler>(size, value)); break;
   default:
     require(value || parameter.kind != Kind::Image, CL_INVALID_ARG_VALUE);
     if (cl_mem memory = handleAt<cl_mem>(size, value); memory || parameter.kind == Kind::Image)

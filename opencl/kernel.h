@@ -21,6 +21,7 @@ public:
     DeviceObject *device;
     Kernel kernel;
     KernelLimits limits;
+    bool hidesArguments;
   };
 
   KernelObject(Ref<ProgramObject> program, std::vector<Code> codes);

@@ -48,6 +48,7 @@ cl_kernel_arg_type_qualifier typeQualifier(const ParameterInfo &parameter) {
 Answer argumentInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name) {
   const KernelObject &kernel = KernelObject::of(handle);
   require(index < kernel.arguments.size(), CL_INVALID_ARG_INDEX);
+  require(!kernel.codes.front().hidesArguments, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
   const ParameterInfo &parameter = kernel.info().parameters[index];
   switch (name) {
   case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return addressQualifier(parameter);
@@ -75,17 +76,15 @@ Answer groupInfo(cl_kernel handle, cl_device_id device, cl_kernel_work_group_inf
 }
 
 size_t subGroupCount(const KernelObject::Code &code, const Box &group) {
-  const size_t lanes = code.limits.groupMultiple;
-  const size_t rows = group[1] * group[2];
-  // On the CPU each row of a group starts a new sub-group.
-  return code.device->isHost() ? (group[0] + lanes - 1) / lanes * rows : (group[0] * rows + lanes - 1) / lanes;
+  const size_t lanes = subGroupSize(code.kernel, code.device->device);
+  return (group[0] * group[1] * group[2] + lanes - 1) / lanes;
 }
 
 /// A group with that many sub-groups, or zeros if there is none.
 Box groupWith(const KernelObject::Code &code, size_t count) {
   if (const Size required = code.kernel.info().requiredGroupSize; required.rank())
     return subGroupCount(code, required.padded()) == count ? required.padded() : Box{};
-  const size_t lanes = code.limits.groupMultiple;
+  const size_t lanes = subGroupSize(code.kernel, code.device->device);
   return count != 0 && count <= code.limits.maxGroupItems / lanes ? Box{count * lanes, 1, 1} : Box{};
 }
 
@@ -102,7 +101,8 @@ void subGroupInfo(cl_kernel handle, cl_device_id device, cl_kernel_sub_group_inf
   };
   auto answer = [&]() -> Answer {
     switch (name) {
-    case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return given(3), size_t{code.limits.groupMultiple};
+    case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
+      return given(3), size_t{subGroupSize(code.kernel, code.device->device)};
     case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return subGroupCount(code, given(3));
     case CL_KERNEL_MAX_NUM_SUB_GROUPS: return subGroupCount(code, {code.limits.maxGroupItems, 1, 1});
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return size_t{0};

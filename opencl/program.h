@@ -11,6 +11,7 @@ namespace krn::opencl {
 struct Build {
   cl_build_status status = CL_BUILD_NONE;
   std::string options, log;
+  bool hidesArguments = false;
   std::optional<Binary> binary; ///< Of an executable, only once the program has asked for it.
   std::optional<Program> executable;
 };

@@ -3,7 +3,7 @@ option(KRN_FUZZ "Build the fuzzers" OFF)
 
 # Without the option they are only compiled, so that they keep up with the code that they test.
 add_custom_target(fuzzers)
-foreach(name source ir npy container cache)
+foreach(name source ir npy container binary cache)
   if(KRN_FUZZ)
     add_executable(${name}-fuzzer ${name}_fuzzer.cpp)
     target_link_options(${name}-fuzzer PRIVATE -fsanitize=fuzzer)
