@@ -33,6 +33,7 @@ struct LaunchRequest {
   Size3 groupCount{1, 1, 1}, groupSize{1, 1, 1}, globalOffset{};
   std::vector<std::byte> arguments; ///< Laid out as KernelInfo::parameters says.
   uint64_t argumentLocalBytes = 0;  ///< The local memory that the arguments ask for, together.
+  void *variables = nullptr;        ///< The block of the program's variables.
 };
 
 /// A kernel in native code, loaded on one device. Safe to use from several threads.

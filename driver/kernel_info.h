@@ -15,6 +15,10 @@ using Size3 = std::array<uint32_t, 3>;
 enum AddressSpace : unsigned { PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace, GenericSpace };
 
 inline constexpr uint32_t MaxArgumentBytes = 4096, MaxAlignment = 65536;
+/// The local memory that work-group functions take: 8 bytes for each sub-group of 8 in a GPU's largest group.
+inline constexpr uint64_t GroupScratchBytes = 1024;
+/// The sizes of sub-group that a kernel may require, on every device.
+inline constexpr std::array<uint32_t, 3> SubGroupSizes{8, 16, 32};
 
 /// A parameter, and its place in the block of bytes that holds a launch's arguments.
 struct ParameterInfo {
@@ -36,6 +40,7 @@ struct KernelInfo {
   std::optional<Size3> requiredGroupSize;
   uint64_t localBytes = 0; ///< Of its local variables; those of a launch's arguments come on top.
   bool usesPrintf = false;
+  bool usesVariables = false;                 ///< Those that the program's kernels share.
   uint32_t requiredSubGroupSize = 0;          ///< 0 if it asks for none, or cannot tell the difference.
   bool hasLongRows = false, hasBands = false; ///< From support/driver_hints.h. A native binary does not keep them.
 };

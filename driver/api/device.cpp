@@ -55,15 +55,18 @@ void getComputeProperties(ze_device_handle_t device, ze_device_compute_propertie
   properties.maxGroupCountY = info.maxGroupCount[1];
   properties.maxGroupCountZ = info.maxGroupCount[2];
   properties.maxSharedLocalMemory = info.maxLocalBytes;
-  properties.numSubGroupSizes = 1;
-  properties.subGroupSizes[0] = info.simdWidth;
+  properties.subGroupSizes[properties.numSubGroupSizes++] = info.simdWidth; // What a kernel gets unless it asks.
+  for (const uint32_t size : SubGroupSizes)
+    if (size != info.simdWidth)
+      properties.subGroupSizes[properties.numSubGroupSizes++] = size;
 }
 
 void getModuleProperties(ze_device_handle_t device, ze_device_module_properties_t *out) {
   const DeviceInfo &info = infoOf(device);
   ze_device_module_properties_t &properties = cleared(out);
   properties.spirvVersionSupported = ZE_MAKE_VERSION(1, 4);
-  properties.flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS;
+  properties.flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS |
+                     ZE_DEVICE_MODULE_FLAG_DP4A;
   properties.fp16flags = properties.fp32flags = properties.fp64flags =
       ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST | ZE_DEVICE_FP_FLAG_FMA;
   properties.maxArgumentsSize = info.maxArgumentBytes;

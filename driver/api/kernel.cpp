@@ -41,7 +41,7 @@ void setGlobalOffset(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t
 
 void suggestGroupSize(ze_kernel_handle_t kernel, uint32_t globalX, uint32_t globalY, uint32_t globalZ, uint32_t *x,
                       uint32_t *y, uint32_t *z) {
-  const auto &[info, native] = *Kernel::of(kernel).loaded();
+  const auto &[info, native, variables] = *Kernel::of(kernel).loaded();
   require(globalX != 0 && globalY != 0 && globalZ != 0, ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION,
           "a global size cannot be zero");
   const Size3 size =
@@ -62,7 +62,7 @@ void getIndirectAccess(ze_kernel_handle_t kernel, ze_kernel_indirect_access_flag
 
 void getProperties(ze_kernel_handle_t handle, ze_kernel_properties_t *out) {
   const Kernel &kernel = Kernel::of(handle);
-  const auto &[info, native] = *kernel.loaded();
+  const auto &[info, native, variables] = *kernel.loaded();
   ze_kernel_properties_t &properties = cleared(out);
   const Size3 required = info.requiredGroupSize.value_or(Size3{});
   properties.numKernelArgs = info.parameters.size();
@@ -94,6 +94,7 @@ Kernel::Kernel(Module &module, std::string_view name)
   if (required != 0 && required != actual)
     refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ATTRIBUTE_VALUE,
            "it requires sub-groups of " + std::to_string(required) + ", but would get " + std::to_string(actual));
+  launch_.variables = loaded_->variables.get();
   launch_.arguments.resize(loaded_->info.argumentBytes);
   if (loaded_->info.requiredGroupSize)
     setGroupSize(*loaded_->info.requiredGroupSize);

@@ -8,6 +8,7 @@
 #include "support/exit.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Endian.h>
 
 namespace krn::driver::api {
 namespace {
@@ -141,6 +142,27 @@ const Program &Module::program() {
   return *program_;
 }
 
+/// Gives them their memory and their initial values, at the first call.
+std::shared_ptr<void> Module::variables() {
+  const std::lock_guard lock(variablesMutex_);
+  if (variables_)
+    return variables_;
+  const VariableBlock &block = program().variables();
+  Device &device = *device_.backEnd;
+  std::shared_ptr<void> memory(device.allocate(MemoryKind::Device, block.bytes, block.align),
+                               [&device](void *start) { device.free(MemoryKind::Device, start); });
+  std::string initial = block.initial;
+  for (const uint64_t place : block.pointers) {
+    using namespace llvm::support::endian;
+    write64le(&initial[place], read64le(&initial[place]) + reinterpret_cast<uintptr_t>(memory.get()));
+  }
+  const std::unique_ptr<Stream> stream = device.createStream();
+  stream->fill(memory.get(), std::array{std::byte{}}, block.bytes);
+  stream->copy(memory.get(), initial.data(), {.width = initial.size()});
+  stream->mark(Timing::Off)->wait(std::chrono::nanoseconds::max());
+  return variables_ = memory;
+}
+
 /// The caller holds the slot's mutex.
 const NativeBinary::Kernel &Module::compiled(size_t index) {
   NativeBinary::Kernel &kernel = (*binary_.kernels)[index];
@@ -165,7 +187,8 @@ std::shared_ptr<const LoadedKernel> Module::load(std::string_view name) {
     if (!slots_[i].loaded) {
       requireLocalMemory(device_, (*binary_.kernels)[i].info, 0);
       const auto &[info, code] = compiled(i);
-      slots_[i].loaded = std::make_shared<LoadedKernel>(LoadedKernel{info, device_.backEnd->load(info, code)});
+      slots_[i].loaded = std::make_shared<LoadedKernel>(
+          LoadedKernel{info, device_.backEnd->load(info, code), info.usesVariables ? variables() : nullptr});
     }
     return slots_[i].loaded;
   }

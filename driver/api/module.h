@@ -11,6 +11,7 @@ namespace krn::driver::api {
 struct LoadedKernel {
   KernelInfo info;
   std::unique_ptr<NativeKernel> native;
+  std::shared_ptr<void> variables; ///< Null unless it uses them.
 };
 
 class Module : public Handled<Module, ze_module_handle_t> {
@@ -40,6 +41,7 @@ private:
   };
 
   const Program &program();
+  std::shared_ptr<void> variables();
   const NativeBinary::Kernel &compiled(size_t index);
   NativeBinary snapshot();
   std::string encode();
@@ -47,8 +49,9 @@ private:
   DeviceObject &device_;
   NativeBinary binary_;
   std::vector<Slot> slots_;
-  ForkSafeMutex programMutex_, encodingMutex_;
+  ForkSafeMutex programMutex_, variablesMutex_, encodingMutex_;
   std::unique_ptr<const Program> program_; ///< Null while a native binary has all that was asked for.
+  std::shared_ptr<void> variables_;
   std::string encoding_;
 };
 

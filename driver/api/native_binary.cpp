@@ -22,7 +22,8 @@ void write(FieldWriter &to, const NativeBinary::Kernel &kernel) {
     to << uint64_t(parameter.kind) << parameter.offset << parameter.size << parameter.align;
   for (const uint64_t size : info.requiredGroupSize.value_or(Size3{}))
     to << size;
-  to << info.argumentBytes << info.localBytes << info.usesPrintf << info.requiredSubGroupSize << kernel.code;
+  to << info.argumentBytes << info.localBytes << info.usesPrintf << info.usesVariables << info.requiredSubGroupSize
+     << kernel.code;
 }
 
 NativeBinary::Kernel readKernel(FieldReader &from) {
@@ -39,6 +40,7 @@ NativeBinary::Kernel readKernel(FieldReader &from) {
   info.argumentBytes = from.number();
   info.localBytes = from.number();
   info.usesPrintf = from.number();
+  info.usesVariables = from.number();
   info.requiredSubGroupSize = from.number();
   return {std::move(info), from.text().str()};
 }

@@ -4,8 +4,11 @@
 
 #include "driver/builtins/call.h"
 #include "driver/builtins/library.h"
+#include "driver/builtins/primitives.h"
 #include "driver/error.h"
+#include "driver/llvm/constants.h"
 #include "driver/spirv/source_lines.h"
+#include "driver/spirv/variables.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -32,7 +35,8 @@ std::optional<BuiltinName> parseName(StringRef symbol) {
 
 const Builtin &findBuiltin(StringRef name) {
   for (auto table : {workItemBuiltins, floatBuiltins, integerBuiltins, synchronisationBuiltins, conversionBuiltins,
-                     vectorBuiltins, subGroupBuiltins, imageBuiltins, printfBuiltins})
+                     vectorBuiltins, groupBuiltins, subGroupBuiltins, ballotBuiltins, pointerBuiltins,
+                     dotProductBuiltins, imageBuiltins, printfBuiltins})
     for (const Builtin &builtin : table())
       if (builtin.name == std::string_view(name))
         return builtin;
@@ -80,6 +84,27 @@ void replaceBuiltins(Module &module, Target target) {
   }
 }
 
+/// Replaces each variable of the program by its place in their block.
+void placeProgramVariables(Module &module, Target target) {
+  for (GlobalVariable &variable : make_early_inc_range(module.globals())) {
+    const MDNode *offset = variable.getMetadata(spirv::OffsetMetadata);
+    if (!offset)
+      continue;
+    expandUsers(&variable);
+    variable.removeDeadConstantUsers();
+    while (!variable.use_empty()) {
+      Function *function = cast<Instruction>(variable.user_back())->getFunction();
+      Call call(function->getEntryBlock().front(), {}, target);
+      Value *block = call.query(primitive::Variables, call.getPtrTy(GlobalSpace));
+      Value *place = call.CreateInBoundsGEP(call.getInt8Ty(), block, mdconst::extract<Constant>(offset->getOperand(0)));
+      variable.replaceUsesWithIf(call.CreateAddrSpaceCast(place, variable.getType()), [&](const Use &use) {
+        return cast<Instruction>(use.getUser())->getFunction() == function;
+      });
+    }
+    variable.eraseFromParent();
+  }
+}
+
 void allowInlining(Function &function) {
   function.removeFnAttr(Attribute::OptimizeNone);
   function.removeFnAttr(Attribute::NoInline);
@@ -120,6 +145,7 @@ void lowerBuiltins(Function &kernel, Target target) {
   for (Function &function : module)
     allowInlining(function);
   replaceBuiltins(module, target);
+  placeProgramVariables(module, target);
   linkLibrary(module, target);
   unifyLinkage(kernel);
   for (Function &function : module)

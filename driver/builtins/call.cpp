@@ -4,6 +4,7 @@
 #include "driver/error.h"
 
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace krn::driver::builtins {
 
@@ -122,6 +123,13 @@ void Call::loop(State &state, function_ref<Value *(const State &)> condition, fu
     cast<PHINode>(phi)->addIncoming(value, GetInsertBlock());
   CreateBr(header);
   SetInsertPoint(&after->front());
+}
+
+void Call::storeIf(Value *condition, Value *value, Value *place) {
+  Instruction *next = &*GetInsertPoint();
+  SetInsertPoint(SplitBlockAndInsertIfThen(condition, next, false));
+  CreateStore(value, place);
+  SetInsertPoint(next);
 }
 
 Value *Call::bitsOf(Value *value) {

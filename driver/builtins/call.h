@@ -52,9 +52,11 @@ public:
   Value *overload(const llvm::Twine &function, Type *result, llvm::ArrayRef<Value *> arguments);
 
   /// Emits `while (condition(state)) state = step(state)`, and leaves the last values in `state`.
-  using State = llvm::SmallVector<Value *, 2>;
+  using State = llvm::SmallVector<Value *, 3>;
   void loop(State &state, llvm::function_ref<Value *(const State &)> condition,
             llvm::function_ref<State(const State &)> step);
+
+  void storeIf(Value *condition, Value *value, Value *place);
 
   Value *bitsOf(Value *value);
   Value *magnitude(Value *value) { return CreateUnaryIntrinsic(llvm::Intrinsic::fabs, value); }
@@ -81,8 +83,9 @@ struct Builtin {
 };
 
 // One table for each file.
-std::span<const Builtin> workItemBuiltins(), synchronisationBuiltins(), subGroupBuiltins(), integerBuiltins(),
-    floatBuiltins(), conversionBuiltins(), vectorBuiltins(), imageBuiltins(), printfBuiltins();
+std::span<const Builtin> workItemBuiltins(), synchronisationBuiltins(), groupBuiltins(), subGroupBuiltins(),
+    ballotBuiltins(), pointerBuiltins(), dotProductBuiltins(), integerBuiltins(), floatBuiltins(), conversionBuiltins(),
+    vectorBuiltins(), imageBuiltins(), printfBuiltins();
 
 /// SPIR-V's FP Rounding Mode.
 enum class Rounding : uint8_t { NearestEven, TowardZero, Up, Down };

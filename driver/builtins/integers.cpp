@@ -95,6 +95,34 @@ Value *countBits(Call &call) {
   return call.CreateZExtOrTrunc(call.CreateUnaryIntrinsic(Intrinsic::ctpop, call[0]), call.type);
 }
 
+// A bit field's offset and count are the last two operands. They may add up to the whole width, and the count may be 0.
+
+Value *fieldOperand(Call &call, size_t fromEnd) {
+  return call.CreateZExtOrTrunc(call[call.operands.size() - fromEnd], call.type);
+}
+
+/// Makes `shifted` the result unless the field is empty, for which its shifts go too far.
+Value *unlessEmpty(Call &call, Value *shifted) {
+  return call.CreateSelect(call.CreateIsNull(call.operands.back()), Constant::getNullValue(call.type), shifted);
+}
+
+Value *bitsBesideField(Call &call) {
+  return call.CreateSub(ConstantInt::get(call.type, width(call)), fieldOperand(call, 1));
+}
+
+template <Instruction::BinaryOps Shift>
+Value *extractField(Call &call) {
+  Value *rest = bitsBesideField(call), *raised = call.CreateShl(call[0], call.CreateSub(rest, fieldOperand(call, 2)));
+  return unlessEmpty(call, call.CreateBinOp(Shift, raised, rest));
+}
+
+Value *insertField(Call &call) {
+  Value *offset = fieldOperand(call, 2),
+        *ones = call.CreateLShr(Constant::getAllOnesValue(call.type), bitsBesideField(call));
+  Value *changes = call.CreateXor(call.CreateShl(call[1], offset), call[0]);
+  return call.CreateXor(call[0], unlessEmpty(call, call.CreateAnd(changes, call.CreateShl(ones, offset))));
+}
+
 // clang-format off
 #define KRN_BY_SIGN(name, shape, lower) {"s_" name, shape, lower}, {"u_" name, shape, lower}
 // clang-format on
@@ -125,6 +153,9 @@ constexpr Builtin Table[] = {
     {"ctz", Lanewise, total<Intrinsic::cttz>},
     {"popcount", Lanewise, countBits},
     {"BitCount", Lanewise, countBits},
+    {"BitFieldSExtract", PerLane, extractField<Instruction::AShr>},
+    {"BitFieldUExtract", PerLane, extractField<Instruction::LShr>},
+    {"BitFieldInsert", PerLane, insertField},
     {"rotate", Lanewise, rotate},
 };
 

@@ -13,10 +13,11 @@ using namespace llvm;
 
 namespace {
 
-constexpr uint64_t Ordered =
-    uint64_t{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsSequentiallyConsistentMask;
-constexpr uint64_t Acquires = Ordered | spv::MemorySemanticsAcquireMask;
-constexpr uint64_t Releases = Ordered | spv::MemorySemanticsReleaseMask;
+constexpr uint64_t Sequential = spv::MemorySemanticsSequentiallyConsistentMask;
+constexpr uint64_t Acquires = Sequential | spv::MemorySemanticsAcquireReleaseMask | spv::MemorySemanticsAcquireMask;
+constexpr uint64_t Releases = Sequential | spv::MemorySemanticsAcquireReleaseMask | spv::MemorySemanticsReleaseMask;
+constexpr uint64_t GlobalMemory =
+    uint64_t{spv::MemorySemanticsCrossWorkgroupMemoryMask} | spv::MemorySemanticsImageMemoryMask;
 constexpr auto Relaxed = AtomicOrdering::Monotonic;
 
 /// Semantics that are not constant are taken to be the strongest.
@@ -25,12 +26,22 @@ uint64_t semantics(Value *operand) {
   return constant ? constant->getZExtValue() : ~uint64_t{0};
 }
 
-Value *fence(Call &call, uint64_t bits) {
-  bool isGlobal = bits & (spv::MemorySemanticsCrossWorkgroupMemoryMask | spv::MemorySemanticsImageMemoryMask);
-  bool isOnlyLocal = (bits & spv::MemorySemanticsWorkgroupMemoryMask) && !isGlobal;
-  return call.CreateFence(AtomicOrdering::SequentiallyConsistent,
-                          isOnlyLocal ? call.getContext().getOrInsertSyncScopeID(GroupScope)
-                                      : SyncScope::ID{SyncScope::System});
+bool isWithinGroup(Value *scope) {
+  auto *constant = dyn_cast<ConstantInt>(scope);
+  return constant && constant->getZExtValue() >= spv::ScopeWorkgroup &&
+         constant->getZExtValue() <= spv::ScopeInvocation;
+}
+
+SyncScope::ID groupScope(Call &call) { return call.getContext().getOrInsertSyncScopeID(GroupScope); }
+
+/// OpenCL 1.2's `mem_fence` has the scope of a group, yet programs rely on it between groups. So only the kind of
+/// memory narrows a fence.
+Value *fence(Call &call) {
+  const uint64_t bits = semantics(call[1]);
+  const bool isOnlyLocal = (bits & spv::MemorySemanticsWorkgroupMemoryMask) && !(bits & GlobalMemory);
+  const bool isOneWay = bool(bits & Acquires) != bool(bits & Releases);
+  return call.CreateFence(isOneWay ? AtomicOrdering::AcquireRelease : AtomicOrdering::SequentiallyConsistent,
+                          isOnlyLocal ? groupScope(call) : SyncScope::ID{SyncScope::System});
 }
 
 Value *barrier(Call &call) {
@@ -38,16 +49,27 @@ Value *barrier(Call &call) {
                          call.getVoidTy());
 }
 
+/// A barrier orders memory within its group by itself.
+Value *controlBarrier(Call &call) {
+  if (isWithinGroup(call[1]) || !(semantics(call[2]) & GlobalMemory))
+    return barrier(call);
+  call.CreateFence(AtomicOrdering::Release);
+  barrier(call);
+  return call.CreateFence(AtomicOrdering::Acquire);
+}
+
 /// An atomic's first operands are the pointer, the scope and the semantics. `Perform` is relaxed, and fences do the
-/// ordering.
+/// ordering, so that a vector of work-items pays for them once.
 template <Value *(*Perform)(Call &)>
 Value *atomic(Call &call) {
-  uint64_t bits = semantics(call[2]);
+  const uint64_t bits = semantics(call[2]) | (call.name.contains("Compare") ? semantics(call[3]) : 0);
+  const bool isNear = isWithinGroup(call[1]) || call[0]->getType()->getPointerAddressSpace() == LocalSpace;
+  const SyncScope::ID scope = isNear ? groupScope(call) : SyncScope::ID{SyncScope::System};
   if (bits & Releases)
-    fence(call, bits);
+    call.CreateFence(bits & Sequential ? AtomicOrdering::SequentiallyConsistent : AtomicOrdering::Release, scope);
   Value *result = Perform(call);
   if (bits & Acquires)
-    fence(call, bits);
+    call.CreateFence(AtomicOrdering::Acquire, scope);
   return result;
 }
 
@@ -78,18 +100,10 @@ Value *compareExchange(Call &call) {
   return call.CreateBitCast(compareExchange(call, call.bitsOf(call[5]), call.bitsOf(call[4])), call.type);
 }
 
-/// Volatile too, which keeps it out of a GPU's read-only cache.
-Value *load(Call &call) {
-  LoadInst *bits = call.CreateLoad(call.getIntNTy(call.type->getScalarSizeInBits()), call[0], /*isVolatile=*/true);
-  bits->setAtomic(Relaxed);
-  return call.CreateBitCast(bits, call.type);
-}
+// On both devices an aligned volatile access is a relaxed atomic one, and unlike that it can be vectorised.
 
-Value *store(Call &call, Value *value) {
-  StoreInst *result = call.CreateStore(call.bitsOf(value), call[0]);
-  result->setAtomic(Relaxed);
-  return result;
-}
+Value *load(Call &call) { return call.CreateLoad(call.type, call[0], /*isVolatile=*/true); }
+Value *store(Call &call, Value *value) { return call.CreateStore(value, call[0], /*isVolatile=*/true); }
 
 Value *store(Call &call) { return store(call, call[3]); }
 Value *clearFlag(Call &call) { return store(call, call.getInt32(0)); }
@@ -153,8 +167,8 @@ Value *asyncCopy(Call &call) {
 
 using enum Builtin::Shape;
 constexpr Builtin Table[] = {
-    {"ControlBarrier", Whole, barrier},
-    {"MemoryBarrier", Whole, [](Call &call) { return fence(call, semantics(call[1])); }},
+    {"ControlBarrier", Whole, controlBarrier},
+    {"MemoryBarrier", Whole, fence},
     {"AtomicIAdd", Whole, atomic<modify<AtomicRMWInst::Add>>},
     {"AtomicISub", Whole, atomic<modify<AtomicRMWInst::Sub>>},
     {"AtomicAnd", Whole, atomic<modify<AtomicRMWInst::And>>},

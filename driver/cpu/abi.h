@@ -16,8 +16,9 @@ inline constexpr uint64_t ScratchSlack = 4096;
 struct Frame {
   uint64_t groupSize[3], groupCount[3], globalOffset[3];
   const void *arguments;
-  void *printfBuffer;
-  uint64_t streams; ///< Whether to write the results past the caches.
+  void *printfBuffer, *variables;
+  uint64_t contextBytes; ///< Of all the vectors of a group.
+  uint64_t streams;      ///< Whether to write the results past the caches.
 };
 
 /// How far a group has got. After a sweep over its vectors (barriers.cpp), that is the greatest that holds for any.

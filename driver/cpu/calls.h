@@ -21,6 +21,9 @@ inline constexpr std::string_view Any = "krn.any";
 inline constexpr std::string_view Streams = "krn.streams";
 // void (): lets the group's other work-items, and other groups, run before this one goes on.
 inline constexpr std::string_view Yield = "krn.yield";
+// i64 (i32 constant): the address at which the group's local memory begins (0), at which that ends and its contexts
+// begin (1), and at which those end (2).
+inline constexpr std::string_view ScratchBound = "krn.scratch_bound";
 // ptr (): Tile::phase.
 inline constexpr std::string_view Phase = "krn.phase";
 
@@ -43,7 +46,7 @@ inline bool isQuery(const llvm::Value *value) {
   using namespace primitive;
   const std::string_view name = primitiveOf(value);
   return !name.empty() && !isMath(value) && name != Barrier && name != SubGroupBarrier && name != SubGroupShuffle &&
-         name != Mask && name != Any && name != Yield;
+         name != SubGroupBallot && name != Mask && name != Any && name != Yield;
 }
 
 inline unsigned dimensionOf(const llvm::Value *query) {
@@ -79,7 +82,7 @@ inline bool usesPrimitive(llvm::Function &function, std::initializer_list<std::s
 inline bool usesSubGroups(llvm::Function &function) {
   using namespace primitive;
   return usesPrimitive(function, {SubGroupBarrier, SubGroupSize, MaxSubGroupSize, NumSubGroups, SubGroupId,
-                                  SubGroupLocalId, SubGroupShuffle});
+                                  SubGroupLocalId, SubGroupShuffle, SubGroupBallot});
 }
 
 /// Whether the instruction is a load or a store of one of the work-item's own variables.

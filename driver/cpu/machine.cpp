@@ -47,6 +47,7 @@ Machine Machine::host() {
   machine.isX86 = machine.triple.starts_with("x86_64");
   machine.hasMaskRegisters = machine.hasFastGather = has("+avx512bw");
   machine.hasMaskedAccess = has("+avx2");
+  machine.hasByteDotProduct = has(has("+avx512bw") ? "+avx512vnni" : "+avxvnni");
   machine.lanes = has("+avx512bw") ? 16 : has("+avx2") ? 8 : 4;
   machine.registers = machine.isX86 && !has("+avx512bw") ? 16 : 32;
   // LLVM 15 calls a processor that is newer than itself "generic", and tunes for no model of x86-64 at all.

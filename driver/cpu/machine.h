@@ -14,6 +14,7 @@ struct Machine {
   bool hasMaskRegisters = false; ///< If so, any access can be masked, at no cost.
   bool hasMaskedAccess = false;  ///< Of 32- and 64-bit elements at least.
   bool hasFastGather = false;
+  bool hasByteDotProduct = false; ///< VNNI, for its widest registers.
   std::optional<unsigned> forcedWidth;
 
   /// This processor, as far as KRN_CPU_TARGET and KRN_CPU_WIDTH do not say otherwise.

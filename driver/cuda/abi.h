@@ -11,12 +11,17 @@ namespace krn::driver::cuda {
 
 inline constexpr uint32_t WarpSize = 32;
 
+/// A sub-group is a warp, or an aligned part of one.
+inline uint32_t subGroupSizeOf(const KernelInfo &kernel) {
+  return std::ranges::count(SubGroupSizes, kernel.requiredSubGroupSize) ? kernel.requiredSubGroupSize : WarpSize;
+}
+
 /// The entry's last parameter, after the kernel's own. CUDA has no global offset, and allows only 65,535 groups in y
 /// and z, so a larger launch runs in parts.
 struct LaunchState {
-  void *printfBuffer;
+  void *printfBuffer, *variables;
   uint32_t globalOffset[3];
-  uint32_t firstGroup[3]; ///< Of this part.
+  uint32_t firstGroup[2]; ///< Of this part, in y and z.
   uint32_t groupCount[3]; ///< Of the whole launch.
 };
 

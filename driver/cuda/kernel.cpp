@@ -41,7 +41,7 @@ Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
   return info_.requiredGroupSize ? *info_.requiredGroupSize : chooseGroupSize(globalSize, occupancy_);
 }
 
-uint32_t Kernel::subGroupSize() const { return WarpSize; }
+uint32_t Kernel::subGroupSize() const { return subGroupSizeOf(info_); }
 
 void Kernel::enqueue(StreamHandle stream, const LaunchRequest &launch, void *printfBuffer) const {
   uint64_t dynamicBytes = dynamicVariableBytes(info_) + launch.argumentLocalBytes;
@@ -50,7 +50,8 @@ void Kernel::enqueue(StreamHandle stream, const LaunchRequest &launch, void *pri
                 "kernel '" + info_.name + "' needs more local memory than the device has");
 
   const Size3 &count = launch.groupCount, &size = launch.groupSize, &offset = launch.globalOffset;
-  LaunchState state{printfBuffer, {offset[0], offset[1], offset[2]}, {}, {count[0], count[1], count[2]}};
+  LaunchState state{
+      printfBuffer, launch.variables, {offset[0], offset[1], offset[2]}, {}, {count[0], count[1], count[2]}};
   llvm::SmallVector<const void *, 32> parameters;
   for (const ParameterInfo &parameter : info_.parameters)
     parameters.push_back(launch.arguments.data() + parameter.offset);
@@ -59,8 +60,8 @@ void Kernel::enqueue(StreamHandle stream, const LaunchRequest &launch, void *pri
   constexpr uint64_t MaxPart = 65535;
   for (uint64_t z = 0; z < count[2] && count[0] != 0; z += MaxPart)
     for (uint64_t y = 0; y < count[1]; y += MaxPart) {
-      state.firstGroup[1] = y;
-      state.firstGroup[2] = z;
+      state.firstGroup[0] = y;
+      state.firstGroup[1] = z;
       api().launch(function_, count[0], std::min(count[1] - y, MaxPart), std::min(count[2] - z, MaxPart), size[0],
                    size[1], size[2], dynamicBytes, stream, parameters.data(), nullptr);
     }

@@ -79,13 +79,32 @@ void endWithReturn(UnreachableInst &end) {
   end.eraseFromParent();
 }
 
+/// A generic pointer that is cast only if it points to that memory may be known to point to another. LLVM then merges
+/// the two casts into one that NVPTX cannot select, and whose result nothing uses.
+bool replaceImpossibleCast(Value &value) {
+  const auto *cast = dyn_cast<AddrSpaceCastOperator>(&value);
+  if (!cast || cast->getSrcAddressSpace() == PrivateSpace || cast->getDestAddressSpace() == PrivateSpace)
+    return false;
+  value.replaceAllUsesWith(Constant::getNullValue(value.getType()));
+  return true;
+}
+
+void replaceImpossibleCastsOf(Constant &address) {
+  for (User *user : SmallVector<User *>(address.users()))
+    if (auto *expression = dyn_cast<ConstantExpr>(user); expression && !replaceImpossibleCast(*expression))
+      replaceImpossibleCastsOf(*expression);
+}
+
 } // namespace
 
 void legalise(Module &module) {
+  for_each(module.globals(), replaceImpossibleCastsOf);
   for (Function &function : module)
     for (Instruction &instruction : make_early_inc_range(instructions(function))) {
       if (auto *fence = dyn_cast<FenceInst>(&instruction))
         replaceFence(*fence);
+      else if (replaceImpossibleCast(instruction))
+        instruction.eraseFromParent();
       else if (auto *call = dyn_cast<IntrinsicInst>(&instruction))
         legaliseIntrinsic(*call);
       else if (auto *end = dyn_cast<UnreachableInst>(&instruction))

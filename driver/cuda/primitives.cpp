@@ -1,10 +1,14 @@
-// The work-item, barrier and sub-group primitives on a GPU: a group is a block and a sub-group is a warp.
+// The work-item, barrier and sub-group primitives on a GPU: a group is a block and a sub-group is a warp, or part of
+// one.
 #include "driver/builtins/primitives.h"
 #include "driver/cuda/abi.h"
 #include "driver/cuda/ptx.h"
 #include "driver/error.h"
 
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
@@ -28,13 +32,24 @@ constexpr uint32_t MaxGroupCount = INT32_MAX;
 class Lowering {
 public:
   Lowering(Function &entry, const KernelInfo &info)
-      : builder_(entry.getContext()), state_(entry.getArg(entry.arg_size() - 1)), required_(info.requiredGroupSize) {}
+      : builder_(entry.getContext()), state_(entry.getArg(entry.arg_size() - 1)), required_(info.requiredGroupSize),
+        width_(subGroupSizeOf(info)) {
+    findWholeBlocks(entry);
+  }
 
   /// What replaces `call`, or null if it is no primitive.
   Value *lower(CallInst &call) {
     builder_.SetInsertPoint(&call);
     std::string_view name = call.getCalledFunction()->getName();
-    if (call.arg_size() == 1)
+    if (name == primitive::IsLocal || name == primitive::IsPrivate)
+      return builder_.CreateIntrinsic(name == primitive::IsLocal ? Intrinsic::nvvm_isspacep_shared
+                                                                 : Intrinsic::nvvm_isspacep_local,
+                                      {}, call.getArgOperand(0));
+    if (name.starts_with(primitive::DotPrefix))
+      return dotProduct(name, call);
+    if (name == primitive::Variables)
+      return loadState(call.getType(), offsetof(LaunchState, variables));
+    if (call.arg_size() == 1 && name != primitive::SubGroupBallot)
       return workItemQuery(name, cast<ConstantInt>(call.getArgOperand(0))->getZExtValue());
     if (name == primitive::Barrier)
       return builder_.CreateIntrinsic(Intrinsic::nvvm_barrier0, {}, {});
@@ -44,6 +59,28 @@ public:
   }
 
 private:
+  /// Those that every work-item runs exactly once.
+  void findWholeBlocks(Function &entry) {
+    if (!entry.getParent()->getFunction(primitive::SubGroupShuffle) &&
+        !entry.getParent()->getFunction(primitive::SubGroupBallot))
+      return;
+    const PostDominatorTree postDominators(entry);
+    for (auto cycle = scc_begin(&entry); !cycle.isAtEnd(); ++cycle)
+      if (!cycle.hasCycle() && postDominators.dominates(cycle->front(), &entry.front()))
+        wholeBlocks_.insert(cycle->front());
+  }
+
+  Value *dotProduct(std::string_view name, CallInst &call) {
+    const std::string types = name == primitive::SignedDot  ? "s32.s32"
+                              : name == primitive::MixedDot ? "s32.u32"
+                                                            : "u32.u32";
+    CallInst *dot = builder_.CreateCall(
+        InlineAsm::get(call.getFunctionType(), "dp4a." + types + " $0, $1, $2, 0;", "=r,r,r", false),
+        {call.getArgOperand(0), call.getArgOperand(1)});
+    dot->setDoesNotAccessMemory();
+    return dot;
+  }
+
   Value *workItemQuery(std::string_view name, unsigned dimension) {
     if (name == primitive::LocalId)
       return widen(localId(dimension));
@@ -63,24 +100,32 @@ private:
   }
 
   Value *subGroupPrimitive(std::string_view name, CallInst &call) {
+    Value *width = builder_.getInt32(width_);
     if (name == primitive::SubGroupSize)
-      return warpSize();
+      return subGroupSize();
     if (name == primitive::MaxSubGroupSize)
-      return builder_.getInt32(WarpSize);
+      return width;
     if (name == primitive::NumSubGroups)
-      return builder_.CreateUDiv(builder_.CreateAdd(groupItems(), builder_.getInt32(WarpSize - 1)),
-                                 builder_.getInt32(WarpSize));
+      return builder_.CreateUDiv(builder_.CreateAdd(groupItems(), builder_.getInt32(width_ - 1)), width);
     if (name == primitive::SubGroupId)
-      return builder_.CreateUDiv(linearId(), builder_.getInt32(WarpSize));
+      return builder_.CreateUDiv(linearId(), width);
     if (name == primitive::SubGroupLocalId)
-      return inRange(read(Intrinsic::nvvm_read_ptx_sreg_laneid), 0, WarpSize - 1);
+      return builder_.CreateAnd(laneInWarp(), width_ - 1);
     if (name == primitive::SubGroupBarrier)
-      return builder_.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {}, {warpMembers()});
-    if (name == primitive::SubGroupShuffle)
-      return builder_.CreateIntrinsic(
-          Intrinsic::nvvm_shfl_sync_idx_i32, {},
-          {warpMembers(), call.getArgOperand(0), call.getArgOperand(1), builder_.getInt32(WarpSize - 1)});
-    return nullptr;
+      return builder_.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {}, {allMembers()});
+    if (name == primitive::SubGroupShuffle) {
+      // The last operand has the mask of the warp's parts above the highest lane of each.
+      Value *members = call.getArgOperand(2) == builder_.getTrue() ? allMembers() : activeMembers();
+      return builder_.CreateIntrinsic(Intrinsic::nvvm_shfl_sync_idx_i32, {},
+                                      {members, call.getArgOperand(0), call.getArgOperand(1),
+                                       builder_.getInt32((WarpSize - width_) << 8 | (WarpSize - 1))});
+    }
+    if (name != primitive::SubGroupBallot)
+      return nullptr;
+    Value *members = activeMembers();
+    Value *votes = builder_.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {}, {members, call.getArgOperand(0)});
+    votes = builder_.CreateAnd(votes, members);
+    return widen(builder_.CreateLShr(votes, firstLane()));
   }
 
   Value *localId(unsigned dimension) {
@@ -97,7 +142,7 @@ private:
     Value *block = inRange(read(BlockId[dimension]), 0, dimension == 0 ? MaxGroupCount - 1 : UINT16_MAX);
     if (dimension == 0)
       return block;
-    Value *first = inRange(loadState(offsetof(LaunchState, firstGroup), dimension), 0, MaxGroupCount - 1);
+    Value *first = inRange(loadState(offsetof(LaunchState, firstGroup), dimension - 1), 0, MaxGroupCount - 1);
     return builder_.CreateAdd(block, first, "", /*HasNUW=*/true, /*HasNSW=*/true);
   }
 
@@ -117,18 +162,34 @@ private:
     return id;
   }
 
-  /// The last warp of a group may be partial.
-  Value *warpSize() {
-    if (required_ && (*required_)[0] * (*required_)[1] * (*required_)[2] % WarpSize == 0)
-      return builder_.getInt32(WarpSize);
-    Value *first = builder_.CreateAnd(linearId(), ~(WarpSize - 1));
+  /// The last sub-group of a group may be partial.
+  Value *subGroupSize() {
+    if (required_ && (*required_)[0] * (*required_)[1] * (*required_)[2] % width_ == 0)
+      return builder_.getInt32(width_);
+    Value *first = builder_.CreateAnd(linearId(), ~(width_ - 1));
     Value *remaining = builder_.CreateSub(groupItems(), first);
-    return builder_.CreateBinaryIntrinsic(Intrinsic::umin, remaining, builder_.getInt32(WarpSize));
+    return builder_.CreateBinaryIntrinsic(Intrinsic::umin, remaining, builder_.getInt32(width_));
   }
 
-  Value *warpMembers() {
-    return builder_.CreateLShr(builder_.getInt32(UINT32_MAX),
-                               builder_.CreateSub(builder_.getInt32(WarpSize), warpSize()));
+  Value *laneInWarp() { return inRange(read(Intrinsic::nvvm_read_ptx_sreg_laneid), 0, WarpSize - 1); }
+  Value *firstLane() { return builder_.CreateAnd(laneInWarp(), WarpSize - width_); }
+
+  Value *allMembers() {
+    Value *lanes = builder_.CreateLShr(builder_.getInt32(UINT32_MAX),
+                                       builder_.CreateSub(builder_.getInt32(WarpSize), subGroupSize()));
+    return builder_.CreateShl(lanes, firstLane());
+  }
+
+  /// Naming a thread that does not come would hang the others, so where that may happen the warp is asked who is here.
+  Value *activeMembers() {
+    Value *all = allMembers();
+    if (wholeBlocks_.contains(builder_.GetInsertBlock()))
+      return all;
+    auto *signature = FunctionType::get(builder_.getInt32Ty(), false);
+    CallInst *active =
+        builder_.CreateCall(InlineAsm::get(signature, "activemask.b32 $0;", "=r", /*hasSideEffects=*/true));
+    active->setConvergent();
+    return builder_.CreateAnd(active, all);
   }
 
   Instruction *read(Intrinsic::ID specialRegister) { return builder_.CreateIntrinsic(specialRegister, {}, {}); }
@@ -152,6 +213,8 @@ private:
   IRBuilder<> builder_;
   Argument *state_;
   std::optional<Size3> required_;
+  uint32_t width_; ///< Of a sub-group.
+  SmallPtrSet<const BasicBlock *, 8> wholeBlocks_;
 };
 
 } // namespace

@@ -23,6 +23,7 @@ constexpr std::string_view Extensions[] = {
     "SPV_KHR_bit_instructions",
     "SPV_KHR_expect_assume",
     "SPV_KHR_float_controls",
+    "SPV_KHR_integer_dot_product",
     "SPV_KHR_linkonce_odr",
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
@@ -43,6 +44,8 @@ constexpr BuiltIn VectorBuiltIns[] = {
     BuiltInGlobalInvocationId, BuiltInLocalInvocationId, BuiltInWorkgroupId,           BuiltInGlobalOffset,
     BuiltInGlobalSize,         BuiltInWorkgroupSize,     BuiltInEnqueuedWorkgroupSize, BuiltInNumWorkgroups,
 };
+constexpr BuiltIn MaskBuiltIns[] = {BuiltInSubgroupEqMask, BuiltInSubgroupGeMask, BuiltInSubgroupGtMask,
+                                    BuiltInSubgroupLeMask, BuiltInSubgroupLtMask};
 constexpr BuiltIn ScalarBuiltIns[] = {
     BuiltInWorkDim,
     BuiltInGlobalLinearId,
@@ -70,6 +73,8 @@ public:
       expect(typeAt(instruction.type).isValue(), "it has no type that a value can have");
     if (const Decoration *alignment = binary_.find(instruction.result, DecorationAlignment))
       expect(isAlignment(alignment->values[0]), "its alignment is not a power of two up to 65536");
+    if (instruction.opcode == OpVariable && samplerIn(binary_, instruction.result))
+      return;
     if (instruction.opcode == OpVariable)
       checkVariable();
     if (instruction.function)
@@ -135,7 +140,8 @@ private:
       const Instruction &part = binary_.definition(use);
       expect(!part.function && (&part < current_ || (current_->opcode == OpTypeStruct && part.opcode == OpTypePointer)),
              "it uses something that is defined later");
-      expect(!current_->type || (part.type && !builtInAccess(binary_, use) && part.opcode != OpConstantSampler),
+      expect(!current_->type || (part.type && !builtInAccess(binary_, use) && part.opcode != OpConstantSampler &&
+                                 !samplerIn(binary_, use)),
              "it is not made of constants");
       depth = std::max(depth, facts_[use].depth + 1);
     }
@@ -201,6 +207,11 @@ private:
            "it is not one of OpenCL's single-sample images");
   }
 
+  bool isImported() const {
+    const Decoration *linkage = binary_.find(current_->result, DecorationLinkageAttributes);
+    return linkage && linkage->values.back() == LinkageTypeImport;
+  }
+
   void checkVariable() {
     const Type pointer = typeAt(current_->type), type = pointer.pointee();
     const bool hasValue = current_->operands.size() > 1;
@@ -209,9 +220,14 @@ private:
     expect(factsOf(type).bytes <= MaxVariableBytes, "it is larger than 256 MiB");
     if (const Decoration *builtIn = binary_.find(current_->result, DecorationBuiltIn)) {
       const bool isVector = contains(VectorBuiltIns, builtIn->values[0]);
-      expect(isVector || contains(ScalarBuiltIns, builtIn->values[0]), "the built-in variable is not supported");
+      const bool isMask = contains(MaskBuiltIns, builtIn->values[0]);
+      expect(isVector || isMask || contains(ScalarBuiltIns, builtIn->values[0]),
+             "the built-in variable is not supported");
       return expect(!current_->function && !hasValue && type.scalar().is(OpTypeInt) && type.scalarBits() >= 32 &&
-                        type.lanes() == (isVector ? 3 : 1) && builtIns_.insert(builtIn->values[0]).second,
+                        type.lanes() == (isVector ? 3
+                                         : isMask ? 4
+                                                  : 1) &&
+                        builtIns_.insert(builtIn->values[0]).second,
                     "the built-in variable is declared wrongly or twice");
     }
     switch (pointer.storage()) {
@@ -220,7 +236,9 @@ private:
       return expect(type.isData() && !hasValue, "local memory holds only data, with no initial value");
     case StorageClassUniformConstant:
       return expect(type.isData() && hasValue, "the constant is not defined in this module");
-    default: refuse(*current_, "variables of a whole program are supported only in constant memory");
+    case StorageClassCrossWorkgroup:
+      return expect(type.isData() && !isImported(), "the variable is not defined in this module");
+    default: refuse(*current_, "a variable cannot have that storage class");
     }
   }
 

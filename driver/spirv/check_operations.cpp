@@ -10,9 +10,12 @@ using namespace spv;
 
 /// The operations from `first` to `last`. A signature has a letter for the result and one for each operand:
 ///
-///   b a Boolean   i an integer   w a 32-bit integer   p a pointer   e an event   - a literal, or no result
+///   b a Boolean   i an integer   w a 32-bit integer   p a pointer   e an event   m an image
+///   l a set of lanes (four 32-bit integers)   c a coordinate (two)   n integers, scalar or vector
+///   - a literal, or no result   ? the operands that follow may be missing
 ///
-/// Capitals all stand for one type: I of integers, F of floats, N of either, S a scalar integer or Boolean. There is no
+/// Capitals all stand for one type: I of integers, F of floats, N of either, S a scalar integer or Boolean, and
+/// A a number or a Boolean. There is no
 /// signature where the validator is enough.
 struct Rule {
   Op first, last;
@@ -25,6 +28,7 @@ constexpr Rule FunctionRules[] = {
     {OpFunction, OpFunctionCall},
     {OpVariable, OpVariable},
     {OpLoad, OpPtrAccessChain},
+    {OpGenericPtrMemSemantics, OpGenericPtrMemSemantics, "wp"},
     {OpInBoundsPtrAccessChain, OpInBoundsPtrAccessChain},
     {OpVectorExtractDynamic, OpCopyObject},
     {OpSampledImage, OpSampledImage},
@@ -32,10 +36,12 @@ constexpr Rule FunctionRules[] = {
     {OpImageRead, OpImageWrite},
     {OpImageQueryFormat, OpImageQuerySize},
     {OpConvertFToU, OpFConvert},
-    {OpConvertPtrToU, OpGenericCastToPtr},
+    {OpConvertPtrToU, OpGenericCastToPtrExplicit},
     {OpBitcast, OpVectorTimesScalar},
     {OpDot, OpDot},
     {OpAny, OpNot},
+    {OpBitFieldInsert, OpBitFieldInsert, "IIIii"},
+    {OpBitFieldSExtract, OpBitFieldUExtract, "IIii"},
     {OpBitReverse, OpBitReverse, "II"},
     {OpBitCount, OpBitCount},
     {OpControlBarrier, OpAtomicXor},
@@ -45,18 +51,44 @@ constexpr Rule FunctionRules[] = {
     {OpGroupAsyncCopy, OpGroupAsyncCopy, "ewppiie"},
     {OpGroupWaitEvents, OpGroupWaitEvents, "-wip"},
     {OpGroupAll, OpGroupAny, "bwb"},
-    {OpGroupBroadcast, OpGroupBroadcast, "NwNi"},
+    {OpGroupBroadcast, OpGroupBroadcast, "NwNn"},
     {OpGroupIAdd, OpGroupIAdd, "Iw-I"},
     {OpGroupFAdd, OpGroupFMin, "Fw-F"},
     {OpGroupUMin, OpGroupSMin, "Iw-I"},
     {OpGroupFMax, OpGroupFMax, "Fw-F"},
     {OpGroupUMax, OpGroupSMax, "Iw-I"},
     {OpAtomicFlagTestAndSet, OpAtomicFlagClear},
-    {OpGroupNonUniformBroadcast, OpGroupNonUniformBroadcast, "NwNi"},
-    {OpGroupNonUniformShuffle, OpGroupNonUniformShuffleDown, "NwNi"},
+    {OpGroupNonUniformElect, OpGroupNonUniformElect, "bw"},
+    {OpGroupNonUniformAll, OpGroupNonUniformAny, "bwb"},
+    {OpGroupNonUniformAllEqual, OpGroupNonUniformAllEqual, "bwA"},
+    {OpGroupNonUniformBroadcast, OpGroupNonUniformBroadcast, "AwAi"},
+    {OpGroupNonUniformBroadcastFirst, OpGroupNonUniformBroadcastFirst, "AwA"},
+    {OpGroupNonUniformBallot, OpGroupNonUniformBallot, "lwb"},
+    {OpGroupNonUniformInverseBallot, OpGroupNonUniformInverseBallot, "bwl"},
+    {OpGroupNonUniformBallotBitExtract, OpGroupNonUniformBallotBitExtract, "bwlw"},
+    {OpGroupNonUniformBallotBitCount, OpGroupNonUniformBallotBitCount, "ww-l"},
+    {OpGroupNonUniformBallotFindLSB, OpGroupNonUniformBallotFindMSB, "wwl"},
+    {OpGroupNonUniformShuffle, OpGroupNonUniformShuffleDown, "AwAi"},
+    {OpGroupNonUniformIAdd, OpGroupNonUniformIAdd, "Iw-I?i"},
+    {OpGroupNonUniformFAdd, OpGroupNonUniformFAdd, "Fw-F?i"},
+    {OpGroupNonUniformIMul, OpGroupNonUniformIMul, "Iw-I?i"},
+    {OpGroupNonUniformFMul, OpGroupNonUniformFMul, "Fw-F?i"},
+    {OpGroupNonUniformSMin, OpGroupNonUniformUMin, "Iw-I?i"},
+    {OpGroupNonUniformFMin, OpGroupNonUniformFMin, "Fw-F?i"},
+    {OpGroupNonUniformSMax, OpGroupNonUniformUMax, "Iw-I?i"},
+    {OpGroupNonUniformFMax, OpGroupNonUniformFMax, "Fw-F?i"},
+    {OpGroupNonUniformBitwiseAnd, OpGroupNonUniformBitwiseXor, "Iw-I?i"},
+    {OpGroupNonUniformLogicalAnd, OpGroupNonUniformLogicalXor, "bw-b?i"},
     {OpPtrEqual, OpPtrNotEqual, "bpp"},
+    {OpSDot, OpSUDot, "iII?-"},
+    {OpSDotAccSat, OpSUDotAccSat, "iIIi?-"},
     {OpSubgroupShuffleINTEL, OpSubgroupShuffleINTEL, "NNw"},
+    {OpSubgroupShuffleDownINTEL, OpSubgroupShuffleUpINTEL, "NNNw"},
     {OpSubgroupShuffleXorINTEL, OpSubgroupShuffleXorINTEL, "NNw"},
+    {OpSubgroupBlockReadINTEL, OpSubgroupBlockReadINTEL, "Np"},
+    {OpSubgroupBlockWriteINTEL, OpSubgroupBlockWriteINTEL, "-pN"},
+    {OpSubgroupImageBlockReadINTEL, OpSubgroupImageBlockReadINTEL, "Nmc"},
+    {OpSubgroupImageBlockWriteINTEL, OpSubgroupImageBlockWriteINTEL, "-mcN"},
     {OpAtomicFMinEXT, OpAtomicFMaxEXT, "FpwwF"},
     {OpAssumeTrueKHR, OpAssumeTrueKHR, "-b"},
     {OpExpectKHR, OpExpectKHR, "SSS"},
@@ -129,6 +161,8 @@ private:
     expect(type.isValue(), "an operand has no value");
     if (opcode_ == OpExtInst)
       expectTypes(type.isNumeric() || type.is(OpTypePointer));
+    if (samplerIn(binary_, used.result))
+      expect(opcode_ == OpLoad && result().is(OpTypeSampler), "a constant sampler can only be loaded");
     if (builtInAccess(binary_, used.result))
       expect(opcode_ == OpLoad || (index == 0 && instruction_.result && builtInAccess(binary_, instruction_.result)),
              "a built-in variable can only be loaded");
@@ -141,6 +175,11 @@ private:
     case 'w': return type.isInteger(32);
     case 'p': return type.is(OpTypePointer);
     case 'e': return type.is(OpTypeEvent);
+    case 'm': return type.is(OpTypeImage);
+    case 'l': return type.lanes() == 4 && type.scalar().isInteger(32);
+    case 'c': return type.lanes() == 2 && type.scalar().isInteger(32);
+    case 'A': return type.isNumeric() || type.is(OpTypeBool);
+    case 'n':
     case 'I': return type.scalar().is(OpTypeInt);
     case 'F': return type.scalar().is(OpTypeFloat);
     case 'N': return type.isNumeric();
@@ -148,7 +187,10 @@ private:
     }
   }
 
-  void checkSignature(std::string_view signature) const {
+  void checkSignature(std::string_view pattern) const {
+    std::string signature(pattern);
+    if (const size_t optional = signature.find('?'); optional != std::string::npos)
+      signature.erase(optional, 1 + operands_.size() > optional ? 1 : std::string::npos);
     expectTypes(signature.size() == 1 + operands_.size());
     std::optional<Type> common;
     for (size_t i = 0; i < signature.size(); ++i) {
@@ -178,6 +220,8 @@ private:
     case OpSConvert: return expectTypes(operand(0) != result());
     case OpBitcast: return checkBitcast();
     case OpPtrCastToGeneric: return checkGenericCast(result(), operand(0));
+    case OpGenericPtrMemSemantics: return expectTypes(operand(0).storage() == StorageClassGeneric);
+    case OpGenericCastToPtrExplicit:
     case OpGenericCastToPtr: return checkGenericCast(operand(0), result());
     case OpConvertPtrToU:
     case OpConvertUToPtr:
@@ -188,9 +232,15 @@ private:
     case OpImageRead: return checkImageOperands(2);
     case OpImageWrite: return checkImageOperands(3);
     case OpGroupAsyncCopy: checkWritable(1); return expectTypes(operand(1).pointee().isNumeric());
+    case OpSubgroupBlockWriteINTEL: return checkWritable(0);
     default:
       if (isAtomic())
         checkAtomic();
+      if (opcode_ >= OpGroupNonUniformElect && opcode_ <= OpGroupNonUniformLogicalXor)
+        expect(binary_.integer(operands_[0]) == ScopeSubgroup, "it is supported only for sub-groups");
+      if (opcode_ >= OpSDot && opcode_ <= OpSUDotAccSat)
+        expectTypes((operand(0).lanes() > 1 || operand(0).isInteger(32)) &&
+                    (opcode_ < OpSDotAccSat || operand(2) == result()));
     }
   }
 

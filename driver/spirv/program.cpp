@@ -6,6 +6,7 @@
 #include "driver/spirv/subset.h"
 #include "driver/spirv/translator.h"
 #include "driver/spirv/types.h"
+#include "driver/spirv/variables.h"
 #include "driver/spirv/widen_pointers.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -111,24 +112,35 @@ void describeMode(const spirv::Binary &binary, const spirv::Instruction &mode, K
   }
 }
 
-bool observesSubGroups(llvm::StringRef builtin) {
-  const bool isCopy = builtin.contains("GroupAsyncCopy") || builtin.contains("GroupWaitEvents");
-  return builtin.contains("Subgroup") || (builtin.contains("__spirv_Group") && !isCopy);
+/// Whether some call of a builtin whose first operand is a scope gives it this one.
+bool isCalledFor(const llvm::Function &builtin, spv::Scope scope) {
+  return llvm::any_of(builtin.users(), [&](const llvm::User *call) {
+    const auto *first = llvm::dyn_cast<llvm::ConstantInt>(call->getOperand(0));
+    return first && first->getZExtValue() == scope;
+  });
 }
 
 void describeUses(llvm::Function &function, KernelInfo &kernel) {
   const llvm::DataLayout &layout = function.getParent()->getDataLayout();
-  bool usesSubGroups = false;
+  bool usesSubGroups = false, needsScratch = false;
   for (llvm::Constant *used : usedBy(function)) {
     if (auto *builtin = llvm::dyn_cast<llvm::Function>(used); builtin && builtin->isDeclaration()) {
-      kernel.usesPrintf |= builtin->getName().contains("printf");
-      usesSubGroups |= observesSubGroups(builtin->getName());
+      const llvm::StringRef name = builtin->getName();
+      const bool isCollective =
+          name.contains("__spirv_Group") && !name.contains("AsyncCopy") && !name.contains("WaitEvents");
+      kernel.usesPrintf |= name.contains("printf");
+      needsScratch |= isCollective && isCalledFor(*builtin, spv::ScopeWorkgroup);
+      usesSubGroups |= name.contains("Subgroup") ||
+                       ((isCollective || name.contains("ControlBarrier")) && isCalledFor(*builtin, spv::ScopeSubgroup));
+    } else if (auto *variable = llvm::dyn_cast<llvm::GlobalVariable>(used)) {
+      kernel.usesVariables |= variable->getMetadata(spirv::OffsetMetadata) != nullptr;
+      if (variable->getAddressSpace() == LocalSpace)
+        kernel.localBytes = llvm::alignTo(kernel.localBytes, layout.getPreferredAlign(variable)) +
+                            layout.getTypeAllocSize(variable->getValueType());
     }
-    if (auto *variable = llvm::dyn_cast<llvm::GlobalVariable>(used);
-        variable && variable->getAddressSpace() == LocalSpace)
-      kernel.localBytes = llvm::alignTo(kernel.localBytes, layout.getPreferredAlign(variable)) +
-                          layout.getTypeAllocSize(variable->getValueType());
   }
+  if (needsScratch)
+    kernel.localBytes = llvm::alignTo(kernel.localBytes, sizeof(uint64_t)) + GroupScratchBytes;
   if (!usesSubGroups)
     kernel.requiredSubGroupSize = 0;
 }
@@ -166,8 +178,11 @@ void tidy(llvm::Module &module) {
     module.eraseNamedMetadata(&*module.named_metadata_begin());
   for (llvm::GlobalObject &object : module.global_objects())
     object.clearMetadata();
-  for (llvm::GlobalVariable &variable : module.globals())
+  for (llvm::GlobalVariable &variable : module.globals()) {
     variable.setConstant(variable.getAddressSpace() == ConstantSpace);
+    if (variable.getAddressSpace() == GlobalSpace && !variable.hasInitializer())
+      variable.setInitializer(llvm::Constant::getNullValue(variable.getValueType()));
+  }
   for (llvm::Function &function : module)
     llvm::for_each(function, completePhis);
 }
@@ -203,6 +218,7 @@ Program::Program(std::span<const std::byte> bytes, const Specialisation &special
   verify(*module);
   if (binary.has32BitAddresses())
     spirv::widenPointers(*module);
+  variables_ = spirv::gatherVariables(*module);
 
   for (const spirv::Instruction *instruction : live)
     if (instruction->opcode == spv::OpEntryPoint)

@@ -18,6 +18,13 @@ namespace krn::driver {
 /// The values of specialisation constants by id. Each is as large as its constant, and a Boolean is one byte.
 using Specialisation = std::map<uint32_t, const void *>;
 
+/// The memory of the variables that a program's kernels share.
+struct VariableBlock {
+  uint64_t bytes = 0, align = 1;
+  std::string initial;            ///< The rest is zero.
+  std::vector<uint64_t> pointers; ///< The places in `initial` to which the block's own address is to be added.
+};
+
 /// Immutable, so safe to use from several threads.
 class Program {
 public:
@@ -25,6 +32,8 @@ public:
   explicit Program(std::span<const std::byte> spirv, const Specialisation &specialisation = {});
 
   const std::vector<KernelInfo> &kernels() const { return kernels_; }
+
+  const VariableBlock &variables() const { return variables_; }
 
   /// The module with its specialisation constants set, which makes an equal Program.
   const std::vector<uint32_t> &spirv() const { return spirv_; }
@@ -37,6 +46,7 @@ public:
 private:
   std::vector<uint32_t> spirv_;
   std::vector<KernelInfo> kernels_;
+  VariableBlock variables_;
   std::string bitcode_;
 };
 

@@ -35,6 +35,8 @@ public:
     for (const auto &[id, name] : lines.names())
       append(names, OpName, {id}, padded(name));
     for (const Instruction *instruction : live) {
+      if (instruction->result && samplerIn(binary_, instruction->result))
+        continue;
       decorate(*instruction);
       add(*instruction);
     }
@@ -162,6 +164,8 @@ private:
   }
 
   void addLoad(const Instruction &load) {
+    if (const Instruction *sampler = samplerIn(binary_, load.operands[0]))
+      return append(globals_, OpConstantSampler, {load.type, load.result}, sampler->operands);
     const std::optional<BuiltInAccess> access = builtInAccess(binary_, load.operands[0]);
     if (!access)
       return copy(functions_, load);
@@ -274,6 +278,15 @@ std::optional<BuiltInAccess> builtInAccess(const Binary &binary, Id pointer) {
   access.variable = step->result;
   const bool isBuiltIn = step->opcode == OpVariable && binary.find(step->result, DecorationBuiltIn);
   return isBuiltIn ? std::optional(access) : std::nullopt;
+}
+
+const Instruction *samplerIn(const Binary &binary, Id id) {
+  const Instruction &variable = binary.definition(id);
+  if (variable.opcode != OpVariable || variable.operands[0] != StorageClassUniformConstant ||
+      variable.operands.size() < 2)
+    return nullptr;
+  const Instruction &value = binary.definition(variable.operands[1]);
+  return value.opcode == OpConstantSampler ? &value : nullptr;
 }
 
 std::vector<uint32_t> rewrite(const Binary &binary, std::span<const Instruction *const> live,

@@ -24,6 +24,9 @@ struct BuiltInAccess {
 };
 std::optional<BuiltInAccess> builtInAccess(const Binary &binary, Id pointer);
 
+/// The OpConstantSampler that `variable` holds, if it is a constant of that kind. The subset has only the sampler.
+const Instruction *samplerIn(const Binary &binary, Id variable);
+
 /// A module of the subset, for the translator.
 std::vector<uint32_t> rewrite(const Binary &binary, std::span<const Instruction *const> live, const SourceLines &lines);
 

@@ -10,6 +10,7 @@
 #include "driver/cpu/compile/tallies.h"
 #include "driver/cpu/prepare/prepare.h"
 #include "driver/cpu/prepare/waiting.h"
+#include "driver/cpu/vectoriser/dot_products.h"
 #include "driver/cpu/vectoriser/polish.h"
 #include "driver/cpu/vectoriser/vectorise.h"
 #include "driver/llvm/failure.h"
@@ -94,6 +95,8 @@ void lowerSubGroupsOfOne(Function &kernel) {
   for (CallInst *call : collect<CallInst>(kernel)) {
     if (primitiveOf(call) == primitive::SubGroupShuffle)
       replace(call, call->getArgOperand(0));
+    else if (primitiveOf(call) == primitive::SubGroupBallot)
+      replace(call, IRBuilder<>(call).CreateZExt(call->getArgOperand(0), call->getType()));
     else if (primitiveOf(call) == primitive::SubGroupBarrier)
       call->eraseFromParent();
   }
@@ -140,7 +143,9 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   prepare(kernel, info, toolchain);
   forgetAliasing(kernel);
 
-  VectorPlan plan{.groupSize = info.requiredGroupSize, .hasLongRows = info.hasLongRows};
+  VectorPlan plan{.groupSize = info.requiredGroupSize,
+                  .hasLongRows = info.hasLongRows,
+                  .requiresWidth = info.requiredSubGroupSize != 0};
   EntryLayout &layout = plan.layout;
   placeLocalVariables(kernel, layout);
   layout.yields = yieldInWaitingLoops(kernel, toolchain);
@@ -173,6 +178,7 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   removeUnreachableBlocks(entry);
   dropLocalSynchronisation(entry);
   keepTallies(entry);
+  lowerDotProducts(*module, machine);
   lowerScalarCalls(*module);
   inspector.after(".entry.ll", *module);
 
@@ -195,7 +201,9 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
 
 } // namespace
 
-std::string compileKernel(const Program &program, const KernelInfo &info, const Machine &machine, Output output) {
+std::string compileKernel(const Program &program, const KernelInfo &info, Machine machine, Output output) {
+  if (is_contained(SubGroupSizes, info.requiredSubGroupSize))
+    machine.forcedWidth = info.requiredSubGroupSize;
   try {
     return compile(program, info, machine, output, Style::Vector);
   } catch (const LlvmFailure &) { // LLVM 15 cannot select some AVX-512 code (test/driver/cpu/unselectable.krn).

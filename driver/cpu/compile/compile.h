@@ -11,6 +11,6 @@ class Program;
 namespace krn::driver::cpu {
 
 /// The result defines the symbols of abi.h.
-std::string compileKernel(const Program &program, const KernelInfo &kernel, const Machine &machine, Output output);
+std::string compileKernel(const Program &program, const KernelInfo &kernel, Machine machine, Output output);
 
 } // namespace krn::driver::cpu

@@ -73,6 +73,8 @@ private:
     Type *number = builder_.getInt64Ty();
     arguments_ = readField(builder_.getPtrTy(), frame, offsetof(Frame, arguments));
     printfBuffer_ = readField(builder_.getPtrTy(), frame, offsetof(Frame, printfBuffer));
+    variables_ = readField(builder_.getPtrTy(), frame, offsetof(Frame, variables));
+    contextBytes_ = readField(number, frame, offsetof(Frame, contextBytes));
     streams_ = readField(number, frame, offsetof(Frame, streams));
     for (unsigned d = 0; d < 3; ++d) {
       groupSize_[d] =
@@ -153,6 +155,11 @@ private:
     return builder_.CreateBinaryIntrinsic(Intrinsic::umin, left, constant(layout_.width));
   }
 
+  Value *scratchBound(unsigned index) {
+    Value *start = builder_.CreatePtrToInt(entry_->getArg(index == 0 ? 2 : 3), builder_.getInt64Ty());
+    return index == 2 ? add(start, contextBytes_) : start;
+  }
+
   Value *answer(const CallInst *query) {
     using namespace primitive;
     const std::string_view name = primitiveOf(query);
@@ -169,6 +176,8 @@ private:
     if (name == SubGroupId) return vectorNumber();
     if (name == SubGroupLocalId) return constant(0);
     if (name == primitive::PrintfBuffer) return printfBuffer_;
+    if (name == Variables) return variables_;
+    if (name == ScratchBound) return scratchBound(dimensionOf(query));
     if (name == Streams) return streams_;
     if (name == Phase) return offsetBy(entry_->getArg(1), constant(offsetof(Tile, phase)));
     if (name == LocalMemory) return entry_->getArg(2);
@@ -185,7 +194,8 @@ private:
   IRBuilder<> builder_;
   Function *entry_;
   bool hasManyAccesses_;
-  Value *arguments_{}, *printfBuffer_{}, *streams_{}, *groupSize_[3]{}, *groupCount_[3]{}, *globalOffset_[3]{};
+  Value *arguments_{}, *printfBuffer_{}, *variables_{}, *contextBytes_{}, *streams_{}, *groupSize_[3]{},
+      *groupCount_[3]{}, *globalOffset_[3]{};
   Value *begin_[2]{}, *end_[2]{};
   Value *extent_[3]{}, *vectorsInRow_{}; ///< Of a group, as its vectors walk it.
   AllocaInst *outer_[3]{}, *inner_[3]{}; ///< The place in the grid, in the tile's units, and the place in the group.

@@ -4,6 +4,7 @@
 #include "driver/cpu/calls.h"
 #include "driver/cpu/prepare/inlining.h"
 #include "driver/llvm/aliasing.h"
+#include "driver/llvm/constants.h"
 #include "driver/llvm/versions.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -87,22 +88,22 @@ void fixGroupSize(Function &function, const Size3 &size) {
   }
 }
 
-/// Turns the constant expressions that use `constant` into instructions.
-void expandUsers(Constant *constant) {
-  constant->removeDeadConstantUsers();
-  for (User *user : SmallVector<User *>(constant->users())) {
-    auto *expression = dyn_cast<ConstantExpr>(user);
-    if (!expression || expression->use_empty())
+/// Tells the memories apart by their addresses. placePrivateVariables then keeps every variable in the context.
+void answerAddressSpaces(Function &kernel) {
+  for (CallInst *call : collect<CallInst>(kernel)) {
+    const bool asksPrivate = primitiveOf(call) == primitive::IsPrivate;
+    if (!asksPrivate && primitiveOf(call) != primitive::IsLocal)
       continue;
-    expandUsers(expression);
-    for (Use &use : make_early_inc_range(expression->uses())) {
-      auto *instruction = dyn_cast<Instruction>(use.getUser());
-      if (!instruction)
-        continue;
-      Instruction *expanded = expression->getAsInstruction();
-      expanded->insertBefore(&instruction->getFunction()->getEntryBlock().front());
-      use.set(expanded);
-    }
+    IRBuilder<> builder(call);
+    auto bound = [&](unsigned index) {
+      CallInst *query =
+          createPrimitive(builder, primitive::ScratchBound, builder.getInt64Ty(), builder.getInt32(index));
+      query->getCalledFunction()->copyAttributesFrom(call->getCalledFunction());
+      return query;
+    };
+    Value *begin = bound(asksPrivate ? 1 : 0), *size = builder.CreateSub(bound(asksPrivate ? 2 : 1), begin);
+    Value *address = builder.CreatePtrToInt(call->getArgOperand(0), builder.getInt64Ty());
+    replace(call, builder.CreateICmpULT(builder.CreateSub(address, begin), size));
   }
 }
 
@@ -128,6 +129,7 @@ void prepare(Function &kernel, const KernelInfo &info, Toolchain &toolchain) {
   }
   copyWrittenStructs(kernel);
   inlineCalls(kernel, toolchain);
+  answerAddressSpaces(kernel);
   separateAddressSpaces(kernel);
   for (Function &function : module)
     if (!function.isDeclaration())
@@ -153,6 +155,8 @@ void placeLocalVariables(Function &kernel, EntryLayout &layout) {
 }
 
 void placePrivateVariables(Function &kernel, EntryLayout &layout, uint64_t stackBytes) {
+  if (usesPrimitive(kernel, {primitive::ScratchBound}))
+    stackBytes = 0;
   for (AllocaInst *variable : collect<AllocaInst>(kernel)) {
     const uint64_t bytes = bytesOf(*variable);
     if (bytes <= stackBytes) {

@@ -170,7 +170,11 @@ void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) 
   // The code reads a struct in place, and trusts its alignment, which may be more than the heap's.
   alignas(MaxArgumentBytes) std::byte arguments[MaxArgumentBytes];
   std::ranges::copy(launch.arguments, arguments);
-  Frame frame{.arguments = arguments, .printfBuffer = &printed, .streams = outgrowsCaches(launch)};
+  Frame frame{.arguments = arguments,
+              .printfBuffer = &printed,
+              .variables = launch.variables,
+              .contextBytes = vectors * layout.contextBytes,
+              .streams = outgrowsCaches(launch)};
   std::ranges::copy(launch.groupSize, frame.groupSize);
   std::ranges::copy(launch.groupCount, frame.groupCount);
   std::ranges::copy(launch.globalOffset, frame.globalOffset);

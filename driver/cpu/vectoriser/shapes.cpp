@@ -136,7 +136,8 @@ Shape Shapes::ofCall(const Instruction &instruction) const {
     return isPlace || name == SubGroupId || name == SubGroupSize || name == Context ? Varying : Uniform;
   if (isPlace)
     return {Shape::Strided, name == SubGroupLocalId || dimensionOf(&call) == 0};
-  if (isQuery(&call) || name == Any || name == Barrier || name == SubGroupBarrier || name == Yield)
+  if (isQuery(&call) || name == Any || name == SubGroupBallot || name == Barrier || name == SubGroupBarrier ||
+      name == Yield)
     return Uniform;
   if (name == SubGroupShuffle)
     return isUniform(call.getArgOperand(1)) ? Uniform : Varying;

@@ -32,6 +32,8 @@ std::string blame(const Value &culprit, const std::string &reason) {
 
 /// Why the kernel had better stay scalar, or nothing.
 std::string findObstacle(Function &kernel) {
+  if (usesSubGroups(kernel)) // It would see the difference, and another variant of it may not be as large.
+    return "";
   uint64_t privateBytes = 0;
   const AllocaInst *largest = nullptr;
   for (const Instruction &instruction : instructions(kernel)) {
@@ -142,7 +144,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
     flattenGroups(kernel, plan.groupSize);
   if (!normalise(kernel, ShortVectors::Split, toolchain))
     return plan.remarks.push_back(blame(kernel, "a loop can be entered in the middle"));
-  if (const Instruction *wait = findWaitForHeldLane(kernel))
+  if (const Instruction *wait = plan.requiresWidth ? nullptr : findWaitForHeldLane(kernel))
     return plan.remarks.push_back(blame(*wait, "a loop may wait for a work-item in another lane of the same vector"));
 
   forgetAliasing(kernel);

@@ -75,6 +75,10 @@ private:
       result = instruction.getOperand(0);
       if (!shapes_.isUniform(result))
         result = lanes_.any(lanes_.wide(result));
+    } else if (name == primitive::SubGroupBallot) {
+      Value *votes = lanes_.wide(instruction.getOperand(0));
+      votes = mask_ ? lanes_.CreateLogicalAnd(lanes_.wide(mask_), votes) : votes;
+      result = lanes_.CreateZExt(lanes_.bits(votes), instruction.getType());
     } else if (name == primitive::SubGroupShuffle) {
       result = lanes_.CreateExtractElement(lanes_.wide(instruction.getOperand(0)),
                                            lanes_.CreateAnd(instruction.getOperand(1), lanes_.width - 1));
@@ -231,6 +235,10 @@ private:
     Value *result = nullptr;
     if (primitiveOf(&call) == primitive::SubGroupShuffle)
       result = widenShuffle(call);
+    else if (primitiveOf(&call).starts_with(primitive::DotPrefix))
+      result = createPrimitive(lanes_, std::string(primitiveOf(&call)) + std::to_string(lanes_.width),
+                               lanes_.wideType(call.getType()),
+                               {lanes_.wide(call.getArgOperand(0)), lanes_.wide(call.getArgOperand(1))});
     else if (isMath(&call))
       result = widenMath(call);
     else if (isTriviallyVectorizable(call.getIntrinsicID()) && isScalar(call.getType()))

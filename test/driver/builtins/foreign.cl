@@ -10,7 +10,6 @@
 // RUN: krn run %t.spv --kernel place --global 4,3 --local 2,3 --offset 10,20 zeros:5 --print 0 | FileCheck %s --check-prefix=PLACE
 // RUN: krn run %t.spv --kernel ordered --global 100 zeros:3 zeros:2 --print 0 --print 1 | FileCheck %s --check-prefix=ORDERED
 // RUN: krn run %t.spv --kernel mismatched --global 1 | FileCheck %s --check-prefix=MISMATCHED
-// RUN: not krn run %t.spv --kernel unsupported --global 1 zeros:1 2>&1 | FileCheck %s --check-prefix=REFUSED
 
 // PLACE: : 2 11 5 4 3{{$}}
 kernel void place(global int *out) {
@@ -38,6 +37,3 @@ kernel void ordered(global atomic_int *v, global float *range) {
 
 // MISMATCHED: %s %d %f %n %*d 7 %s %5{{$}}
 kernel void mismatched(void) { printf("%s %d %f %n %*d %d %s %5\n", 1, 2.0, 3, 7); }
-
-// REFUSED: the builtin 'GroupIAdd' is supported only for sub-groups
-kernel void unsupported(global int *v) { *v = work_group_reduce_add(*v); }

@@ -48,6 +48,66 @@ TEST_F(Images, EachSamplerModeReachesTheKernel) {
   EXPECT_EQ(sample(ZE_SAMPLER_ADDRESS_MODE_CLAMP, 0.5F, ZE_SAMPLER_FILTER_MODE_LINEAR), 25);
 }
 
+/// A kernel `k` of `global int *out` and a 2D image that it may read and write.
+Words imageKernel(const std::string &modes, const std::string &declarations, const std::string &body) {
+  return assemble(R"(
+    OpCapability Addresses OpCapability Kernel OpCapability ImageBasic OpCapability ImageReadWrite
+    OpCapability LiteralSampler OpCapability SubgroupDispatch OpCapability SubgroupImageBlockIOINTEL
+    OpCapability SubgroupBufferBlockIOINTEL OpExtension "SPV_INTEL_subgroups" OpMemoryModel Physical64 OpenCL
+    OpEntryPoint Kernel %k "k" )" +
+                  modes + R"(
+    %void = OpTypeVoid %int = OpTypeInt 32 0 %int2 = OpTypeVector %int 2 %int4 = OpTypeVector %int 4
+    %global = OpTypePointer CrossWorkgroup %int %picture = OpTypeImage %void 2D 0 0 0 0 Unknown ReadWrite
+    %signature = OpTypeFunction %void %global %picture
+    %one = OpConstant %int 1 %eight = OpConstant %int 8 %place = OpConstantComposite %int2 %eight %one )" +
+                  declarations + R"(
+    %k = OpFunction %void None %signature %out = OpFunctionParameter %global %image = OpFunctionParameter %picture
+    %entry = OpLabel )" +
+                  body + " OpReturn OpFunctionEnd");
+}
+
+constexpr ze_image_desc_t Numbers{.type = ZE_IMAGE_TYPE_2D,
+                                  .format = {ZE_IMAGE_FORMAT_LAYOUT_32, ZE_IMAGE_FORMAT_TYPE_UINT, R, X, X, X},
+                                  .width = 8,
+                                  .height = 2};
+
+TEST_F(Images, ASubGroupReadsAndWritesBlocksOfOneImage) {
+  ze_kernel_handle_t kernel =
+      kernelOf(moduleOf(imageKernel("OpExecutionMode %k SubgroupSize 8", "%origin = OpConstantNull %int2", R"(
+    %edge = OpSubgroupImageBlockReadINTEL %int2 %image %place
+    OpSubgroupBlockWriteINTEL %out %edge
+    %top = OpSubgroupImageBlockReadINTEL %int2 %image %origin
+    OpSubgroupImageBlockWriteINTEL %image %place %top)")));
+  std::vector<int> pixels(16);
+  std::iota(pixels.begin(), pixels.end(), 0);
+  ze_image_handle_t numbers = image(Numbers, pixels.data());
+  const std::span<int> out = shared(16);
+  setArguments(kernel, out.data(), numbers);
+  run(kernel, 1, 8);
+  EXPECT_EQ(valuesOf(out), (std::vector{10, 11, 12, 13, 14, 15, 15, 15, 10, 11, 12, 13, 14, 15, 15, 15}));
+  EXPECT_ZE(zeCommandListAppendImageCopyToMemory(now, pixels.data(), numbers, nullptr, nullptr, 0, nullptr));
+  EXPECT_EQ(pixels, (std::vector{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3, 4, 5}));
+}
+
+TEST_F(Images, ASamplerMayBeAConstantOfTheProgram) {
+  ze_kernel_handle_t kernel = kernelOf(moduleOf(imageKernel("%variable", R"(
+    %sampler = OpTypeSampler %pair = OpTypeSampledImage %picture %constant = OpTypePointer UniformConstant %sampler
+    %float = OpTypeFloat 32 %level = OpConstant %float 0 %clamping = OpConstantSampler %sampler ClampToEdge 0 Nearest
+    %variable = OpVariable %constant UniformConstant %clamping)",
+                                                            R"(
+    %loaded = OpLoad %sampler %variable
+    %both = OpSampledImage %pair %image %loaded
+    %pixel = OpImageSampleExplicitLod %int4 %both %place Lod %level
+    %red = OpCompositeExtract %int %pixel 0
+    OpStore %out %red)")));
+  std::vector<int> pixels(16);
+  pixels.back() = 42;
+  int *out = shared(1).data();
+  setArguments(kernel, out, image(Numbers, pixels.data()));
+  run(kernel);
+  EXPECT_EQ(*out, 42);
+}
+
 TEST_F(Images, AKernelSwizzlesBetweenLayers) {
   ze_kernel_handle_t kernel = kernelOf(R"(
     kernel void k(read_only image2d_array_t from, write_only image1d_array_t to) {

@@ -251,8 +251,26 @@ TEST_F(Spirv, WhatWouldRunWronglyIsRefused) {
   EXPECT_TRUE(isRefused(
       {.body = call, .functions = start + "%start = OpLabel %again = OpFunctionCall %void %f OpReturn OpFunctionEnd"},
       "is recursive"));
-  EXPECT_TRUE(isRefused({.declarations = "%shared = OpVariable %global CrossWorkgroup"}, "only in constant memory"));
+  EXPECT_TRUE(isRefused({.declarations = "%shared = OpVariable %global CrossWorkgroup",
+                         .decorations = R"(OpDecorate %shared LinkageAttributes "shared" Import)"},
+                        "not defined in this module"));
   EXPECT_TRUE(isRefused({.modes = "OpExecutionMode %k Initializer"}, "mode is not supported"));
+}
+
+TEST_F(Spirv, AModulesKernelsShareItsVariablesFromLaunchToLaunch) {
+  const std::string body = "%old = OpAtomicIIncrement %int %shared %one %zero OpStore %out %old";
+  const Words words = Module{.body = body,
+                             .declarations = "%shared = OpVariable %global CrossWorkgroup %three",
+                             .functions = R"(%other = OpFunction %void None %procedure %start = OpLabel
+                                             OpStore %shared %one OpReturn OpFunctionEnd)",
+                             .modes = R"(%shared OpEntryPoint Kernel %other "other" %shared)"}
+                          .words();
+  ze_module_handle_t module = moduleOf(words);
+  EXPECT_EQ(resultsOf(module)[0], 3);
+  EXPECT_EQ(resultsOf(module)[0], 4);
+  run(kernelOf(module, "other"));
+  EXPECT_EQ(resultsOf(module)[0], 1);
+  EXPECT_EQ(resultsOf(moduleOf(words))[0], 3);
 }
 
 TEST_F(Spirv, ARequiredSubGroupSizeCountsOnlyWhereItShows) {
