@@ -3,7 +3,7 @@
 // RUN: %foreign %s > %t.spv
 // RUN: %everywhere %t.spv --global 5000 zeros:1 --print 0 | FileCheck %s
 // RUN: krn-driver-dump --ptx %t.spv | grep dp4a.s32.u32
-// RUN: env KRN_CPU_TARGET=avx2 krn-driver-dump --cpu %t.spv | grep vpmaddwd
+// RUN: env KRN_CPU_TARGET=avx2 KRN_CPU_WIDTH=8 krn-driver-dump --cpu %t.spv | grep vpmaddwd
 // CHECK: : 5000{{$}}
 
 #define BUILTIN __attribute__((overloadable))

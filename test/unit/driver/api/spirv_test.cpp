@@ -260,7 +260,7 @@ TEST_F(Spirv, WhatWouldRunWronglyIsRefused) {
 TEST_F(Spirv, AModulesKernelsShareItsVariablesFromLaunchToLaunch) {
   const std::string body = "%old = OpAtomicIIncrement %int %shared %one %zero OpStore %out %old";
   const Words words = Module{.body = body,
-                             .declarations = "%shared = OpVariable %global CrossWorkgroup %three",
+                             .declarations = "%shared = OpVariable %global CrossWorkgroup %three ",
                              .functions = R"(%other = OpFunction %void None %procedure %start = OpLabel
                                              OpStore %shared %one OpReturn OpFunctionEnd)",
                              .modes = R"(%shared OpEntryPoint Kernel %other "other" %shared)"}
