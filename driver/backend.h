@@ -20,6 +20,7 @@ struct DeviceInfo {
   bool isGpu = false;
   uint32_t vendorId = 0, deviceId = 0, clockMegahertz = 0;
   std::array<uint8_t, 16> uuid{};
+  uint32_t busBits = 64; ///< Of its memory. A process cannot ask a CPU, so there it is that of one channel.
   uint32_t computeUnits = 1, simdWidth = 1;
   uint32_t maxGroupItems = 1;
   Size3 maxGroupSize{}, maxGroupCount{};

@@ -16,16 +16,31 @@ void create(ze_context_handle_t context, ze_device_handle_t device, const ze_com
   requireAtMost(nonNull(description)->flags, 0x7 | InOrderListFlag);
   require(description->commandQueueGroupOrdinal == 0, ZE_RESULT_ERROR_INVALID_ARGUMENT,
           "the device has one queue group, of ordinal 0");
-  CommandList::create(list, Context::of(context).device(device));
+  CommandList::create(list, context, Context::of(context).device(device));
 }
 
 void createImmediate(ze_context_handle_t context, ze_device_handle_t device, const ze_command_queue_desc_t *description,
                      List *list) {
-  CommandList::create(list, Context::of(context).device(device), description);
+  CommandList::create(list, context, Context::of(context).device(device), description);
 }
 
 void close(List list) { CommandList::of(list).close(); }
 void reset(List list) { CommandList::of(list).reset(); }
+bool hostSynchronize(List list, uint64_t timeout) { return CommandList::of(list).synchronize(timeout); }
+void getDevice(List list, ze_device_handle_t *out) { *nonNull(out) = CommandList::of(list).device().handle(); }
+void getContext(List list, ze_context_handle_t *out) { *nonNull(out) = CommandList::of(list).context(); }
+void isImmediate(List list, ze_bool_t *out) { *nonNull(out) = CommandList::of(list).isImmediate(); }
+
+void getOrdinal(List list, uint32_t *out) {
+  CommandList::of(list);
+  *nonNull(out) = 0;
+}
+
+void getIndex(List list, uint32_t *out) {
+  require(CommandList::of(list).isImmediate(), ZE_RESULT_ERROR_INVALID_ARGUMENT,
+          "only an immediate command list has an index");
+  *nonNull(out) = 0;
+}
 
 // Commands run in order, so a barrier is only its events.
 void appendBarrier(List list, EventHandle signal, uint32_t waitCount, EventHandle *waits) {
@@ -112,11 +127,24 @@ void CommandList::add(const Dependencies &dependencies, Command command) {
     return commands_.push_back(std::move(command));
 
   engine_->submit({&command, 1});
-  if (engine_->isSynchronous()) {
-    const Command end{.signal = std::make_shared<Signal>()};
-    engine_->submit({&end, 1});
-    end.signal->wait(Forever);
+  ++appended_;
+  if (engine_->isSynchronous())
+    synchronize(Forever);
+}
+
+bool CommandList::synchronize(uint64_t timeout) {
+  require(isImmediate(), ZE_RESULT_ERROR_INVALID_ARGUMENT, "only an immediate command list can be waited for");
+  End &end = *end_;
+  std::unique_lock lock(end.mutex);
+  if (const uint64_t appended = appended_; !end.signal || end.appended != appended) {
+    const Command last{.signal = std::make_shared<Signal>()};
+    engine_->submit({&last, 1});
+    end.signal = last.signal;
+    end.appended = appended;
   }
+  const std::shared_ptr<Signal> signal = end.signal;
+  lock.unlock();
+  return signal->wait(timeout);
 }
 
 /// An immediate list "never needs to be closed", and programs that close one go on using it.
@@ -149,6 +177,13 @@ void fill(ze_command_list_dditable_t &table) {
   KRN_ENTRY(table, CommandList, AppendEventReset, appendReset);
   KRN_ENTRY(table, CommandList, AppendWriteGlobalTimestamp, appendWriteTimestamp);
   KRN_ENTRY(table, CommandList, AppendQueryKernelTimestamps, appendQueryTimestamps);
+  auto &last = table.pfnAppendImageCopyFromMemoryExt;
+  KRN_LATER_ENTRY(last, 1, 6, zeCommandListHostSynchronize, hostSynchronize);
+  KRN_LATER_ENTRY(last, 2, 9, zeCommandListGetDeviceHandle, getDevice);
+  KRN_LATER_ENTRY(last, 3, 9, zeCommandListGetContextHandle, getContext);
+  KRN_LATER_ENTRY(last, 4, 9, zeCommandListGetOrdinal, getOrdinal);
+  KRN_LATER_ENTRY(last, 5, 9, zeCommandListImmediateGetIndex, getIndex);
+  KRN_LATER_ENTRY(last, 6, 9, zeCommandListIsImmediate, isImmediate);
   fillCopies(table);
   fillLaunches(table);
 }

@@ -14,16 +14,20 @@ struct Dependencies {
 
 class CommandList : public Handled<CommandList, ze_command_list_handle_t> {
 public:
-  explicit CommandList(DeviceObject &device) : device_(device) {}
-  CommandList(DeviceObject &device, const ze_command_queue_desc_t *queue)
-      : device_(device), engine_(std::in_place, device, queue) {}
+  CommandList(ze_context_handle_t context, DeviceObject &device) : context_(context), device_(device) {}
+  CommandList(ze_context_handle_t context, DeviceObject &device, const ze_command_queue_desc_t *queue)
+      : context_(context), device_(device), engine_(std::in_place, device, queue) {}
 
+  ze_context_handle_t context() const { return context_; }
+  bool isImmediate() const { return engine_.has_value(); }
   DeviceObject &device() const { return device_; }
 
   void requireOpen() const;
   void append(const Dependencies &dependencies, std::function<void(Stream &)> action);
   /// For an action that calls `drain`.
   void appendDraining(const Dependencies &dependencies, std::function<void(Stream &)> action);
+  /// Whether all that was appended to an immediate list is done within the timeout.
+  bool synchronize(uint64_t timeout);
   void close();
   void reset();
 
@@ -33,10 +37,20 @@ public:
 private:
   void add(const Dependencies &dependencies, Command command);
 
+  ze_context_handle_t context_;
   DeviceObject &device_;
   std::optional<Engine> engine_;
   std::vector<Command> commands_;
   bool isClosed_ = false;
+
+  /// A program that polls keeps waiting for the same signal, until it appends more.
+  struct End {
+    std::mutex mutex;
+    std::shared_ptr<Signal> signal;
+    uint64_t appended = 0;
+  };
+  PerProcess<End> end_;
+  std::atomic<uint64_t> appended_ = 0;
 };
 
 } // namespace krn::driver::api

@@ -80,6 +80,11 @@ bool synchronize(ze_command_queue_handle_t queue, uint64_t timeout) {
   return CommandQueue::of(queue).synchronize(timeout);
 }
 
+void getOrdinalOrIndex(ze_command_queue_handle_t queue, uint32_t *out) {
+  CommandQueue::of(queue);
+  *nonNull(out) = 0;
+}
+
 void createFence(ze_command_queue_handle_t queue, const ze_fence_desc_t *description, ze_fence_handle_t *fence) {
   requireAtMost(nonNull(description)->flags, ZE_FENCE_FLAG_SIGNALED);
   Fence::create(fence, CommandQueue::of(queue), description->flags);
@@ -96,6 +101,8 @@ void fill(ze_command_queue_dditable_t &table) {
   KRN_ENTRY(table, CommandQueue, Destroy, CommandQueue::destroy);
   KRN_ENTRY(table, CommandQueue, ExecuteCommandLists, execute);
   KRN_ENTRY(table, CommandQueue, Synchronize, synchronize);
+  KRN_LATER_ENTRY(table.pfnSynchronize, 1, 9, zeCommandQueueGetOrdinal, getOrdinalOrIndex);
+  KRN_LATER_ENTRY(table.pfnSynchronize, 2, 9, zeCommandQueueGetIndex, getOrdinalOrIndex);
 }
 
 void fill(ze_fence_dditable_t &table) {

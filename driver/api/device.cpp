@@ -95,6 +95,7 @@ void getMemoryProperties(ze_device_handle_t device, uint32_t *count, ze_device_m
   const DeviceInfo &info = infoOf(device);
   answerList(count, memories, 1, [&](auto &memory, size_t) {
     cleared(&memory).totalSize = info.memoryBytes;
+    memory.maxBusWidth = info.busBits;
     copyName(memory.name, info.isGpu ? "GPU memory" : "system memory");
   });
 }

@@ -6,25 +6,48 @@
 #include "support/build_id.h"
 #include "support/exit.h"
 
+#include <unistd.h>
+
 namespace krn::driver::api {
 namespace {
 
 constexpr const char *MissingDevicesFunction = "krnDriverMissingDevices";
+/// One of these is there if the system has an NVIDIA GPU: on plain Linux, under WSL and on Jetson.
+constexpr std::array NvidiaDeviceFiles{"/dev/nvidiactl", "/dev/dxg", "/dev/nvhost-gpu"};
 
 std::atomic<bool> isInitialised = false, showsCpu = false;
 
 /// The CPU's is first. Never destroyed, since a program may use them from its own static destructors.
 std::span<Driver> allDrivers() {
+  const DelayFork delay;
   static auto *drivers = new std::array{Driver(Driver::Kind::Cpu), Driver(Driver::Kind::Cuda)};
   return *drivers;
 }
 
-void init(ze_init_flags_t flags) {
+void start() {
   watchForks();
-  const DelayFork delay;
-  requireAtMost(flags, ZE_INIT_FLAG_GPU_ONLY | ZE_INIT_FLAG_VPU_ONLY);
   if (const std::optional<std::string> objection = variables::objection())
     throw Error(ZE_RESULT_ERROR_UNINITIALIZED, *objection);
+}
+
+/// Loader 1.20 drops the whole library if one of its drivers has no device, and programs stop at such a driver. Under
+/// Debian 12's loader, where there seems to be a GPU, we spare a program that wants only the CPU the start of CUDA.
+bool showsCuda() {
+  const auto exists = [](const char *path) { return access(path, F_OK) == 0; };
+  if (loaderVersion <= ZE_API_VERSION_1_4 && std::ranges::any_of(NvidiaDeviceFiles, exists))
+    return true;
+  return !allDrivers().back().devices().empty();
+}
+
+void list(std::span<Driver> drivers, uint32_t *count, ze_driver_handle_t *handles) {
+  if (!drivers.empty() && !showsCuda())
+    drivers = drivers.first(drivers.size() - 1);
+  answerList(count, handles, drivers.size(), [&](auto &handle, size_t i) { handle = drivers[i].handle(); });
+}
+
+void init(ze_init_flags_t flags) {
+  start();
+  requireAtMost(flags, ZE_INIT_FLAG_GPU_ONLY | ZE_INIT_FLAG_VPU_ONLY);
   require(flags != ZE_INIT_FLAG_VPU_ONLY, ZE_RESULT_ERROR_UNINITIALIZED, "this driver has no VPU");
   if (flags == 0 || presentsCpuAsGpu())
     showsCpu = true;
@@ -34,14 +57,30 @@ void init(ze_init_flags_t flags) {
   isInitialised = true;
 }
 
+/// ze_init_driver_type_desc_t.
+struct DriverTypes {
+  static constexpr uint32_t Gpu = 1, Npu = 2;
+  ze_structure_type_t stype;
+  const void *pNext;
+  uint32_t flags;
+};
+
+/// There is no flag for a CPU, so it comes with a request for all types.
+void initDrivers(uint32_t *count, ze_driver_handle_t *handles, const DriverTypes *types) {
+  start();
+  const uint32_t flags = nonNull(types)->flags;
+  require(flags != 0, ZE_RESULT_ERROR_INVALID_ENUMERATION, "no type of driver was asked for");
+  const bool wantsGpus = flags & DriverTypes::Gpu;
+  const bool wantsCpu = wantsGpus && (flags > (DriverTypes::Gpu | DriverTypes::Npu) || presentsCpuAsGpu());
+  list(allDrivers().subspan(wantsCpu ? 0 : wantsGpus ? 1 : 2), count, handles);
+  if (wantsCpu)
+    showsCpu = true;
+  isInitialised = true;
+}
+
 void get(uint32_t *count, ze_driver_handle_t *handles) {
   require(isInitialised, ZE_RESULT_ERROR_UNINITIALIZED, "zeInit has not succeeded");
-  std::span<Driver> drivers = allDrivers().subspan(showsCpu ? 0 : 1);
-  // Loader 1.20 drops the whole library if one of its drivers has no device. Under Debian 12's loader a program that
-  // wants only the CPU is spared the time that starting CUDA takes.
-  if (loaderVersion > ZE_API_VERSION_1_4 && drivers.back().devices().empty())
-    drivers = drivers.first(drivers.size() - 1);
-  answerList(count, handles, drivers.size(), [&](auto &handle, size_t i) { handle = drivers[i].handle(); });
+  list(allDrivers().subspan(showsCpu ? 0 : 1), count, handles);
 }
 
 void getApiVersion(ze_driver_handle_t driver, ze_api_version_t *version) {
@@ -115,7 +154,10 @@ const std::vector<DeviceObject *> &Driver::devices() {
   return devices_;
 }
 
-void fill(ze_global_dditable_t &table) { KRN_ENTRY(table, , Init, init); }
+void fill(ze_global_dditable_t &table) {
+  KRN_ENTRY(table, , Init, init);
+  KRN_LATER_ENTRY(table.pfnInit, 1, 10, zeInitDrivers, initDrivers);
+}
 
 void fill(ze_driver_dditable_t &table) {
   KRN_ENTRY(table, Driver, Get, get);

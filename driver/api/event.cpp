@@ -8,9 +8,10 @@ namespace krn::driver::api {
 namespace {
 
 struct EventPool : Handled<EventPool, ze_event_pool_handle_t> {
-  uint32_t count;
-  Timing timing;
-  EventPool(uint32_t count, Timing timing) : count(count), timing(timing) {}
+  ze_context_handle_t context;
+  ze_event_pool_desc_t description;
+  EventPool(ze_context_handle_t context, const ze_event_pool_desc_t &description)
+      : context(context), description(description) {}
 };
 
 void createPool(ze_context_handle_t context, const ze_event_pool_desc_t *description, uint32_t deviceCount,
@@ -21,16 +22,23 @@ void createPool(ze_context_handle_t context, const ze_event_pool_desc_t *descrip
           "events cannot be shared between processes");
   require(description->count != 0, ZE_RESULT_ERROR_INVALID_SIZE, "a pool cannot be empty");
   require(devices || deviceCount == 0, ZE_RESULT_ERROR_INVALID_SIZE, "there is a count of devices but no devices");
-  EventPool::create(pool, description->count,
-                    description->flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP ? Timing::On : Timing::Off);
+  EventPool::create(pool, context, *description);
 }
 
+void getContext(ze_event_pool_handle_t pool, ze_context_handle_t *out) { *nonNull(out) = EventPool::of(pool).context; }
+void getFlags(ze_event_pool_handle_t pool, uint32_t *out) { *nonNull(out) = EventPool::of(pool).description.flags; }
+
 void create(ze_event_pool_handle_t handle, const ze_event_desc_t *description, ze_event_handle_t *event) {
-  const EventPool &pool = EventPool::of(handle);
+  const ze_event_pool_desc_t &pool = EventPool::of(handle).description;
   requireAtMost(nonNull(description)->signal | description->wait, 0x7);
   require(description->index < pool.count, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the index is outside the pool");
-  Event::create(event, pool.timing);
+  Event::create(event, pool.flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP ? Timing::On : Timing::Off, handle,
+                *description);
 }
+
+void getPool(ze_event_handle_t event, ze_event_pool_handle_t *out) { *nonNull(out) = Event::of(event).pool; }
+void getSignalScope(ze_event_handle_t event, uint32_t *out) { *nonNull(out) = Event::of(event).description.signal; }
+void getWaitScope(ze_event_handle_t event, uint32_t *out) { *nonNull(out) = Event::of(event).description.wait; }
 
 void hostSignal(ze_event_handle_t event) { Event::of(event).signal->arm({}); }
 void hostReset(ze_event_handle_t event) { Event::of(event).signal->clear(); }
@@ -50,6 +58,8 @@ bool queryKernelTimestamp(ze_event_handle_t event, ze_kernel_timestamp_result_t 
 void fill(ze_event_pool_dditable_t &table) {
   KRN_ENTRY(table, EventPool, Create, createPool);
   KRN_ENTRY(table, EventPool, Destroy, EventPool::destroy);
+  KRN_LATER_ENTRY(table.pfnCloseIpcHandle, 2, 9, zeEventPoolGetContextHandle, getContext);
+  KRN_LATER_ENTRY(table.pfnCloseIpcHandle, 3, 9, zeEventPoolGetFlags, getFlags);
 }
 
 void fill(ze_event_dditable_t &table) {
@@ -60,6 +70,9 @@ void fill(ze_event_dditable_t &table) {
   KRN_ENTRY(table, Event, HostSynchronize, hostSynchronize);
   KRN_ENTRY(table, Event, QueryStatus, queryStatus);
   KRN_ENTRY(table, Event, QueryKernelTimestamp, queryKernelTimestamp);
+  KRN_LATER_ENTRY(table.pfnQueryKernelTimestamp, 2, 9, zeEventGetEventPool, getPool);
+  KRN_LATER_ENTRY(table.pfnQueryKernelTimestamp, 3, 9, zeEventGetSignalScope, getSignalScope);
+  KRN_LATER_ENTRY(table.pfnQueryKernelTimestamp, 4, 9, zeEventGetWaitScope, getWaitScope);
 }
 
 } // namespace krn::driver::api

@@ -41,12 +41,13 @@ public:
     return found->second;
   }
 
-  /// Removes the context's allocation that starts at `start`, or with a null `start` any one of them.
+  /// Removes the allocation that starts at `start`, or with a null `start` any one of the context's. Programs free
+  /// memory through another context than its own, which Intel's driver lets pass.
   std::optional<Allocation> take(const Context &context, const void *start) {
     const std::lock_guard lock(mutex_);
     const auto isOwn = [&](const auto &entry) { return entry.second.context == &context; };
     const auto found = start ? allocations_.find(start) : std::ranges::find_if(allocations_, isOwn);
-    if (found == allocations_.end() || !isOwn(*found))
+    if (found == allocations_.end())
       return std::nullopt;
     return allocations_.extract(found).mapped();
   }
@@ -115,8 +116,7 @@ void allocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc
 
 void freeOne(ze_context_handle_t context, void *start) {
   const std::optional<Allocation> allocation = registry.take(Context::of(context), nonNull(start));
-  require(allocation.has_value(), ZE_RESULT_ERROR_INVALID_ARGUMENT,
-          "the pointer is not the start of one of the context's allocations");
+  require(allocation.has_value(), ZE_RESULT_ERROR_INVALID_ARGUMENT, "the pointer is not the start of an allocation");
   allocation->release();
 }
 

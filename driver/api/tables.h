@@ -1,12 +1,26 @@
 // The loader's tables that have entries. A slot left null answers ZE_RESULT_ERROR_UNSUPPORTED_FEATURE.
 #pragma once
 
+#include "driver/api/entry.h"
+
 #include <level_zero/ze_ddi.h>
 
 namespace krn::driver::api {
 
 /// The version of the API for which the loader asked for the tables.
 inline ze_api_version_t loaderVersion = ZE_API_VERSION_1_0;
+
+template <Name EntryPoint, auto Body, typename Result, typename... Arguments>
+void fillLater(void *slot, uint32_t minorVersion, Result (*)(Arguments...)) {
+  const auto entry = guarded<EntryPoint, Body, Arguments...>;
+  if (ZE_MINOR_VERSION(loaderVersion) >= minorVersion)
+    std::memcpy(slot, &entry, sizeof entry);
+}
+
+/// Like KRN_ENTRY, for a call that came with version 1.`since`. Debian 12's headers do not name its slot, which lies
+/// `distance` after the last that they do, and which only a loader of that version has.
+#define KRN_LATER_ENTRY(lastSlot, distance, since, name, body)                                                         \
+  fillLater<#name, body>(reinterpret_cast<void **>(&(lastSlot)) + (distance), since, body)
 
 void fill(ze_global_dditable_t &table);
 void fill(ze_driver_dditable_t &table);

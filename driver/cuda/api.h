@@ -38,6 +38,7 @@ enum class DeviceAttribute : int {
   MaxGridDimX = 5,
   ClockKilohertz = 13,
   MultiprocessorCount = 16,
+  MemoryBusWidth = 37,
   L2CacheSize = 38,
   ComputeCapabilityMajor = 75,
   ComputeCapabilityMinor = 76,

@@ -51,6 +51,7 @@ DeviceInfo describe(int device) {
                   .vendorId = 0x10de,
                   .deviceId = pciDeviceId(device),
                   .clockMegahertz = get(ClockKilohertz) / 1000,
+                  .busBits = get(MemoryBusWidth),
                   .computeUnits = get(MultiprocessorCount),
                   .simdWidth = WarpSize,
                   .maxGroupItems = get(MaxThreadsPerBlock),

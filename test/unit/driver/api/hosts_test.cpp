@@ -8,6 +8,7 @@
 #include <atomic>
 #include <clocale>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 namespace {
@@ -108,10 +109,10 @@ TEST_F(Driver, PrintfIgnoresTheHostsLocale) {
   // Few systems have a locale with a decimal comma installed, so the test makes one.
   const std::filesystem::path folder = testing::TempDir() + "krn-locale-" + std::to_string(getpid());
   std::filesystem::create_directories(folder);
+  std::ofstream(folder / "characters") << "CHARMAP\n<U002C> \\x2c\nEND CHARMAP\n";
+  std::ofstream(folder / "source") << "LC_NUMERIC\ndecimal_point \"<U002C>\"\ngrouping -1\nEND LC_NUMERIC\n";
   const std::string command =
-      R"(printf 'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n' |)"
-      " localedef -c --quiet -f ANSI_X3.4-1968 '" +
-      (folder / "comma").string() + "' 2>/dev/null";
+      "cd '" + folder.string() + "' && localedef -c -f ./characters -i ./source ./comma 2>/dev/null";
   std::ignore = std::system(command.c_str()); // It complains of the missing categories.
   setenv("LOCPATH", folder.c_str(), 1);
   const bool isSet = std::setlocale(LC_NUMERIC, "comma");
