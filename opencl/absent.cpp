@@ -1,7 +1,7 @@
 // The calls of the optional features and extensions that we report as absent. The loader calls whatever is in its
 // table, so each needs an entry, which gives the code that the specification names for that case.
 #include "opencl/entry.h"
-#include "opencl/kernel.h"
+#include "opencl/program.h"
 #include "opencl/queue.h"
 
 namespace krn::opencl {
@@ -11,23 +11,21 @@ void check(cl_device_id device) { DeviceObject::of(device); }
 void check(cl_context context) { Context::of(context); }
 void check(cl_command_queue queue) { CommandQueue::of(queue); }
 void check(cl_program program) { ProgramObject::of(program); }
-void check(cl_kernel kernel) { KernelObject::of(kernel); }
 void check(const void * /*other*/) {}
 
 /// Fills the entry with a function that checks its first argument, and then fails with `Code`.
 template <cl_int Code, typename Result, typename First, typename... Rest>
 void refuse(Result(CL_API_CALL *&slot)(First, Rest...)) {
   slot = [](First first, [[maybe_unused]] Rest... rest) {
-    [[maybe_unused]] const cl_int status = statusOf([&] {
+    const cl_int status = statusOf([&] {
       check(first);
       throw Failure{Code};
     });
     if constexpr (std::is_same_v<Result, cl_int>) {
       return status;
     } else {
-      if constexpr (std::is_same_v<std::tuple_element_t<sizeof...(Rest) - 1, std::tuple<Rest...>>, cl_int *>)
-        if (cl_int *statusOut = std::get<sizeof...(Rest) - 1>(std::tuple(rest...)))
-          *statusOut = status;
+      if (cl_int *statusOut = std::get<sizeof...(Rest) - 1>(std::tuple(rest...)))
+        *statusOut = status;
       return Result();
     }
   };
@@ -53,12 +51,6 @@ void addAbsentCalls(Table &table) {
   refuseAll<CL_INVALID_MEM_OBJECT>(table.clGetPipeInfo);
   refuseAll<CL_INVALID_OPERATION>(table.clCreatePipe, table.clSetDefaultDeviceCommandQueue, table.clEnqueueNativeKernel,
                                   table.clSetProgramReleaseCallback, table.clSetCommandQueueProperty);
-
-  // Shared virtual memory.
-  refuseAll<CL_INVALID_OPERATION>(table.clSVMAlloc, table.clSVMFree, table.clEnqueueSVMFree, table.clEnqueueSVMMemcpy,
-                                  table.clEnqueueSVMMemFill, table.clEnqueueSVMMap, table.clEnqueueSVMUnmap,
-                                  table.clEnqueueSVMMigrateMem, table.clSetKernelArgSVMPointer,
-                                  table.clSetKernelExecInfo);
 
   // Sharing with OpenGL and EGL, for which no context was made.
   refuseAll<CL_INVALID_CONTEXT>(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opencl/device.h"
+#include "opencl/svm.h"
 
 #include <krn/queue.h>
 
@@ -42,6 +43,7 @@ public:
   const Devices devices;
   const Properties<cl_context_properties> properties;
   DestructorCallbacks<cl_context> callbacks;
+  SvmAllocations svm;
 
 private:
   struct Owner {

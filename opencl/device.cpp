@@ -17,6 +17,9 @@ constexpr cl_uint MostArguments = 254, MostArgumentsOfAKind = 128;
 /// `constant` buffers are ordinary memory. Programs fill whatever this says, so it is modest.
 constexpr cl_ulong ConstantBufferBytes = 64 << 20;
 
+/// A variable's contents are part of the program's code, so a larger one works but is slow to build.
+constexpr size_t GlobalVariableBytes = 1 << 20;
+
 std::optional<Answer> identity(const DeviceObject &device, cl_device_info name) {
   switch (name) {
   case CL_DEVICE_TYPE: return device.type();
@@ -84,6 +87,7 @@ std::optional<Answer> memory(const DeviceObject &device, cl_device_info name) {
   case CL_DEVICE_LOCAL_MEM_SIZE: return cl_ulong{device.info.localBytes};
   case CL_DEVICE_ERROR_CORRECTION_SUPPORT: return device.capabilities.correctsErrors;
   case CL_DEVICE_HOST_UNIFIED_MEMORY: return device.isHost();
+  case CL_DEVICE_SVM_CAPABILITIES: return cl_device_svm_capabilities{CL_DEVICE_SVM_COARSE_GRAIN_BUFFER};
   case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
   case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
   case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT: return cl_uint{0}; // that of the type
@@ -179,9 +183,47 @@ std::optional<Answer> language(const DeviceObject &device, cl_device_info name) 
   }
   case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return atomics(offer);
   case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES: return atomics(offer) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL;
+  case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
+  case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
+    return size_t{offer.has("__opencl_c_program_scope_global_variables") ? GlobalVariableBytes : 0};
   case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return offer.has("__opencl_c_generic_address_space");
   case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
     return offer.has("__opencl_c_work_group_collective_functions");
+  default: return std::nullopt;
+  }
+}
+
+/// Of cl_ext_float_atomics, which the headers of Debian 12 do not have.
+constexpr cl_device_info SingleAtomics = 0x4231, DoubleAtomics = 0x4232, HalfAtomics = 0x4233;
+
+cl_bitfield floatAtomics(const Offer &offer, const std::string &type) {
+  constexpr std::pair<const char *, int> Bits[] = {{"global_atomic_load_store", 0}, {"global_atomic_add", 1},
+                                                   {"global_atomic_min_max", 2},    {"local_atomic_load_store", 16},
+                                                   {"local_atomic_add", 17},        {"local_atomic_min_max", 18}};
+  cl_bitfield bits = 0;
+  for (auto [operation, bit] : Bits)
+    bits |= cl_bitfield{offer.has("__opencl_c_ext_" + type + "_" + operation)} << bit;
+  return bits;
+}
+
+/// The queries that extensions of the language add.
+std::optional<Answer> extensions(const DeviceObject &device, cl_device_info name) {
+  auto with = [&](std::string_view extension, const Answer &answer) {
+    return device.offer.has(extension) ? std::optional(answer) : std::nullopt;
+  };
+  const std::vector<uint32_t> &subGroups = device.capabilities.subGroupSizes;
+  switch (name) {
+  case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+    return with("cl_intel_required_subgroup_size", std::vector<size_t>(subGroups.begin(), subGroups.end()));
+  case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
+    return with("cl_khr_integer_dot_product", cl_bitfield{CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR |
+                                                          CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR});
+  case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
+  case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR: // Level Zero promises no speed
+    return with("cl_khr_integer_dot_product", cl_device_integer_dot_product_acceleration_properties_khr{});
+  case SingleAtomics: return with("cl_ext_float_atomics", floatAtomics(device.offer, "fp32"));
+  case DoubleAtomics: return with("cl_ext_float_atomics", floatAtomics(device.offer, "fp64"));
+  case HalfAtomics: return with("cl_ext_float_atomics", floatAtomics(device.offer, "fp16"));
   default: return std::nullopt;
   }
 }
@@ -199,12 +241,9 @@ std::optional<Answer> absent(const DeviceObject & /*device*/, cl_device_info nam
   case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
   case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
   case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return cl_uint{0};
-  case CL_DEVICE_SVM_CAPABILITIES:
   case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
   case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
   case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return cl_bitfield{0};
-  case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
-  case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return size_t{0};
   case CL_DEVICE_PARENT_DEVICE: return cl_device_id{};
   case CL_DEVICE_PARTITION_PROPERTIES:
   case CL_DEVICE_PARTITION_TYPE: return cl_device_partition_property{0};
@@ -216,7 +255,7 @@ std::optional<Answer> absent(const DeviceObject & /*device*/, cl_device_info nam
 
 Answer deviceInfo(cl_device_id handle, cl_device_info name) {
   const DeviceObject &device = DeviceObject::of(handle);
-  for (auto topic : {identity, execution, memory, images, numbers, language, absent})
+  for (auto topic : {identity, execution, memory, images, numbers, language, extensions, absent})
     if (std::optional<Answer> answer = topic(device, name))
       return *answer;
   throw Failure{CL_INVALID_VALUE};

@@ -8,7 +8,7 @@ const Table &dispatchTable() {
     Table calls{};
     for (auto add : {addAbsentCalls, addBufferCalls, addBuildCalls, addContextCalls, addDeviceCalls, addEventCalls,
                      addImageCalls, addKernelCalls, addKernelQueries, addLaunchCalls, addMapCalls, addPlatformCalls,
-                     addProgramCalls, addQueueCalls, addSamplerCalls, addTransferCalls})
+                     addProgramCalls, addQueueCalls, addSamplerCalls, addSvmCalls, addTransferCalls})
       add(calls);
     return calls;
   }();

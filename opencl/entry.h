@@ -107,6 +107,7 @@ void addPlatformCalls(Table &table);
 void addProgramCalls(Table &table);
 void addQueueCalls(Table &table);
 void addSamplerCalls(Table &table);
+void addSvmCalls(Table &table);
 void addTransferCalls(Table &table);
 
 } // namespace krn::opencl

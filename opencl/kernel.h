@@ -13,6 +13,7 @@ struct Setting {
   size_t localBytes = 0;
   Sampler sampler;
   std::weak_ptr<MemoryObject> memory; ///< An argument does not keep its object alive.
+  const void *svmAddress = nullptr;
 };
 
 class KernelObject : public Object<KernelObject, _cl_kernel, CL_INVALID_KERNEL> {

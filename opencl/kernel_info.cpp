@@ -71,6 +71,7 @@ Answer groupInfo(cl_kernel handle, cl_device_id device, cl_kernel_work_group_inf
   case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return size_t{code.limits.groupMultiple};
   case CL_KERNEL_LOCAL_MEM_SIZE: return cl_ulong{kernel.localBytes(code)};
   case CL_KERNEL_PRIVATE_MEM_SIZE: return cl_ulong{code.limits.privateBytes};
+  case CL_KERNEL_SPILL_MEM_SIZE_INTEL: return cl_ulong{0}; // nothing is compiled yet, so nothing has been spilt
   default: throw Failure{CL_INVALID_VALUE};
   }
 }
@@ -105,6 +106,7 @@ void subGroupInfo(cl_kernel handle, cl_device_id device, cl_kernel_sub_group_inf
       return given(3), size_t{subGroupSize(code.kernel, code.device->device)};
     case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return subGroupCount(code, given(3));
     case CL_KERNEL_MAX_NUM_SUB_GROUPS: return subGroupCount(code, {code.limits.maxGroupItems, 1, 1});
+    case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: return size_t{code.kernel.info().requiredSubGroupSize};
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return size_t{0};
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: { // in as many dimensions as the caller has room for
       const Box group = groupWith(code, given(1)[0]);

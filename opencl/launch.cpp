@@ -51,7 +51,7 @@ void checkRange(const DeviceInfo &device, const KernelInfo &kernel, const Range 
 class Launch {
 public:
   Launch(const KernelObject &object, const KernelObject::Code &code, const Range &range);
-  Event operator()(const Queue &queue) const;
+  Event operator()(const Queue &queue);
 
 private:
   void recordVariant(const Queue &queue, std::span<const Argument> arguments) const;
@@ -61,27 +61,29 @@ private:
   Range range_;
   std::vector<Setting> settings_;
   std::vector<Ref<MemoryObject>> objects_; ///< By parameter; null where there is none.
+  std::vector<Bytes> buffers_;             ///< Likewise. Those of shared virtual memory are known from the start.
 };
 
 Launch::Launch(const KernelObject &object, const KernelObject::Code &code, const Range &range)
     : device_(*code.device), kernel_(code.kernel), range_(range), settings_(object.arguments),
-      objects_(settings_.size()) {
+      objects_(settings_.size()), buffers_(settings_.size()) {
   for (size_t index = 0; index < settings_.size(); ++index) {
     const Setting &setting = settings_[index];
     const Ref<MemoryObject> &memory = objects_[index] = setting.memory.lock();
     require(setting.isSet, CL_INVALID_KERNEL_ARGS);
+    if (setting.svmAddress)
+      buffers_[index] = object.program->context->svm.from(setting.svmAddress);
     if (memory && memory->image)
       requireSupport(device_, *memory);
     // A buffer that the program has released does no harm if the kernel never touches it.
-    if (setting.hasMemory && !memory)
+    if ((setting.hasMemory && !memory) || (setting.svmAddress && !buffers_[index].address()))
       require(kernel_.info().parameters[index].kind != Kind::Image && !kernel_.mayRead(index) &&
                   !kernel_.mayWrite(index),
               CL_INVALID_KERNEL_ARGS);
   }
 }
 
-Event Launch::operator()(const Queue &queue) const {
-  std::vector<Bytes> buffers(settings_.size());
+Event Launch::operator()(const Queue &queue) {
   std::list<KernelImage> images;
   auto argumentFor = [&](size_t index) -> Argument {
     const ParameterInfo &parameter = kernel_.info().parameters[index];
@@ -93,10 +95,9 @@ Event Launch::operator()(const Queue &queue) const {
     case Kind::Sampler: return setting.sampler;
     case Kind::Image: return images.emplace_back(queue, device_, *objects_[index], use()).image();
     default:
-      if (!objects_[index])
-        return nullptr;
-      buffers[index] = objects_[index]->storage->acquire(queue, objects_[index]->whole(), use());
-      return buffers[index].argument(parameter.type.scalar == Scalar::Struct ? 1 : parameter.type.bytes);
+      if (objects_[index])
+        buffers_[index] = objects_[index]->storage->acquire(queue, objects_[index]->whole(), use());
+      return buffers_[index].argument(parameter.type.scalar == Scalar::Struct ? 1 : parameter.type.bytes);
     }
   };
   std::vector<Argument> arguments;

@@ -13,7 +13,7 @@ Pace paceOfMove(const CommandQueue &queue, size_t bytes, bool isBlocking = false
 void *map(CommandQueue &queue, cl_command_type type, const Region &region, cl_bool blocks, cl_map_flags flags,
           const Dependencies &dependencies) {
   const bool discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
-  require(discards || !(flags & ~cl_map_flags{CL_MAP_READ | CL_MAP_WRITE}), CL_INVALID_VALUE);
+  checkMapFlags(flags);
   MemoryObject &memory = *region.memory;
   memory.requireHostAccess(flags & CL_MAP_READ, flags & ~cl_map_flags{CL_MAP_READ});
   const Mapping mapping{memory.storage->hostAddress() + region.span.begin, region.span, flags != CL_MAP_READ};
@@ -82,8 +82,8 @@ void unmap(cl_command_queue handle, cl_mem object, void *address, cl_uint count,
 void migrate(cl_command_queue handle, cl_uint objectCount, const cl_mem *handles, cl_mem_migration_flags flags,
              cl_uint count, const cl_event *waits, cl_event *event) {
   CommandQueue &queue = CommandQueue::of(handle);
-  constexpr cl_mem_migration_flags Known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-  require(objectCount != 0 && handles && !(flags & ~Known), CL_INVALID_VALUE);
+  checkMigrationFlags(flags);
+  require(objectCount != 0 && handles, CL_INVALID_VALUE);
   std::vector<Ref<MemoryObject>> objects;
   size_t bytes = 0;
   for (cl_mem object : std::span(handles, objectCount))

@@ -53,7 +53,7 @@ Answer memoryInfo(cl_mem handle, cl_mem_info name) {
   case CL_MEM_CONTEXT: return memory.context->handle();
   case CL_MEM_ASSOCIATED_MEMOBJECT: return memory.parent ? memory.parent->handle() : nullptr;
   case CL_MEM_OFFSET: return memory.image ? 0 : memory.start;
-  case CL_MEM_USES_SVM_POINTER: return false;
+  case CL_MEM_USES_SVM_POINTER: return memory.storage->isSvm();
   case CL_MEM_PROPERTIES: return memory.properties.words;
   default: throw Failure{CL_INVALID_VALUE};
   }
@@ -69,6 +69,16 @@ void checkFlags(cl_mem_flags flags) {
   const bool isOneOfEach = std::popcount(flags & KernelAccess) <= 1 && std::popcount(flags & HostAccess) <= 1 &&
                            (!(flags & CL_MEM_USE_HOST_PTR) || (flags & Origin) == CL_MEM_USE_HOST_PTR);
   require(isOneOfEach && !(flags & ~(KernelAccess | HostAccess | Origin)), CL_INVALID_VALUE);
+}
+
+void checkMapFlags(cl_map_flags flags) {
+  require(flags == CL_MAP_WRITE_INVALIDATE_REGION || !(flags & ~cl_map_flags{CL_MAP_READ | CL_MAP_WRITE}),
+          CL_INVALID_VALUE);
+}
+
+void checkMigrationFlags(cl_mem_migration_flags flags) {
+  require(!(flags & ~cl_bitfield{CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED}),
+          CL_INVALID_VALUE);
 }
 
 MemoryDescription MemoryDescription::checked(cl_context context, const cl_mem_properties *properties,

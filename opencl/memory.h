@@ -46,6 +46,8 @@ struct MemoryDescription {
 };
 
 void checkFlags(cl_mem_flags flags);
+void checkMapFlags(cl_map_flags flags);
+void checkMigrationFlags(cl_mem_migration_flags flags);
 
 struct Mapping {
   std::byte *address;

@@ -29,6 +29,8 @@ constexpr Kind Kinds[] = {
     {CL_COMMAND_MAP_IMAGE, "copy", "map image"},
     {CL_COMMAND_UNMAP_MEM_OBJECT, "copy", "unmap"},
     {CL_COMMAND_MIGRATE_MEM_OBJECTS, "copy", "migrate"},
+    {CL_COMMAND_SVM_MEMCPY, "copy", "copy shared memory"},
+    {CL_COMMAND_SVM_MEMFILL, "copy", "fill shared memory"},
 };
 
 template <typename Write>

@@ -140,7 +140,8 @@ Answer buildInfo(cl_program handle, cl_device_id device, cl_program_build_info n
   case CL_PROGRAM_BUILD_OPTIONS: return build.options;
   case CL_PROGRAM_BUILD_LOG: return build.log;
   case CL_PROGRAM_BINARY_TYPE: return binaryType(build);
-  case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: return size_t{0};
+  case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
+    return size_t{build.executable ? variableBytes(*build.executable) : 0};
   default: throw Failure{CL_INVALID_VALUE};
   }
 }

@@ -23,7 +23,7 @@ enum class Pace {
 struct Command {
   cl_command_type type;
   Pace pace = Pace::Short;
-  Scheduler::Work work;                       ///< May be empty. It holds what it needs, and no queue or kernel object.
+  Scheduler::Work work;                       ///< May be empty. It holds what it needs, but no kernel object.
   std::map<std::string, std::string> details; ///< Only for a profile, where `name` is what the span is called.
 };
 

@@ -68,8 +68,18 @@ Region Region::ofHostRectangle(const void *start, const size_t *origin, const si
                 pitches);
 }
 
+Region Region::ofSvm(const Context &context, const void *start, size_t size) {
+  Region region = ofHost(start, {size, 1, 1});
+  if (const Bytes shared = context.svm.from(start); shared.size() != 0) {
+    require(size <= shared.size(), CL_INVALID_VALUE);
+    region.svm = shared.part({0, size});
+  }
+  return region;
+}
+
 bool Region::overlaps(const Region &other) const {
-  if (!memory || !other.memory || memory->storage != other.memory->storage || span.within(other.span).isEmpty())
+  auto storageOf = [](const Region &region) { return region.memory ? region.memory->storage.get() : nullptr; };
+  if (storageOf(*this) != storageOf(other) || span.within(other.span).isEmpty())
     return false;
   auto row = [](const Region &region, size_t index) {
     const size_t begin =
@@ -88,7 +98,7 @@ bool Region::overlaps(const Region &other) const {
 
 Bytes Region::acquire(const Queue &queue, bool isWritten) const {
   if (!memory)
-    return {reinterpret_cast<void *>(span.begin), span.size()};
+    return svm.address() ? svm : Bytes(reinterpret_cast<void *>(span.begin), span.size());
   return memory->storage->acquire(queue, span, !isWritten ? Use::Read : hasGaps() ? Use::Modify : Use::Overwrite);
 }
 

@@ -14,6 +14,8 @@ struct Region {
   static Region ofImage(const CommandQueue &queue, cl_mem image, const size_t *origin, const size_t *box);
   static Region ofHost(const void *start, const Box &box, Pitches pitches = {});
   static Region ofHostRectangle(const void *start, const size_t *origin, const size_t *box, Pitches pitches);
+  /// Shared virtual memory, or else the host's own.
+  static Region ofSvm(const Context &context, const void *start, size_t size);
 
   size_t bytes() const { return box[0] * box[1] * box[2]; }
   bool hasGaps() const { return span.size() != bytes(); }
@@ -25,6 +27,7 @@ struct Region {
   Span span;                ///< Offsets in the storage, or addresses.
   Box box;
   Pitches pitches;
+  Bytes svm; ///< Its bytes, if they are shared virtual memory.
 };
 
 } // namespace krn::opencl

@@ -11,6 +11,12 @@ namespace krn::opencl {
 
 Storage::Storage(Context &context, size_t size, cl_mem_flags flags, void *hostPointer)
     : context_(context), size_(size), isPinned_(flags & CL_MEM_ALLOC_HOST_PTR), copies_(context.placeCount()) {
+  if (const Bytes shared = flags & CL_MEM_USE_HOST_PTR ? context.svm.from(hostPointer) : Bytes(); shared.size() != 0) {
+    require(size <= shared.size(), CL_INVALID_BUFFER_SIZE);
+    copies_ = {{shared.part({0, size})}};
+    isSvm_ = true;
+    return;
+  }
   if (flags & CL_MEM_USE_HOST_PTR) {
     const Queue *cpu = context.queueFor(HostPlace);
     const std::span lent(static_cast<std::byte *>(hostPointer), size);
@@ -63,9 +69,11 @@ void Storage::fetch(const Queue &queue, Place to, Place from, Span span) {
     }
 }
 
-Bytes Storage::acquire(const Queue &queue, Span span, Use use) {
-  return acquire(queue, span, use, copies_.size() == 1 ? HostPlace : context_.placeOf(queue.device()));
+Place Storage::placeFor(const Queue &queue) const {
+  return copies_.size() == 1 ? HostPlace : context_.placeOf(queue.device());
 }
+
+Bytes Storage::acquire(const Queue &queue, Span span, Use use) { return acquire(queue, span, use, placeFor(queue)); }
 
 Bytes Storage::acquire(const Queue &queue, Span span, Use use, Place place) {
   if (copies_.size() == 1)
@@ -86,7 +94,7 @@ Bytes Storage::acquire(const Queue &queue, Span span, Use use, Place place) {
 }
 
 void Storage::refresh(const Queue &queue, Span span) {
-  const Place place = context_.placeOf(queue.device());
+  const Place place = placeFor(queue);
   if (const std::lock_guard lock(mutex_); !copies_[place].bytes.address())
     return;
   acquire(queue, span, Use::Read, place);

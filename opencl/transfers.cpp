@@ -21,7 +21,7 @@ void copy(CommandQueue &queue, cl_command_type type, const Region &to, const Reg
           const Dependencies &dependencies) {
   require(!to.overlaps(from), CL_MEM_COPY_OVERLAP);
   const bool touchesHost = !to.memory || !from.memory;
-  if (touchesHost)
+  if (touchesHost && (to.memory || from.memory))
     (to.memory ? to : from).memory->requireHostAccess(!to.memory, !from.memory);
   auto work = [to, from](const Queue &own) {
     const Bytes source = from.acquire(own, false), target = to.acquire(own, true);
@@ -43,6 +43,13 @@ void fill(CommandQueue &queue, cl_command_type type, const Region &to, std::vect
     return own.copy(target.argument(), to.pitches, packed, {}, sizeOf(to.box));
   };
   queue.enqueue({type, queue.paceOf(to.bytes(), false), work, detailsOf(to)}, dependencies);
+}
+
+std::vector<std::byte> checkedPattern(const void *pattern, size_t patternSize, size_t start, size_t size) {
+  require(pattern && std::has_single_bit(patternSize) && patternSize <= BufferAlignment, CL_INVALID_VALUE);
+  require(start % patternSize == 0 && size % patternSize == 0, CL_INVALID_VALUE);
+  const auto *first = static_cast<const std::byte *>(pattern);
+  return {first, first + patternSize};
 }
 
 Region run(const CommandQueue &queue, cl_mem buffer, size_t offset, const Box &box) {
@@ -152,10 +159,22 @@ void fillBuffer(cl_command_queue handle, cl_mem buffer, const void *pattern, siz
                 size_t size, cl_uint count, Waits waits, cl_event *event) {
   CommandQueue &queue = CommandQueue::of(handle);
   const Region to = run(queue, buffer, offset, {size, 1, 1});
-  require(pattern && std::has_single_bit(patternSize) && patternSize <= BufferAlignment, CL_INVALID_VALUE);
-  require(offset % patternSize == 0 && size % patternSize == 0, CL_INVALID_VALUE);
-  const auto *first = static_cast<const std::byte *>(pattern);
-  fill(queue, CL_COMMAND_FILL_BUFFER, to, {first, first + patternSize}, {count, waits, event});
+  fill(queue, CL_COMMAND_FILL_BUFFER, to, checkedPattern(pattern, patternSize, offset, size), {count, waits, event});
+}
+
+void fillSvm(cl_command_queue handle, void *start, const void *pattern, size_t patternSize, size_t size, cl_uint count,
+             Waits waits, cl_event *event) {
+  CommandQueue &queue = CommandQueue::of(handle);
+  const Region to = Region::ofSvm(*queue.context, start, size);
+  fill(queue, CL_COMMAND_SVM_MEMFILL, to, checkedPattern(pattern, patternSize, to.span.begin, size),
+       {count, waits, event});
+}
+
+void copySvm(cl_command_queue handle, cl_bool blocks, void *target, const void *source, size_t size, cl_uint count,
+             Waits waits, cl_event *event) {
+  CommandQueue &queue = CommandQueue::of(handle);
+  const Region to = Region::ofSvm(*queue.context, target, size), from = Region::ofSvm(*queue.context, source, size);
+  copy(queue, CL_COMMAND_SVM_MEMCPY, to, from, blocks, {count, waits, event});
 }
 
 void fillImage(cl_command_queue handle, cl_mem image, const void *colour, Triple origin, Triple box, cl_uint count,
@@ -182,6 +201,8 @@ void addTransferCalls(Table &table) {
   table.clEnqueueCopyBufferToImage = entry<copyBufferToImage>;
   table.clEnqueueFillBuffer = entry<fillBuffer>;
   table.clEnqueueFillImage = entry<fillImage>;
+  table.clEnqueueSVMMemcpy = entry<copySvm>;
+  table.clEnqueueSVMMemFill = entry<fillSvm>;
 }
 
 } // namespace krn::opencl

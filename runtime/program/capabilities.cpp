@@ -90,6 +90,14 @@ Capabilities Capabilities::of(const Device &device) {
           .correctsErrors = bool(general.flags & ZE_DEVICE_PROPERTY_FLAG_ECC)};
 }
 
+uint64_t variableBytes(const Program &program) {
+  uint64_t bytes = 0;
+  if (const ir::Module *module = Access::state(program)->parts.ir.get())
+    for (const auto &global : module->globals())
+      bytes += global->type().space() == ir::Space::Global ? global->bytes : 0;
+  return bytes;
+}
+
 KernelLimits KernelLimits::of(const Kernel &kernel, const Device &device) {
   const KernelState &state = *Access::state(kernel);
   const DeviceInfo &info = device.info();

@@ -47,6 +47,9 @@ struct KRN_API KernelLimits {
   uint64_t privateBytes = 0;  ///< Of each work-item's arrays and structs that stay in memory.
 };
 
+/// Of the program's variables in global memory. 0 for a program that is only SPIR-V.
+KRN_API uint64_t variableBytes(const Program &program);
+
 /// Only the driver knows this, so asking compiles the kernel.
 KRN_API uint32_t subGroupSize(const Kernel &kernel, const Device &device);
 

@@ -58,6 +58,7 @@ struct KernelInfo {
   std::string name;
   std::vector<ParameterInfo> parameters;
   Size requiredGroupSize;
+  unsigned requiredSubGroupSize = 0; ///< 0 if it requires none.
   std::string attributes; ///< Those that OpenCL defines for kernels, as the source has them, with spaces between.
 };
 
