@@ -21,7 +21,7 @@ public:
   Letters(const Builtin &row, ArrayRef<const Expression *> arguments, Types &types)
       : row_(row), arguments_(arguments), types_(types) {}
 
-  /// `position` is the argument's; past the last one for the result. `spread` is the type of `t`: T, or its scalar.
+  /// `position` is the argument's, and 0 for the result. `spread` is the type of `t`: T, or its scalar.
   const Type *type(char letter, size_t position, const Type *generic, const Type *spread) {
     const Type *argument = position < arguments_.size() ? arguments_[position]->type : types_.voidType;
     unsigned lanes = generic->lanes, bits = generic->bits();
@@ -41,6 +41,13 @@ public:
     case 'v': return types_.voidType;
     case 'i': return types_.intType;
     case 'j': return types_.get(Scalar::UInt);
+    case 'k':
+    case 'M':
+    case 'Z': return types_.get(Scalar::UInt);
+    case 'b': return types_.boolean;
+    case 'B': return types_.get(Scalar::UInt, 4);
+    case 'l': return types_.get(Scalar::Long);
+    case '=': return argument->isScalar() ? argument : types_.intType;
     case 'z': return types_.sizeType;
     case 's': return types_.sampler;
     case 'e': return types_.event;
@@ -65,6 +72,8 @@ public:
   }
 
 private:
+  ImageShape accessedShape() const { return ir::info(row_.op).has(ir::SeesSubGroup) ? ImageShape::Plane : shape(); }
+
   unsigned maskLanes() const {
     unsigned lanes = arguments_.empty() ? 1 : arguments_.back()->type->lanes;
     return lanes == 1 || lanes == 3 ? 4 : lanes;
@@ -74,9 +83,10 @@ private:
 
   const Type *image(char letter, const Type *argument) const {
     ImageAccess access = argument->ir.isImage() ? argument->ir.imageAccess() : ImageAccess::Read;
+    bool mayDoBoth = access == ImageAccess::ReadWrite && row_.op != ir::Op::ImageSample;
     switch (letter) {
-    case 'r': return types_.image(shape(), ImageAccess::Read);
-    case 'w': return types_.image(shape(), ImageAccess::Write);
+    case 'r': return types_.image(accessedShape(), mayDoBoth ? access : ImageAccess::Read);
+    case 'w': return types_.image(accessedShape(), mayDoBoth ? access : ImageAccess::Write);
     case 'a': return types_.image(isImageArray(shape()) ? shape() : ImageShape::PlaneArray, access);
     case '2': return types_.image(dimensions(shape()) >= 2 ? shape() : ImageShape::Plane, access);
     case '3': return types_.image(ImageShape::Volume, access);
@@ -95,13 +105,27 @@ private:
     case 'D': return types_.pointer({generic->element, writable});
     case 'H': return types_.pointer({types_.get(Scalar::Half), readable});
     case 'h': return types_.pointer({types_.get(Scalar::Half), writable});
-    case 'A':
-      return types_.pointer({generic, {.isVolatile = true, .space = given == Space::Local ? given : Space::Global}});
+    case 'V': return types_.pointer({generic, readable});
+    case 'p':
+      return types_.pointer(
+          {types_.voidType, row_.form == Builtin::Form::FirstArgument ? Qualifiers{.space = given} : writable});
+    case 'q': return types_.pointer({types_.voidType, readable});
+    case '<':
+    case '>': {
+      QualifiedType pointee = argument->isPointer() ? argument->pointee() : QualifiedType{types_.voidType};
+      pointee.qualifiers.space = letter == '<' ? Space::Generic : Space(*row_.immediate);
+      return types_.pointer(pointee);
+    }
+    case 'A': {
+      // No atomic works on private memory, but one may be given a generic pointer to it.
+      Space space = given == Space::Private ? types_.plainSpace : writable.space;
+      return types_.pointer({generic, {.isVolatile = true, .space = space == Space::Private ? Space::Global : space}});
+    }
     case 'L':
     case 'K': return types_.pointer({generic, {.isConst = letter == 'K', .space = Space::Local}});
     case 'G':
     case 'J': return types_.pointer({generic, {.isConst = letter == 'J', .space = Space::Global}});
-    default: return types_.pointer({types_.event});
+    default: return types_.pointer({types_.event, {.space = given == Space::Generic ? given : Space::Private}});
     }
   }
 
@@ -139,7 +163,7 @@ void addOverloads(const Builtin &builtin, ArrayRef<const Expression *> arguments
       Overload &overload = overloads.emplace_back();
       overload.builtin = &builtin;
       overload.generic = generic;
-      overload.result = letters.type(builtin.signature[0], arguments.size(), generic, generic);
+      overload.result = letters.type(builtin.signature[0], 0, generic, generic);
       for (size_t position = 0; position < parameters.size(); ++position)
         overload.parameters.push_back(letters.type(parameters[position], position, generic, spread));
     }

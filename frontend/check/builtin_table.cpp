@@ -1,35 +1,10 @@
-// Finds the rows for a builtin's name: in ir/ops.def, in the table here, or by taking the name apart.
-#include "frontend/check/builtins.h"
+// The builtins of OpenCL C 1.2. Their rows come from ir/ops.def, from the table here, or from taking the name apart.
+#include "frontend/check/builtin_rows.h"
 #include "ir/text.h"
 
-#include <llvm/ADT/StringRef.h>
-
 namespace krn::frontend {
+namespace rows {
 namespace {
-
-using Form = Builtin::Form;
-using ir::Op;
-using llvm::StringRef;
-
-template <class... Numbers>
-constexpr unsigned setOf(Numbers... numbers) {
-  return ((1U << unsigned(numbers)) | ...);
-}
-
-constexpr unsigned Int = setOf(Scalar::Int), UInt = setOf(Scalar::UInt), Half = setOf(Scalar::Half),
-                   Float = setOf(Scalar::Float), Double = setOf(Scalar::Double);
-constexpr unsigned SignedWords = Int | setOf(Scalar::Long), UnsignedWords = UInt | setOf(Scalar::ULong),
-                   Words = SignedWords | UnsignedWords;
-constexpr unsigned Signed = SignedWords | setOf(Scalar::Char, Scalar::Short),
-                   Unsigned = UnsignedWords | setOf(Scalar::UChar, Scalar::UShort);
-constexpr unsigned Floats = Half | Float | Double, Numbers = Signed | Unsigned | Floats;
-constexpr unsigned One = setOf(1), Four = setOf(4), UpToFour = setOf(1, 2, 3, 4), PowersOfTwo = setOf(2, 4, 8, 16),
-                   Any = UpToFour | PowersOfTwo;
-
-constexpr Builtin plain(std::string_view name, std::string_view signature, Form form, Op op = {},
-                        std::optional<int> immediate = {}) {
-  return {name, signature, Int, One, form, op, immediate};
-}
 
 // Where `immediate` is 1, a Compare swaps its operands; for a WorkItem it is the value beyond the third dimension. The
 // `atom_` names share the rows of the `atomic_` names.
@@ -115,44 +90,12 @@ constexpr Builtin table[] = {
     plain("get_image_channel_order", "i:m", Form::Direct, Op::ImageOrder),
     plain("get_image_channel_data_type", "i:m", Form::Direct, Op::ImageDataType),
 
-    plain("get_sub_group_size", "j:", Form::Direct, Op::SubGroupSize),
-    plain("get_max_sub_group_size", "j:", Form::Direct, Op::MaxSubGroupSize),
-    plain("get_num_sub_groups", "j:", Form::Direct, Op::NumSubGroups),
-    plain("get_sub_group_id", "j:", Form::Direct, Op::SubGroupId),
-    plain("get_sub_group_local_id", "j:", Form::Direct, Op::SubGroupLocalId),
-    plain("sub_group_barrier", "v:j", Form::Barrier, Op::SubGroupBarrier),
-    plain("sub_group_any", "i:i", Form::SubGroupVote, Op::SubGroupUMax),
-    plain("sub_group_all", "i:i", Form::SubGroupVote, Op::SubGroupUMin),
-    {"sub_group_broadcast", "T:Tj", Words | Floats, One, Form::Direct, Op::SubGroupBroadcast},
-    {"sub_group_shuffle", "T:Tj", Words | Floats, One, Form::Direct, Op::SubGroupShuffle},
-    {"sub_group_shuffle_xor", "T:Tj", Words | Floats, One, Form::SubGroupRelative, Op::Xor},
-    {"sub_group_shuffle_up", "T:Tj", Words | Floats, One, Form::SubGroupRelative, Op::Sub},
-    {"sub_group_shuffle_down", "T:Tj", Words | Floats, One, Form::SubGroupRelative, Op::Add},
-#define COLLECTIVE(name, kind)                                                                                         \
-  {"sub_group_" name "_add", "T:T", Words | Floats, One, Form::Direct, Op::SubGroupAdd, kind},                         \
-      {"sub_group_" name "_min", "T:T", SignedWords | Floats, One, Form::Direct, Op::SubGroupMin, kind},               \
-      {"sub_group_" name "_max", "T:T", SignedWords | Floats, One, Form::Direct, Op::SubGroupMax, kind},               \
-      {"sub_group_" name "_min", "T:T", UnsignedWords, One, Form::Direct, Op::SubGroupUMin, kind}, {                   \
-    "sub_group_" name "_max", "T:T", UnsignedWords, One, Form::Direct, Op::SubGroupUMax, kind                          \
-  }
-    COLLECTIVE("reduce", 0),
-    COLLECTIVE("scan_inclusive", 1),
-    COLLECTIVE("scan_exclusive", 2),
-#undef COLLECTIVE
-
     plain("printf", "i:", Form::Printf),
     plain("assert", "v:", Form::Assert),
-    {"__builtin_expect", "T:TT", setOf(Scalar::Long), One, Form::FirstArgument},
-    {"__builtin_inff", "T:", Float, One, Form::Literal, {}, 0},
-    {"__builtin_inf", "T:", Double, One, Form::Literal, {}, 0},
-    {"__builtin_huge_valf", "T:", Float, One, Form::Literal, {}, 0},
-    {"__builtin_huge_val", "T:", Double, One, Form::Literal, {}, 0},
-    {"__builtin_nanf", "T:", Float, One, Form::Literal, {}, 1},
-    {"__builtin_nan", "T:", Double, One, Form::Literal, {}, 1},
 };
 
 Builtin rowFor(const ir::OpInfo &info) {
-  Builtin row{info.sourceName, info.signature, Signed | Unsigned, Any, Form::Direct, info.op};
+  Builtin row{info.sourceName, info.signature, Integers, Any, Form::Direct, info.op};
   switch (info.domain) {
   case ir::Domain::Signed: row.scalars = Signed; break;
   case ir::Domain::Unsigned: row.scalars = Unsigned; break;
@@ -167,14 +110,6 @@ Builtin rowFor(const ir::OpInfo &info) {
   if (info.result() == 'S' || row.name.ends_with("normalize"))
     row.lanes = UpToFour;
   return row;
-}
-
-/// Takes a vector length from the front of `rest`: 1 if there is none.
-unsigned takeLanes(StringRef &rest) {
-  for (unsigned lanes : vectorLengths)
-    if (rest.consume_front(std::to_string(lanes)))
-      return lanes;
-  return 1;
 }
 
 const Type *takeType(StringRef &rest, const Types &types) {
@@ -242,12 +177,15 @@ std::optional<Builtin> transferRow(StringRef &rest) {
 
 } // namespace
 
-std::vector<Builtin> builtinsNamed(std::string_view name, const Types &types) {
-  std::vector<Builtin> rows;
-  std::string atomicName = name.starts_with("atom_") ? "atomic" + std::string(name.substr(4)) : "";
-  for (const Builtin &row : table)
-    if (row.name == name || row.name == atomicName)
-      rows.push_back(row);
+unsigned takeLanes(StringRef &rest) {
+  for (unsigned lanes : vectorLengths)
+    if (rest.consume_front(std::to_string(lanes)))
+      return lanes;
+  return 1;
+}
+
+Rows coreRows(std::string_view name, const Types &types) {
+  Rows rows = rowsNamed(name.starts_with("atom_") ? "atomic" + std::string(name.substr(4)) : std::string(name), table);
   for (const ir::OpInfo &info : ir::allOps())
     if (info.sourceName == name)
       rows.push_back(rowFor(info));
@@ -255,32 +193,34 @@ std::vector<Builtin> builtinsNamed(std::string_view name, const Types &types) {
   StringRef rest = name;
   if (auto row = name.starts_with('v') ? transferRow(rest) : conversionRow(rest, types); row && rest.empty())
     rows.push_back(*row);
-  for (Builtin &row : rows)
-    row.name = name;
   return rows;
 }
 
-std::string_view extensionFor(std::string_view name) {
-  // The first part that the name contains decides.
-  constexpr std::pair<std::string_view, std::string_view> parts[] = {{"sub_group_shuffle", "cl_khr_subgroup_shuffle"},
-                                                                     {"sub_group", "cl_khr_subgroups"}};
-  for (auto [part, extension] : parts)
-    if (name.find(part) != std::string_view::npos)
-      return extension;
-  return {};
+} // namespace rows
+
+std::vector<Builtin> builtinsNamed(std::string_view name, const Types &types) {
+  rows::Rows found = name.starts_with("__builtin_") ? rows::clangRows(name, types) : rows::coreRows(name, types);
+  llvm::append_range(found, rows::extensionRows(name));
+  for (Builtin &row : found)
+    row.name = name;
+  return found;
 }
 
 std::string_view extensionFor(const Overload &overload) {
   const Builtin &builtin = *overload.builtin;
   if (builtin.name.starts_with("atom") && overload.generic->bits() == 64)
     return "cl_khr_int64_base_atomics";
-  bool writesVolume = builtin.op == Op::ImageWrite && overload.parameters[0]->ir.imageShape() == ir::ImageShape::Volume;
+  bool isFloatUpdate = builtin.name.starts_with("atomic_fetch_") && overload.generic->isFloat();
+  if (isFloatUpdate)
+    return "cl_ext_float_atomics";
+  bool writesVolume =
+      builtin.op == ir::Op::ImageWrite && overload.parameters[0]->ir.imageShape() == ir::ImageShape::Volume;
   return writesVolume ? "cl_khr_3d_image_writes" : "";
 }
 
 std::vector<std::string_view> builtinNames() {
   std::vector<std::string_view> names;
-  for (const Builtin &row : table)
+  for (const Builtin &row : rows::table)
     names.push_back(row.name);
   for (const ir::OpInfo &info : ir::allOps())
     if (info.isBuiltin())

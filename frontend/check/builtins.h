@@ -5,11 +5,19 @@
 //   j  uint                                  z  size_t
 //   X  T's scalar with the mask's lanes      Y  the unsigned mask for X, as long as the last argument
 //   o  the row's `other` type                O  any value of the size of `other`
-//   A  volatile T in global or local memory  E  a pointer to events
+//   A  volatile T in shared memory           E  a pointer to events
+//   b  bool      B  a ballot, uint4          k  a cluster's size, which is a constant
+//   M  a memory order                        Z  a memory scope
+//   =  any scalar, as it is                  V  const T anywhere
+//   p  writable void anywhere                q  const void anywhere
+//   <  any generic pointer                   >  the same, in the space `immediate`
 //   C  const S anywhere      D  writable S   H  const half anywhere     h  writable half
 //   L  local T    K  const local T           G  global T    J  const global T
 //   m  any image     r  one to read          w  one to write     a  an image array     2, 3  with so many dimensions
 //   c  int coordinates for the first argument     x  float coordinates     y  its dimensions
+//
+// Many builtins are written in OpenCL C. In such a `body` the parameters are a, b, c and d, and the types T, S and U
+// are as above, with R for the result. A `void *` parameter is a pointer to bytes there.
 #pragma once
 
 #include "frontend/check/tree.h"
@@ -23,11 +31,14 @@ struct Builtin {
   enum class Form : uint8_t {
     Direct,         // `op` of the arguments, then of `immediate` if there is one
     Literal,        // the float whose value is `immediate`: 0 for infinity, 1 for NaN
-    FirstArgument, Nothing, WorkItem, Barrier,
+    Written,        // by its `body`
+    EachLane,       // as Direct, for each lane of the first argument
+    FirstArgument, Nothing, WorkItem, Barrier, Copy, SpaceCast,
     Dot, Cross, Compare, Classify, AnyOrAll, Select, BitSelect, Shuffle, Convert, Reinterpret,
     VectorLoad, VectorStore, HalfLoad, HalfStore, GroupCopy,
-    AtomicExchange, AtomicSubtract, AtomicStep, SubGroupVote, SubGroupRelative, ImageLayers, ImageDimensions,
-    Printf, Assert,
+    AtomicExchange, AtomicSubtract, AtomicStep, AtomicCompare, TestAndSet,
+    Collective, LogicalCollective, SubGroupRelative, ImageLayers, ImageDimensions,
+    Printf, Assert, Trap,
   };
   enum Class : uint8_t { Finite, Infinite, NotANumber, Normal, SignBit, Ordered, Unordered, LessOrGreater };
   // clang-format on
@@ -41,6 +52,12 @@ struct Builtin {
   ir::Rounding rounding = ir::Rounding::Default;
   bool saturate = false;
   const Type *other = nullptr;
+  ir::MemoryOrder order = ir::MemoryOrder::Default; ///< Of an atomic whose call names none.
+  const char *body = nullptr;
+  /// Gives the result for a constant argument of so many bits, so that a call can be a constant expression.
+  uint64_t (*fold)(uint64_t value, unsigned bits) = nullptr;
+  std::string_view extension{}; ///< The extension or feature that brings it, if any.
+  unsigned since = 100;         ///< The first language version that has it.
 };
 
 /// One way to call a function, built in or not.
@@ -52,11 +69,9 @@ struct Overload {
   const Type *generic = nullptr; ///< A builtin's T.
 };
 
-/// The rows for a name; none if it is no builtin.
+/// The rows for a name, whatever the device and the version; none if it is no builtin.
 std::vector<Builtin> builtinsNamed(std::string_view name, const Types &types);
 
-/// The extension or feature that brings a builtin of this name; empty for one that is always there.
-std::string_view extensionFor(std::string_view name);
 /// The further extension that one overload needs, if any.
 std::string_view extensionFor(const Overload &overload);
 

@@ -2,11 +2,19 @@
 #include "frontend/check/checker.h"
 #include "frontend/check/constants.h"
 
+#include <bit>
 #include <limits>
 
 namespace krn::frontend {
 
 using Form = Builtin::Form;
+
+/// A program's function joins the overloads of a builtin of OpenCL C 1.2. Its author may never have heard of a later
+/// builtin, so it hides that.
+static bool hides(const Function &function, const Builtin &row) {
+  bool isLater = !row.extension.empty() || row.since > 120 || row.name.starts_with("__builtin_");
+  return row.form == Form::Printf || row.form == Form::Assert || (isLater && !function.isOverloadable);
+}
 
 const Expression *Checker::call(const Expression *callee, Expressions written) {
   llvm::SmallVector<const Expression *, 8> arguments;
@@ -18,19 +26,24 @@ const Expression *Checker::call(const Expression *callee, Expressions written) {
   if (!name)
     return error(callee->location, "cannot call " + quote(callee->type) + ", which is not a function");
 
-  const Function *first = functions_.lookup(name->name);
-  const std::vector<Builtin> &rows = builtins(name->name);
+  return resolve(*name, functions_.lookup(name->name), arguments);
+}
+
+const Expression *Checker::resolve(const FunctionName &callee, const Function *first, Expressions arguments) {
+  const std::vector<Builtin> &rows = builtins(callee.name);
   Form form = rows.empty() ? Form::Direct : rows.front().form;
-  bool hidesBuiltin = rows.empty() || form == Form::Printf || form == Form::Assert;
-  if (first && !first->nextOverload && hidesBuiltin)
-    return callFunction(*first, arguments, callee->location);
+  auto isHidden = [&](const Builtin &row) { return first && hides(*first, row); };
+  if (first && !first->nextOverload && llvm::all_of(rows, isHidden))
+    return callFunction(*first, arguments, callee.location);
   if (!first && form == Form::Printf)
-    return callPrintf(rows.front(), arguments, callee->location);
+    return callPrintf(rows.front(), arguments, callee.location);
+  if (!first && form == Form::Trap && arguments.empty())
+    return failure(rows.front(), constant(types.boolean, 0, {}), quote(callee.name) + " was reached", callee.location);
   if (!first && form == Form::Literal) {
     const Type *type = rows.front().scalars >> unsigned(Scalar::Float) & 1 ? types.get(Scalar::Float) : widestFloat_;
     using Limits = std::numeric_limits<double>;
     return constant(type, floatBits(*rows.front().immediate ? Limits::quiet_NaN() : Limits::infinity(), type),
-                    callee->location);
+                    callee.location);
   }
 
   llvm::SmallVector<Overload, 24> overloads;
@@ -41,13 +54,13 @@ const Expression *Checker::call(const Expression *callee, Expressions written) {
   }
   unsigned unusable = !allowsHalf() << unsigned(Scalar::Half) | (widestFloat_->bits() < 64) << unsigned(Scalar::Double);
   for (const Builtin &row : rows)
-    if (!hidesBuiltin)
+    if (!isHidden(row))
       addOverloads(row, arguments, unusable, types, overloads);
-  const Overload *chosen = choose(overloads, arguments, *name);
+  const Overload *chosen = choose(overloads, arguments, callee);
   if (!chosen)
     return &error_;
-  return chosen->function ? callFunction(*chosen->function, arguments, callee->location)
-                          : callBuiltin(*chosen, arguments, callee->location);
+  return chosen->function ? callFunction(*chosen->function, arguments, callee.location)
+                          : callBuiltin(*chosen, arguments, callee.location);
 }
 
 const Expression *Checker::callFunction(const Function &function, Expressions arguments, SourceLocation location) {
@@ -64,9 +77,14 @@ const Expression *Checker::callFunction(const Function &function, Expressions ar
     converted.push_back(convertImplicitly(argument, parameter->type.type, "to pass it"));
   if (isInFunction())
     body_.callees.push_back({&function, location});
-  auto *result = node<Call>(function.returnType, location, converted);
+  return callNode(function, function.returnType, converted, location);
+}
+
+const Expression *Checker::callNode(const Function &function, const Type *type, Expressions arguments,
+                                    SourceLocation location) {
+  auto *result = node<Call>(type, location, arguments);
   result->callee = &function;
-  result->arguments = keep<const Expression *>(converted);
+  result->arguments = keep(arguments);
   return result;
 }
 
@@ -90,8 +108,15 @@ const Expression *Checker::callBuiltin(const Overload &overload, Expressions arg
     const Expression *argument = convertImplicitly(arguments[index], parameter, "to pass it");
     if (char letter = builtin.signature[index + 2]; letter == 't' || letter == 'n')
       argument = convert(argument, types.get(parameter->scalar, overload.generic->lanes));
+    else if (letter == 'k' && !std::has_single_bit(uint64_t(integerConstant(argument, "a cluster's size").value_or(1))))
+      error(argument->location, "a cluster's size must be a power of two");
     converted.push_back(argument);
   }
+  const auto *last = converted.empty() ? nullptr : converted.back()->ifIs<Constant>();
+  if (builtin.fold && last)
+    return constant(overload.result, builtin.fold(last->bits(), last->type->bits()), location);
+  if (builtin.body && !(builtin.form == Form::Copy && last))
+    return callNode(writtenBuiltin(overload, location), overload.result, converted, location);
   // Programs spell exact floats this way, also where a constant is needed.
   if (builtin.form == Form::Reinterpret && converted[0]->type->lanes == overload.result->lanes)
     if (const auto *known = converted[0]->ifIs<Constant>())
@@ -120,11 +145,16 @@ const Expression *Checker::assertion(const Expression *callee, Expressions argum
   const Expression *test = condition(arguments.front());
   if (!isEnabled)
     test = constant(types.boolean, 1, location);
+  return failure(builtins(callee->as<FunctionName>().name).front(), test, "assertion " + quote(text) + " failed",
+                 location);
+}
+
+const Expression *Checker::failure(const Builtin &builtin, const Expression *unless, const std::string &problem,
+                                   SourceLocation location) {
   Position place = sourceMap_.position(location);
   std::string message = std::string(place.file ? place.file->text : "") + ":" + std::to_string(place.line) + ":" +
-                        std::to_string(place.column) + ": assertion " + quote(text) + " failed";
-  return builtinNode(builtins(callee->as<FunctionName>().name).front(), types.voidType,
-                     {test, value(string(message, location))}, location);
+                        std::to_string(place.column) + ": " + problem;
+  return builtinNode(builtin, types.voidType, {unless, value(string(message, location))}, location);
 }
 
 } // namespace krn::frontend

@@ -9,6 +9,8 @@ Checker::Checker(SourceMap &sourceMap, const Options &options)
     : sourceMap_(sourceMap), options_(options),
       widestFloat_(types.get(options.device.has("cl_khr_fp64") ? Scalar::Double : Scalar::Float)) {
   error_.type = types.error;
+  if (options.offers("__opencl_c_generic_address_space"))
+    types.plainSpace = ir::Space::Generic;
   declareBuiltinNames();
   enterScope();
 }
@@ -68,6 +70,14 @@ bool Checker::require(std::string_view extension, const std::string &what, Sourc
   if (!hasIt)
     error(location, what + " needs " + std::string(extension) + ", which this device lacks");
   return hasIt;
+}
+
+bool Checker::requireVersion2(std::string_view feature, const std::string &what, SourceLocation location) {
+  if (!feature.empty() && !require(feature, what, location))
+    return false;
+  if (options_.languageVersion < 200)
+    error(location, what + " needs -cl-std=CL2.0 or -cl-std=CL3.0");
+  return options_.languageVersion >= 200;
 }
 
 } // namespace krn::frontend

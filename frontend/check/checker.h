@@ -31,6 +31,9 @@ public:
   const Program &finish();
   /// Reports that `what` is past the limit on nesting, which ends the compilation.
   void tooDeep(SourceLocation location, std::string_view what);
+  /// Reports it unless the language is 2.0 or later, and the device has the feature, if any, that `what` needs.
+  bool requireVersion2(std::string_view feature, const std::string &what, SourceLocation location);
+  const Options &options() const { return options_; }
   /// A copy that lives as long as the tree.
   template <class T>
   ArrayRef<T> keep(ArrayRef<T> items) {
@@ -60,6 +63,7 @@ public:
   /// For a function, the type that it returns.
   QualifiedType declaredType(const Specifiers &specifiers, const Declarator &declarator);
   QualifiedType typeName(const Specifiers &specifiers, const Declarator &declarator);
+  static bool knowsAttribute(std::string_view attribute);
   static bool takesNumbers(std::string_view attribute);
   /// Applies one attribute. `arguments` are empty for those that take no numbers.
   void attribute(std::string_view name, Expressions arguments, SourceLocation location, Attributes &attributes);
@@ -97,6 +101,13 @@ public:
   void endFunction(const Statement *body);
   bool isInFunction() const { return body_.function != nullptr; }
 
+  // written_builtins.cpp
+
+  /// Once the program has been read, gives in turn each builtin whose body is still to be parsed.
+  std::optional<Overload> nextUndefinedBuiltin();
+  /// As beginFunction.
+  void beginBuiltin(const Overload &overload);
+
   // statements.cpp
 
   const Statement *compound(Statements statements, SourceLocation location);
@@ -106,8 +117,10 @@ public:
   Loop *beginLoop(SourceLocation location);
   Switch *beginSwitch(const Expression *value, SourceLocation location);
   void endLoopOrSwitch();
-  /// `value` is null for `default`.
-  const Statement *caseLabel(const Expression *value, SourceLocation location);
+  /// Both are null for `default`, and the same unless this is a range.
+  const Statement *caseLabel(const Expression *first, const Expression *last, SourceLocation location);
+  /// Until the current scope ends, `name` is a label of its own.
+  void declareLocalLabel(const Identifier *name);
   const Statement *label(const Identifier *name, SourceLocation location);
   const Statement *gotoLabel(const Identifier *name, SourceLocation location);
   const Statement *breakOut(SourceLocation location);
@@ -166,6 +179,15 @@ public:
   bool isAssert(const Expression *callee) const;
   const Expression *assertion(const Expression *callee, Expressions arguments, std::string_view text, bool isEnabled);
 
+  // dialect.cpp
+
+  /// `test ?: otherwise`
+  const Expression *shortConditional(const Expression *test, const Expression *otherwise, SourceLocation location);
+  const Expression *shuffleVector(Expressions arguments, SourceLocation location);
+  /// Calls the builtin whose name is `prefix` and then that of the type, such as `as_float4`.
+  const Expression *callConversion(std::string_view prefix, const Type *type, const Expression *operand,
+                                   SourceLocation location);
+
 private:
   friend class InitialiserBuilder;
 
@@ -175,7 +197,13 @@ private:
     Switch *choice;
     unsigned region;
     std::vector<Switch::Case> cases{};
-    std::map<std::optional<uint64_t>, SourceLocation> seen{};
+    /// By the first value of each case: its last value, and where it stands.
+    std::map<__int128, std::pair<__int128, SourceLocation>> seen{};
+    std::optional<SourceLocation> defaultAt{};
+  };
+  struct LocalLabel {
+    const Identifier *name, *unique;
+    unsigned depth;
   };
   struct NamedLabel {
     LabelId id = 0;
@@ -194,6 +222,7 @@ private:
     std::vector<Function::Callee> callees;
     std::vector<Breakable> breakables;
     llvm::MapVector<const Identifier *, NamedLabel> labels;
+    std::vector<LocalLabel> localLabels;
     llvm::DenseSet<const Identifier *> unknownNames;
     std::vector<Region> regions = std::vector<Region>(1);
     unsigned region = 0;
@@ -262,6 +291,8 @@ private:
 
   // declarations.cpp
 
+  /// Puts a variable that outlives a launch, and names no space, in global memory where the language has that.
+  void placeStatic(Variable &variable) const;
   bool checkPlacement(const Variable &variable, Storage storage);
   Variable *mergeGlobal(Variable *variable);
   void initialise(Variable *variable, const InitialiserSyntax &initialiser);
@@ -278,7 +309,12 @@ private:
 
   void checkKernel(const Function &function, const Specifiers &specifiers);
   Function *findRedeclared(Function &function);
+  void beginBody(Function *function);
   void checkRecursion();
+
+  // written_builtins.cpp
+
+  const Function &writtenBuiltin(const Overload &overload, SourceLocation location);
 
   // statements.cpp
 
@@ -286,6 +322,8 @@ private:
   NamedLabel &namedLabel(const Identifier *name);
   template <class T>
   const Statement *labelStatement(LabelId label, SourceLocation location);
+  void addCase(Breakable &owner, const Expression *first, const Expression *last, LabelId label,
+               SourceLocation location);
   void checkLabels();
 
   // literals.cpp
@@ -336,10 +374,24 @@ private:
 
   // calls.cpp
 
+  /// `first` is the program's first function of that name, or null. The arguments are values.
+  const Expression *resolve(const FunctionName &callee, const Function *first, Expressions arguments);
+  const Expression *callNode(const Function &function, const Type *type, Expressions arguments,
+                             SourceLocation location);
+  /// Ends the work-item with a report, unless a condition holds.
+  const Expression *failure(const Builtin &builtin, const Expression *unless, const std::string &problem,
+                            SourceLocation location);
   const Expression *callFunction(const Function &function, Expressions arguments, SourceLocation location);
   const Expression *callBuiltin(const Overload &overload, Expressions arguments, SourceLocation location);
   const Expression *builtinNode(const Builtin &builtin, const Type *type, Expressions arguments,
                                 SourceLocation location);
+
+  // dialect.cpp
+
+  /// Gives an expression that may be evaluated often, and adds to `effects` what must run once before that.
+  const Expression *evaluateOnce(const Expression *operand, llvm::SmallVectorImpl<const Statement *> &effects);
+  const Expression *after(Statements effects, const Expression *result);
+  const Expression *castToUnion(const Type *type, const Expression *operand, SourceLocation location);
 
   // overloads.cpp
 
@@ -366,6 +418,9 @@ private:
   llvm::DenseMap<const Identifier *, Variable *> globals_;
   llvm::DenseMap<std::pair<const Type *, const Identifier *>, unsigned> fieldIndices_;
   std::unordered_map<const Identifier *, std::vector<Builtin>> builtins_;
+  std::vector<Overload> writtenBuiltins_; ///< Those that are called, each with its function.
+  size_t definedBuiltins_ = 0;
+  bool isInStaticInitialiser_ = false;
 };
 
 // Messages quote names and types.

@@ -72,7 +72,7 @@ std::optional<StaticAddress> advanced(std::optional<StaticAddress> address, uint
 }
 
 std::optional<StaticAddress> addressOfLvalue(const Expression *lvalue) {
-  if (const auto *use = lvalue->ifIs<VariableUse>(); use && lvalue->qualifiers.space == ir::Space::Constant)
+  if (const auto *use = lvalue->ifIs<VariableUse>(); use && !use->variable->isPrivate() && !use->variable->isLocal())
     return StaticAddress{use->variable, 0};
   if (const auto *member = lvalue->ifIs<Member>())
     return advanced(addressOfLvalue(member->record), member->offset);
@@ -145,15 +145,28 @@ std::optional<StaticAddress> staticAddress(const Expression *pointer) {
   return std::nullopt;
 }
 
-const Expression *initialValue(const Expression *lvalue) {
+std::optional<std::vector<Initial>> initialSteps(const Expression *lvalue) {
   std::optional<StaticAddress> address = addressOfLvalue(lvalue);
-  if (!address || !address->base)
-    return nullptr;
-  uint64_t offset = address->offset;
-  for (const Initial &step : llvm::reverse(address->base->initialiser))
-    if (step.offset < offset + lvalue->type->size && offset < step.offset + step.type->size)
-      return step.offset == offset && step.type == lvalue->type ? step.value : nullptr;
-  return nullptr;
+  const Variable *whole = address ? address->base : nullptr;
+  if (!whole || !whole->hasInitialiser || whole->type.qualifiers.isVolatile ||
+      !(whole->type.qualifiers.isConst || whole->type.qualifiers.space == ir::Space::Constant))
+    return std::nullopt;
+  uint64_t start = address->offset, end = start + lvalue->type->size;
+  if (start > end || end > whole->type->size)
+    return std::nullopt;
+  std::vector<Initial> steps;
+  for (Initial step : whole->initialiser) {
+    uint64_t stepEnd = step.offset + step.type->size;
+    bool covers = step.offset <= start && stepEnd >= end;
+    if (covers)
+      steps.clear();
+    if (step.offset >= end || stepEnd <= start || (covers && !step.value))
+      continue;
+    if (step.offset < start || stepEnd > end)
+      return std::nullopt;
+    steps.push_back({step.offset - start, step.type, step.value});
+  }
+  return steps;
 }
 
 } // namespace krn::frontend

@@ -1,4 +1,4 @@
-// What can be worked out at compile time: arithmetic on the bits of one lane, and addresses in constant memory.
+// What can be worked out at compile time: arithmetic on the bits of one lane, and addresses of static variables.
 #pragma once
 
 #include "frontend/check/tree.h"
@@ -34,10 +34,10 @@ struct StaticAddress {
   int64_t offset;
 };
 
-/// The value of a pointer, if it is a fixed distance from a variable in constant memory or from null.
+/// The value of a pointer, if it is a fixed distance from a variable in constant or global memory, or from null.
 std::optional<StaticAddress> staticAddress(const Expression *pointer);
 
-/// What an initialiser put in exactly this part of a variable in constant memory, or null.
-const Expression *initialValue(const Expression *lvalue);
+/// The steps that initialised this part of a static variable that cannot change, with offsets from its own start.
+std::optional<std::vector<Initial>> initialSteps(const Expression *lvalue);
 
 } // namespace krn::frontend

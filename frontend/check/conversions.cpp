@@ -60,8 +60,16 @@ const Expression *Checker::load(const Expression *lvalue) {
     if (const auto *part = lvalue->ifIs<Swizzle>(); part && bits)
       return foldSwizzle(*bits, *part);
   }
-  if (const Expression *part = isInFunction() ? nullptr : initialValue(lvalue))
-    return part;
+  if (!isInFunction() || isInStaticInitialiser_) {
+    const auto *swizzled = lvalue->ifIs<Swizzle>();
+    const Expression *whole = swizzled ? swizzled->vector : lvalue, *part = nullptr;
+    if (auto steps = whole->type->isAggregate() ? std::nullopt : initialSteps(whole); steps && steps->size() <= 1)
+      part = steps->empty()                       ? constant(whole->type, 0, lvalue->location)
+             : steps->front().type == whole->type ? steps->front().value
+                                                  : nullptr;
+    if (part && (!swizzled || part->ifIs<Constant>()))
+      return swizzled ? foldSwizzle(part->as<Constant>(), *swizzled) : part;
+  }
   return unaryNode(Kind::Load, lvalue->type, lvalue, lvalue->location);
 }
 
@@ -95,8 +103,9 @@ bool Checker::isNull(const Expression *expression) {
   const auto *known = expression->ifIs<Constant>();
   const Type *type = expression->type;
   return known && known->bits() == 0 &&
-         (type->isPointer() ? type->element->isVoid() && spaceOf(type) == ir::Space::Private
-                            : type->isScalar() && type->isInteger());
+         (type->isPointer()
+              ? type->element->isVoid() && (spaceOf(type) == ir::Space::Private || spaceOf(type) == ir::Space::Generic)
+              : type->isScalar() && type->isInteger());
 }
 
 const Expression *Checker::condition(const Expression *expression) {
@@ -134,7 +143,7 @@ const Expression *Checker::convertImplicitly(const Expression *operand, const Ty
 const Expression *Checker::convertPointer(const Expression *operand, const Type *type, std::string_view action) {
   QualifiedType from = operand->type->pointee(), to = type->pointee();
   auto what = [&] { return quote(operand->type) + " to " + quote(type) + " " + std::string(action); };
-  if (from.qualifiers.space != to.qualifiers.space)
+  if (!encloses(to.qualifiers.space, from.qualifiers.space))
     return error(operand->location, "cannot convert " + what() + mixedSpaces(operand->type, type));
   bool dropsConst = from.qualifiers.isConst && !to.qualifiers.isConst && to.qualifiers.space != ir::Space::Constant;
   if (!from->isVoid() && !to->isVoid() && !areCompatible(from.type, to.type))
@@ -155,9 +164,11 @@ const Expression *Checker::cast(const Type *type, const Expression *operand, Sou
     return constant(type, 0, location);
   if (type->is(Type::Kind::Sampler))
     return convertImplicitly(operand, type, "in a cast");
+  if (type->is(Type::Kind::Union) && from != type)
+    return castToUnion(type, operand, location);
 
   bool arePointers = from->isPointer() && type->isPointer();
-  if (arePointers && spaceOf(from) != spaceOf(type))
+  if (arePointers && !overlap(spaceOf(from), spaceOf(type)))
     return error(location, "cannot cast " + quote(from) + " to " + quote(type) + mixedSpaces(from, type));
   auto isAddress = [](const Type *side) { return side->isPointer() || (side->isScalar() && side->isInteger()); };
   if (from == type || type->isVoid() || (isAddress(from) && isAddress(type)))
@@ -199,7 +210,7 @@ const Type *Checker::commonPointer(const Expression *left, const Expression *rig
     return right->type;
   auto what = [&] { return quote(left->type) + " and " + quote(right->type); };
   bool arePointers = left->type->isPointer() && right->type->isPointer();
-  if (!arePointers || spaceOf(left->type) != spaceOf(right->type)) {
+  if (!arePointers || !overlap(spaceOf(left->type), spaceOf(right->type))) {
     error(location,
           "operands " + what() + " have no common type" + (arePointers ? mixedSpaces(left->type, right->type) : ""));
     return nullptr;
@@ -211,6 +222,9 @@ const Type *Checker::commonPointer(const Expression *left, const Expression *rig
       sourceMap_.warning(location, "operands " + what() + " have incompatible pointer types");
     first.type = types.voidType;
   }
+  if (second.qualifiers.space == ir::Space::Generic)
+    first.qualifiers.space = ir::Space::Generic;
+  second.qualifiers.hasSpace = false;
   addQualifiers(first, second.qualifiers, location);
   return types.pointer(first);
 }

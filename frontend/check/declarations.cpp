@@ -3,9 +3,13 @@
 #include "frontend/check/constants.h"
 #include "frontend/check/limits.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 namespace krn::frontend {
 
 using ir::Space;
+
+constexpr std::string_view globalVariables = "__opencl_c_program_scope_global_variables";
 
 void Checker::declareTypedef(const Specifiers &specifiers, const Declarator &declarator) {
   QualifiedType type = typeName(specifiers, declarator);
@@ -23,7 +27,7 @@ void Checker::declareTypedef(const Specifiers &specifiers, const Declarator &dec
 Variable *Checker::declareParameter(const Specifiers &specifiers, const Declarator &declarator) {
   QualifiedType type = typeName(specifiers, declarator);
   if (type->isArray())
-    type = {types.pointer({type->element, type.qualifiers}),
+    type = {types.plainPointer({type->element, type.qualifiers}),
             declarator.steps.empty() ? Qualifiers{} : declarator.steps.front().qualifiers};
   if (type->is(Type::Kind::Image) && type.qualifiers.space == Space::Global)
     type.qualifiers.space = Space::Private;
@@ -42,9 +46,16 @@ Variable *Checker::declareParameter(const Specifiers &specifiers, const Declarat
   return parameter;
 }
 
+void Checker::placeStatic(Variable &variable) const {
+  Qualifiers &qualifiers = variable.type.qualifiers;
+  if (!qualifiers.hasSpace && !variable.type->isHandle() && options_.offers(globalVariables))
+    qualifiers.space = Space::Global;
+}
+
 bool Checker::checkPlacement(const Variable &variable, Storage storage) {
   Space space = variable.type.qualifiers.space;
   const Type *leaf = variable.type->withoutArrays();
+  bool isStatic = !isInFunction() || storage != Storage::None;
   const char *problem = nullptr;
   if (leaf->is(Type::Kind::Image))
     problem = "an image can only be a function's parameter";
@@ -54,9 +65,13 @@ bool Checker::checkPlacement(const Variable &variable, Storage storage) {
     return true;
   else if (leaf->is(Type::Kind::Event) && space != Space::Private)
     problem = "an event must be in the 'private' address space";
+  else if (space == Space::Generic)
+    problem = "a variable cannot be in the 'generic' address space; only what it points to can";
+  else if (isStatic && space != Space::Constant && options_.offers(globalVariables))
+    problem = space == Space::Global ? nullptr : "this variable must be in the 'global' or 'constant' address space";
   else if (!isInFunction() && space != Space::Constant)
     problem = "a program-scope variable must be in the 'constant' address space";
-  else if (storage != Storage::None && space != Space::Constant)
+  else if (isStatic && space != Space::Constant)
     problem = "a 'static' or 'extern' variable must be in the 'constant' address space";
   else if (space == Space::Global)
     problem = "a function's variable cannot be in the 'global' address space; only what it points to can";
@@ -72,6 +87,9 @@ Variable *Checker::declareVariable(const Specifiers &specifiers, const Declarato
   *variable = {.name = declarator.name, .location = declarator.location, .type = declaredType(specifiers, declarator)};
   if (specifiers.isKernel || specifiers.isInline)
     error(specifiers.location, "only a function can be 'kernel' or 'inline'");
+  if (!isInFunction() || specifiers.storage != Storage::None)
+    placeStatic(*variable);
+  isInStaticInitialiser_ = !variable->isPrivate();
   bool mayBeIncomplete = variable->type->isArray() || specifiers.storage == Storage::Extern;
   if (variable->type->isError() || !checkPlacement(*variable, specifiers.storage) ||
       (!mayBeIncomplete && !checkObjectType(variable->type.type, variable->location, "variable")))
@@ -101,7 +119,9 @@ Variable *Checker::mergeGlobal(Variable *variable) {
     program_.globals.push_back(variable);
     return variable;
   }
-  if (!areCompatible(previous->type.type, variable->type.type)) {
+  bool isSameSpace = previous->type.qualifiers.space == variable->type.qualifiers.space || previous->type->isError() ||
+                     variable->type->isError();
+  if (!isSameSpace || !areCompatible(previous->type.type, variable->type.type)) {
     error(variable->location, "conflicting types for " + quote(variable->name));
     sourceMap_.note(previous->location, "it is declared here as " + quote(previous->type.type));
     variable->type = {types.error};
@@ -118,6 +138,7 @@ Variable *Checker::mergeGlobal(Variable *variable) {
 }
 
 const Statement *Checker::completeVariable(Variable *variable, const InitialiserSyntax *initialiser) {
+  auto end = llvm::make_scope_exit([&] { isInStaticInitialiser_ = false; });
   if (variable->type->isError())
     return nullptr;
   bool isSampler = variable->type->is(Type::Kind::Sampler);
@@ -162,7 +183,8 @@ void Checker::initialise(Variable *variable, const InitialiserSyntax &initialise
   const Initial *dynamic = llvm::find_if_not(variable->initialiser, isStatic);
   variable->hasStaticInitialiser = dynamic == variable->initialiser.end();
   if (!variable->hasStaticInitialiser && !variable->isPrivate())
-    error(dynamic->value->location, "the initialiser of a 'constant' variable must be a compile-time constant");
+    error(dynamic->value->location, "the initialiser of a " + quote(ir::spaceName(variable->type.qualifiers.space)) +
+                                        " variable must be a compile-time constant");
 
   Qualifiers qualifiers = variable->type.qualifiers;
   bool isFixed = (qualifiers.isConst || qualifiers.space == Space::Constant) && !qualifiers.isVolatile;
@@ -207,7 +229,7 @@ const Expression *Checker::compoundLiteral(QualifiedType type, const Initialiser
   auto *variable = make<Variable>();
   *variable = {.location = initialiser.location, .type = type, .align = type.align()};
   if (!isInFunction() && !type.qualifiers.hasSpace)
-    variable->type.qualifiers.space = Space::Constant;
+    variable->type.qualifiers.space = options_.offers(globalVariables) ? Space::Global : Space::Constant;
   if (type->is(Type::Kind::Sampler) || type.qualifiers.space == Space::Local)
     return error(initialiser.location, "a compound literal cannot have the type " + quote(type.str()));
   if (!checkPlacement(*variable, Storage::None))

@@ -17,6 +17,11 @@ struct Attributes {
   const ir::Size3 *requiredGroupSize = nullptr;
 };
 
+/// An attribute's name may have two underscores on each side.
+inline std::string_view withoutUnderscores(std::string_view name) {
+  return name.size() > 4 && name.starts_with("__") && name.ends_with("__") ? name.substr(2, name.size() - 4) : name;
+}
+
 enum class Storage : uint8_t { None, Typedef, Extern, Static };
 
 /// What comes before the declarators.
@@ -25,6 +30,7 @@ struct Specifiers {
   QualifiedType type;
   Storage storage = Storage::None;
   bool isKernel = false, isInline = false;
+  bool isAuto = false;           ///< `__auto_type`: the type is void until an initialiser gives one.
   Type *definedRecord = nullptr; ///< A struct or union whose body is among them.
   Attributes attributes;
 };
@@ -51,11 +57,11 @@ struct Declarator {
 
 /// An expression, or a list in braces.
 struct InitialiserSyntax {
-  /// `.field` or `[index]`
+  /// `.field`, `[index]` or `[index ... last]`
   struct Designator {
     SourceLocation location;
     const Identifier *field;
-    const Expression *index;
+    const Expression *index, *last = nullptr;
   };
 
   SourceLocation location{};

@@ -52,7 +52,7 @@ const Type *Checker::withAccess(const Type *type, ir::ImageAccess access, Source
   if (type->is(Type::Kind::Image))
     return types.image(type->ir.imageShape(), access);
   if (!type->isError())
-    error(location, "only an image can be 'read_only' or 'write_only'");
+    error(location, "only an image can be 'read_only', 'write_only' or 'read_write'");
   return type;
 }
 
@@ -76,7 +76,7 @@ QualifiedType Checker::declaredType(const Specifiers &specifiers, const Declarat
       return {types.error};
     }
     if (step.kind == Step::Kind::Pointer)
-      type = {types.pointer(type), step.qualifiers};
+      type = {types.plainPointer(type), step.qualifiers};
     else
       type.type = arrayOf(type, step);
   }
@@ -143,6 +143,12 @@ unsigned Checker::subGroupSize(int64_t size, SourceLocation location) {
   }
   error(location, "this device has no sub-groups of " + std::to_string(size) + " work-items; it has " + sizes);
   return 0;
+}
+
+bool Checker::knowsAttribute(std::string_view attribute) {
+  attribute = withoutUnderscores(attribute);
+  return takesNumbers(attribute) || llvm::is_contained(harmlessAttributes, attribute) || attribute == "packed" ||
+         attribute == "overloadable" || attribute == "always_inline" || attribute == "noinline";
 }
 
 bool Checker::takesNumbers(std::string_view attribute) {

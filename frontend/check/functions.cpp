@@ -11,14 +11,15 @@ bool haveSameParameters(const Function &first, const Function &second) {
 }
 
 /// Why a host could not pass this, or null.
-const char *kernelParameterProblem(const Type *type) {
-  if (type->isPointer() && type->element->isPointer())
+const char *kernelParameterProblem(const Type *type, unsigned languageVersion) {
+  bool sharesPointers = languageVersion >= 200; // through shared virtual memory
+  if (type->isPointer() && type->element->isPointer() && !sharesPointers)
     return "a kernel's parameter cannot be a pointer to a pointer";
-  if (type->isPointer() && type->pointeeQualifiers.space == ir::Space::Private)
+  if (type->isPointer() && llvm::is_contained({ir::Space::Private, ir::Space::Generic}, type->pointeeQualifiers.space))
     return "a kernel's pointer parameter must point to 'global', 'constant' or 'local' memory";
   if (type->isBool() || type->is(Type::Kind::Event))
     return "a kernel's parameter cannot be a 'bool' or an 'event_t'";
-  if (type->isRecord() && !type->suitsHost)
+  if (type->isRecord() && !type->suitsHost && !sharesPointers)
     return "a struct or union that is passed to a kernel cannot hold a pointer or a 'bool'";
   if (type->isRecord() && type->isComplete && type->size == 0)
     return "a struct or union that is passed to a kernel cannot be empty";
@@ -87,7 +88,7 @@ void Checker::checkKernel(const Function &function, const Specifiers &specifiers
   if (specifiers.storage == Storage::Static)
     error(function.declaredAt, "a kernel cannot be 'static'");
   for (const Variable *parameter : function.parameters)
-    if (const char *problem = kernelParameterProblem(parameter->type.type))
+    if (const char *problem = kernelParameterProblem(parameter->type.type, options_.languageVersion))
       error(parameter->location, problem);
 }
 
@@ -114,10 +115,14 @@ void Checker::beginFunction(Function *function, const Declarator &declarator) {
     reportRedefinition(function->name, declarator.location, function->declaredAt);
   if (declarator.steps.front().isVariadic && function->name->text == "printf")
     error(declarator.location, "variadic functions are not allowed in OpenCL C");
-  body_ = {.function = function};
   function->declaredAt = declarator.location;
   function->parameters = declarator.steps.front().parameters;
-  if (!function->returnType->isVoid() && !checkObjectType(function->returnType, declarator.location, "the result"))
+  beginBody(function);
+}
+
+void Checker::beginBody(Function *function) {
+  body_ = {.function = function};
+  if (!function->returnType->isVoid() && !checkObjectType(function->returnType, function->declaredAt, "the result"))
     function->returnType = types.error;
   for (Variable *parameter : function->parameters) {
     if (!checkObjectType(parameter->type.type, parameter->location, "parameter"))

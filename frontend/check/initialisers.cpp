@@ -1,5 +1,6 @@
 // Flattens an initialiser into values at offsets, following C99's designators and its elision of braces.
 #include "frontend/check/checker.h"
+#include "frontend/check/constants.h"
 #include "frontend/check/limits.h"
 
 namespace krn::frontend {
@@ -30,6 +31,7 @@ private:
   struct Cursor {
     const Type *type;
     uint64_t offset, index = 0;
+    uint64_t further = 0; ///< How many more elements a range designator names.
 
     uint64_t count() const {
       if (!type->isArray())
@@ -63,16 +65,21 @@ private:
   }
 
   void single(const Type *type, uint64_t offset, const Expression *value) {
-    // The parts of a compound literal may be constants, though the whole is not.
-    const auto *use = value->ifIs<VariableUse>();
-    const Variable *literal = value->ifIs<CompoundLiteral>() ? value->as<CompoundLiteral>().variable
-                              : use && !use->variable->name  ? use->variable
-                                                             : nullptr;
-    if (!literal || value->type != type)
+    // The parts of a compound literal or of another constant may be constants, though the whole is not.
+    std::optional<std::vector<Initial>> parts;
+    if (const auto *literal = value->ifIs<CompoundLiteral>(); literal && value->type == type)
+      parts = literal->variable->initialiser.vec();
+    else if (const auto *use = value->ifIs<VariableUse>(); use && !use->variable->name && value->type == type)
+      parts = use->variable->initialiser.vec();
+    else if (value->type == type && type->isRecord() && checker_.isInStaticInitialiser_)
+      parts = initialSteps(value);
+    if (!parts)
       return add(offset, type, checker_.convertImplicitly(value, type, "in an initialiser"));
     reset(type, offset);
-    for (const Initial &step : literal->initialiser)
+    for (const Initial &step : *parts) {
       add(offset + step.offset, step.type, step.value);
+      steps.back().repeats = step.repeats;
+    }
   }
 
   uint64_t characters(const Type *array, uint64_t offset, std::string_view text, SourceLocation location) {
@@ -120,11 +127,32 @@ private:
         items = items.drop_front().drop_while([](const InitialiserSyntax &item) { return item.designators.empty(); });
         continue;
       }
-      length = std::max(length, cursors.front().index + 1);
+      size_t firstStep = steps.size();
+      SourceLocation location = items.front().location;
       leaf(cursors.back().nextType(), cursors.back().nextOffset(), items);
+      repeatOverRanges(cursors, firstStep, location);
+      length = std::max(length, cursors.front().index + 1);
       cursors.back().advance();
     }
     return length;
+  }
+
+  /// Repeats the steps from `first` on for the rest of each range, and moves the cursors to the last element.
+  void repeatOverRanges(Cursors &cursors, size_t first, SourceLocation location) {
+    for (Cursor &range : llvm::reverse(cursors)) {
+      uint64_t further = std::exchange(range.further, 0), count = steps.size() - first;
+      if (further == 0)
+        continue;
+      if (further > maxRepeatedSteps / std::max<uint64_t>(count, 1) || steps.size() > maxRepeatedSteps)
+        return void(checker_.error(location, "ranges give more than " + std::to_string(maxRepeatedSteps) + " values"));
+      uint64_t stride = range.type->element->size;
+      reached_ = std::max(reached_, range.nextOffset() + (further + 1) * stride);
+      for (size_t at = first; at < first + further * count; ++at)
+        steps.push_back({steps[at].offset + stride, steps[at].type, steps[at].value, stride});
+      range.index += further;
+      for (Cursor *inner = &range + 1; inner != cursors.end(); ++inner)
+        inner->offset += further * stride;
+    }
   }
 
   /// Moves to the next object that an item can initialise, entering aggregates whose braces were left out.
@@ -200,13 +228,23 @@ private:
   }
 
   bool designateElement(Cursor &cursor, const InitialiserSyntax::Designator &designator) {
-    std::optional<int64_t> index = checker_.integerConstant(designator.index, "a designator's index");
-    if (!index)
+    auto moveTo = [&](const Expression *written) {
+      std::optional<int64_t> index = checker_.integerConstant(written, "a designator's index");
+      cursor.index = index.value_or(0);
+      if (index && cursor.isAtEnd())
+        checker_.error(designator.location, "index " + std::to_string(*index) + " is outside " + quote(cursor.type));
+      return index && !cursor.isAtEnd();
+    };
+    if (!designator.last)
+      return moveTo(designator.index);
+    bool isValid = moveTo(designator.last);
+    uint64_t last = cursor.index;
+    if (!isValid || !moveTo(designator.index))
       return false;
-    cursor.index = *index;
-    if (cursor.isAtEnd())
-      checker_.error(designator.location, "index " + std::to_string(*index) + " is outside " + quote(cursor.type));
-    return !cursor.isAtEnd();
+    if (last < cursor.index)
+      checker_.error(designator.location, "this range is empty");
+    cursor.further = last - std::min(last, cursor.index);
+    return true;
   }
 
   void warnOfExcess(Items items, const Type *type) {

@@ -11,5 +11,6 @@ inline constexpr unsigned maxNesting = 512;
 inline constexpr unsigned maxAlignment = 1U << 15;
 inline constexpr uint64_t maxTypeBytes = uint64_t(1) << 36;
 inline constexpr uint64_t maxVariableBytes = uint64_t(1) << 26;
+inline constexpr uint64_t maxRepeatedSteps = 1U << 22; ///< The values that range designators give one variable.
 
 } // namespace krn::frontend

@@ -95,8 +95,12 @@ const Expression *Checker::subscript(const Expression *base, const Expression *i
         return error(index->location, "index " + std::to_string(known->integer()) + " is outside " + quote(base->type));
       return swizzle(base, std::string{'s', llvm::hexdigit(known->bits())}, location);
     }
-    base = base->is(Kind::Swizzle) ? value(base) : base;
     index = convert(index, types.intType);
+    if (const auto *part = base->ifIs<Swizzle>()) { // The index chooses among the lanes that the swizzle names.
+      llvm::SmallVector<uint64_t, 16> named(part->named().begin(), part->named().end());
+      index = subscript(constant(types.get(Scalar::Int, named.size()), named, location), index, location);
+      base = part->vector;
+    }
     auto *lane = node<Lane>(base->type->element, location, {base, index});
     lane->vector = base;
     lane->index = index;

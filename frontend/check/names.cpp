@@ -8,36 +8,40 @@ using Kind = Symbol::Kind;
 
 /// What a name belongs to, if it is of something that we know and do not have.
 std::string_view unsupportedFeature(std::string_view name) {
-  constexpr std::pair<std::string_view, std::string_view> prefixes[] = {{"to_global", "the generic address space"},
-                                                                        {"to_local", "the generic address space"},
-                                                                        {"to_private", "the generic address space"},
-                                                                        {"read_pipe", "pipes"},
-                                                                        {"write_pipe", "pipes"},
-                                                                        {"reserve_id_t", "pipes"},
-                                                                        {"queue_t", "device-side enqueue"},
-                                                                        {"ndrange_", "device-side enqueue"},
-                                                                        {"clk_event_t", "device-side enqueue"},
-                                                                        {"enqueue_kernel", "device-side enqueue"},
-                                                                        {"get_default_queue", "device-side enqueue"},
-                                                                        {"atomic_fetch_", "C11 atomics"},
-                                                                        {"atomic_load", "C11 atomics"},
-                                                                        {"atomic_store", "C11 atomics"},
-                                                                        {"atomic_compare_exchange", "C11 atomics"},
-                                                                        {"atomic_int", "C11 atomics"},
-                                                                        {"atomic_uint", "C11 atomics"},
-                                                                        {"atomic_flag", "C11 atomics"},
-                                                                        {"memory_order", "C11 atomics"},
-                                                                        {"work_group_", "work-group functions"},
-                                                                        {"image2d_depth_t", "depth images"}};
-  if (name == "generic")
-    return "the generic address space";
-  if (name == "pipe")
-    return "pipes";
+  constexpr std::string_view pipes = "pipes", enqueue = "device-side enqueue";
+  constexpr std::pair<std::string_view, std::string_view> prefixes[] = {{"read_pipe", pipes},
+                                                                        {"write_pipe", pipes},
+                                                                        {"reserve_", pipes},
+                                                                        {"get_pipe_", pipes},
+                                                                        {"queue_t", enqueue},
+                                                                        {"ndrange_", enqueue},
+                                                                        {"clk_event_t", enqueue},
+                                                                        {"enqueue_", enqueue},
+                                                                        {"get_default_queue", enqueue},
+                                                                        {"get_kernel_", enqueue},
+                                                                        {"image2d_depth_t", "depth images"},
+                                                                        {"image2d_array_depth_t", "depth images"}};
   for (auto [prefix, feature] : prefixes)
     if (name.starts_with(prefix))
       return feature;
-  return {};
+  return name == "pipe" ? pipes : "";
 }
+
+// clang-format off
+/// They are the plain types: only the atomic functions may touch such an object, so no valid program can tell.
+constexpr std::pair<std::string_view, Scalar> atomicTypes[] = {
+    {"atomic_int", Scalar::Int}, {"atomic_uint", Scalar::UInt}, {"atomic_long", Scalar::Long},
+    {"atomic_ulong", Scalar::ULong}, {"atomic_float", Scalar::Float}, {"atomic_double", Scalar::Double},
+    {"atomic_intptr_t", Scalar::Long}, {"atomic_uintptr_t", Scalar::ULong}, {"atomic_size_t", Scalar::ULong},
+    {"atomic_ptrdiff_t", Scalar::Long}, {"atomic_flag", Scalar::Int}};
+
+/// With clang's values.
+constexpr std::pair<std::string_view, unsigned> memoryModelConstants[] = {
+    {"memory_order_relaxed", 0}, {"memory_order_acquire", 2}, {"memory_order_release", 3}, {"memory_order_acq_rel", 4},
+    {"memory_order_seq_cst", 5}, {"memory_scope_work_item", 0}, {"memory_scope_work_group", 1},
+    {"memory_scope_device", 2}, {"memory_scope_all_svm_devices", 3}, {"memory_scope_all_devices", 3},
+    {"memory_scope_sub_group", 4}};
+// clang-format on
 
 } // namespace
 
@@ -78,6 +82,13 @@ void Checker::declareBuiltinNames() {
   define("ptrdiff_t", types.get(Scalar::Long));
   define("intptr_t", types.get(Scalar::Long));
   define("cl_mem_fence_flags", types.get(Scalar::UInt));
+  define("memory_order", types.get(Scalar::UInt));
+  define("memory_scope", types.get(Scalar::UInt));
+  for (auto [name, scalar] : atomicTypes)
+    if (options_.languageVersion >= 200)
+      define(name, types.get(scalar));
+  for (auto [name, number] : memoryModelConstants)
+    names_.declare(sourceMap_.intern(name), {.kind = Kind::Enumerator, .value = constant(types.intType, number, {})});
   for (bool truth : {false, true})
     names_.declare(sourceMap_.intern(truth ? "true" : "false"),
                    {.kind = Kind::Enumerator, .value = constant(types.boolean, truth, {})});
@@ -91,6 +102,8 @@ void Checker::enterScope() {
 void Checker::leaveScope() {
   names_.leave();
   tags_.leave();
+  while (!body_.localLabels.empty() && body_.localLabels.back().depth > names_.depth())
+    body_.localLabels.pop_back();
 }
 
 void Checker::declare(const Identifier *name, const Symbol &symbol) {
@@ -127,7 +140,8 @@ const Expression *Checker::name(const Identifier *name, SourceLocation location)
     function->name = name;
     return function;
   }
-  if (isInFunction() && (name->text == "__func__" || name->text == "__FUNCTION__"))
+  if (isInFunction() &&
+      (name->text == "__func__" || name->text == "__FUNCTION__" || name->text == "__PRETTY_FUNCTION__"))
     return string(body_.function->name->text, location);
   reportUnknown(name, location, Wanted::Value);
   return &error_;
@@ -138,11 +152,14 @@ void Checker::reportUnknown(const Identifier *name, SourceLocation location, Wan
   if (!body_.unknownNames.insert(name).second)
     return;
   if (std::string_view feature = unsupportedFeature(name->text); !feature.empty()) {
-    error(location, quote(name) + " is not supported: it belongs to OpenCL C 2.0 (" + std::string(feature) + ")");
+    error(location, quote(name) + " belongs to " + std::string(feature) + ", which krn does not support");
     return;
   }
-  if (!wantsType && !builtinsNamed(name->text, types).empty())
-    return void(require(extensionFor(name->text), quote(name), location));
+  if (std::vector<Builtin> rows = builtinsNamed(name->text, types); !wantsType && !rows.empty())
+    return void(requireVersion2(rows.front().extension, quote(name), location));
+  if (name->text == "generic" || llvm::any_of(atomicTypes, [&](const auto &type) { return type.first == name->text; }))
+    if (!requireVersion2({}, quote(name), location))
+      return;
   std::string message = (wantsType ? "unknown type name " : "undeclared identifier ") + quote(name);
   if (Kind tag = tags_.find(name).kind; tag != Kind::None) {
     const char *keyword = tag == Kind::Struct ? "struct " : tag == Kind::Union ? "union " : "enum ";
@@ -163,8 +180,10 @@ void Checker::reportUnknown(const Identifier *name, SourceLocation location, Wan
 
 const std::vector<Builtin> &Checker::builtins(const Identifier *name) {
   auto [entry, isNew] = builtins_.try_emplace(name);
-  if (std::string_view extension = extensionFor(name->text); isNew && (extension.empty() || options_.offers(extension)))
-    entry->second = builtinsNamed(name->text, types);
+  if (isNew)
+    for (const Builtin &row : builtinsNamed(name->text, types))
+      if (options_.languageVersion >= row.since && (row.extension.empty() || options_.device.has(row.extension)))
+        entry->second.push_back(row);
   return entry->second;
 }
 

@@ -110,7 +110,8 @@ Checker::Operands Checker::pointerOperandTypes(Operator op, const Expression *le
     return {};
   if (isStep)
     return {pointer, offset, pointer};
-  return commonPointer(left, right, location) ? Operands{pointer, pointer, offset} : Operands{};
+  const Type *common = commonPointer(left, right, location);
+  return common ? Operands{common, common, offset} : Operands{};
 }
 
 /// A denormal operand is slow on many processors, and a constant one costs nothing to flush where that is allowed.

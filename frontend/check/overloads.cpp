@@ -7,12 +7,14 @@ namespace {
 enum class Rank : uint8_t { Exact, Qualification, Promotion, Conversion, Splat, Doubtful, WrongPointee, Impossible };
 
 Rank pointerRank(QualifiedType from, QualifiedType to) {
-  if (from.qualifiers.space != to.qualifiers.space)
+  if (!encloses(to.qualifiers.space, from.qualifiers.space))
     return Rank::Impossible;
   if (!areCompatible(from.type, to.type))
     return from->isVoid() || to->isVoid() ? Rank::Conversion : Rank::WrongPointee;
   if (from.qualifiers.isConst > to.qualifiers.isConst || from.qualifiers.isVolatile > to.qualifiers.isVolatile)
     return Rank::Doubtful;
+  if (from.qualifiers.space != to.qualifiers.space)
+    return Rank::Conversion;
   bool addsQualifier = to.qualifiers.isConst > from.qualifiers.isConst;
   return addsQualifier || to.qualifiers.isVolatile > from.qualifiers.isVolatile ? Rank::Qualification : Rank::Exact;
 }

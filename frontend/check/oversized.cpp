@@ -10,10 +10,6 @@ namespace {
 using Signed = __int128;
 using Unsigned = unsigned __int128;
 
-Signed exactValue(const Constant &number) {
-  return number.exact ? *number.exact : number.type->isSigned() ? Signed(number.integer()) : Signed(number.bits());
-}
-
 std::optional<Signed> fold(Operator op, Signed left, Signed right) {
   switch (op) {
   case Operator::Add: return Unsigned(left) + right;
@@ -56,7 +52,7 @@ const Expression *Checker::oversizedBinary(Operator op, const Expression *left, 
     return nullptr;
   SourceLocation location = left->location;
   if (left->ifIs<Constant>() && right->ifIs<Constant>()) {
-    std::optional<Signed> result = fold(op, exactValue(left->as<Constant>()), exactValue(right->as<Constant>()));
+    std::optional<Signed> result = fold(op, left->as<Constant>().exactValue(), right->as<Constant>().exactValue());
     return !result            ? nullptr
            : isComparison(op) ? constant(types.intType, *result, location)
                               : oversized(*result, location);

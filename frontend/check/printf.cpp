@@ -65,7 +65,8 @@ std::optional<std::string> constantText(const Expression *pointer) {
   if (!address || !address->base || uint64_t(address->offset) >= address->base->type->size)
     return std::nullopt;
   const Variable &variable = *address->base;
-  if (!variable.text && (!variable.hasInitialiser || variable.type->ir != ir::I8))
+  if (!variable.text && (variable.type.qualifiers.space != ir::Space::Constant || !variable.hasInitialiser ||
+                         variable.type->ir != ir::I8))
     return std::nullopt;
   std::string text(variable.text.value_or(""));
   text.resize(variable.type->size);

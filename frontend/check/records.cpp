@@ -43,7 +43,7 @@ Type *Checker::beginRecord(Type::Kind kind, const Identifier *name, SourceLocati
 bool Checker::checkField(const FieldDeclaration &field) {
   const Type *leaf = field.type->withoutArrays();
   if (field.type->isArray() && !field.type->isComplete)
-    error(field.location, "flexible array members are not allowed in OpenCL C");
+    error(field.location, "only a struct's last member can be an array with no length");
   else if (leaf->isHandle() || leaf->is(Type::Kind::Event))
     error(field.location, "a member cannot have the type " + quote(leaf->name));
   else if (field.type.qualifiers.space != ir::Space::Private)
@@ -70,7 +70,10 @@ void Checker::completeRecord(Type *record, ArrayRef<FieldDeclaration> fields, co
     error(location, quote(record) + " is defined within itself");
     return;
   }
-  for (const FieldDeclaration &field : fields) {
+  for (const FieldDeclaration &written : fields) {
+    FieldDeclaration field = written;
+    if (&written == &fields.back() && field.type->isArray() && !field.type->isComplete)
+      field.type.type = types.array(field.type->element, 0);
     QualifiedType type = checkField(field) ? field.type : QualifiedType{types.error};
     bool isPacked = attributes.isPacked || field.attributes.isPacked;
     unsigned align = std::max(isPacked ? 1 : type.align(), field.attributes.align);

@@ -55,36 +55,56 @@ const Statement *Checker::labelStatement(LabelId label, SourceLocation location)
   return result;
 }
 
-const Statement *Checker::caseLabel(const Expression *number, SourceLocation location) {
+const Statement *Checker::caseLabel(const Expression *first, const Expression *last, SourceLocation location) {
   LabelId label = newLabel();
   const Statement *result = labelStatement<Label>(label, location);
   auto owner = std::find_if(body_.breakables.rbegin(), body_.breakables.rend(),
                             [](const Breakable &breakable) { return breakable.choice; });
   if (owner == body_.breakables.rend()) {
-    error(location, std::string(number ? "'case'" : "'default'") + " is not in a 'switch'");
+    error(location, std::string(first ? "'case'" : "'default'") + " is not in a 'switch'");
     return result;
   }
   if (owner->region != body_.region)
     error(location, "a 'switch' cannot jump into a statement expression");
-
-  std::optional<uint64_t> bits;
-  std::optional<int64_t> written = number ? integerConstant(number, "a 'case' value") : std::nullopt;
-  if (const Type *type = owner->choice->value->type; written && !type->isError()) {
-    bits = constant(type, *written, location)->as<Constant>().bits();
-    owner->cases.push_back({*bits, label});
-  } else if (number) {
-    return result;
+  if (first) {
+    addCase(*owner, first, last, label, location);
+  } else if (std::optional<SourceLocation> previous = std::exchange(owner->defaultAt, location)) {
+    error(location, "duplicate 'default'");
+    sourceMap_.note(*previous, "the earlier one is here");
   } else {
     owner->choice->defaultLabel = label;
-  }
-  if (auto [previous, isNew] = owner->seen.try_emplace(bits, location); !isNew) {
-    error(location, written ? "duplicate 'case' value " + std::to_string(*written) : "duplicate 'default'");
-    sourceMap_.note(previous->second, "the earlier one is here");
   }
   return result;
 }
 
+void Checker::addCase(Breakable &owner, const Expression *first, const Expression *last, LabelId label,
+                      SourceLocation location) {
+  std::optional<int64_t> from = integerConstant(first, "a 'case' value");
+  std::optional<int64_t> to = first == last ? from : integerConstant(last, "a 'case' value");
+  const Type *type = owner.choice->value->type;
+  if (!from || !to || type->isError())
+    return;
+  const auto &low = constant(type, *from, location)->as<Constant>(),
+             &high = constant(type, *to, location)->as<Constant>();
+  if (low.exactValue() > high.exactValue())
+    return sourceMap_.warning(location, "this range is empty");
+  auto above = owner.seen.upper_bound(high.exactValue());
+  if (above != owner.seen.begin() && std::prev(above)->second.first >= low.exactValue()) {
+    error(location, first == last ? "duplicate 'case' value " + std::to_string(*from) : "this range overlaps a 'case'");
+    return sourceMap_.note(std::prev(above)->second.second, "the earlier one is here");
+  }
+  owner.seen[low.exactValue()] = {high.exactValue(), location};
+  owner.cases.push_back({low.bits(), high.bits(), label});
+}
+
+void Checker::declareLocalLabel(const Identifier *name) {
+  body_.localLabels.push_back({name, keep<Identifier>(*name).data(), names_.depth()});
+}
+
 Checker::NamedLabel &Checker::namedLabel(const Identifier *name) {
+  for (const LocalLabel &local : llvm::reverse(body_.localLabels))
+    if (local.name == name)
+      name = local.unique;
   auto [entry, isNew] = body_.labels.insert({name, {}});
   if (isNew)
     entry->second.id = newLabel();

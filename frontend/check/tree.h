@@ -67,6 +67,7 @@ struct Constant : ExpressionOf<Expression::Kind::Constant> {
   uint64_t bits() const { return lanes[0]; }
   /// Extended as its type asks.
   int64_t integer(unsigned lane = 0) const;
+  __int128 exactValue() const { return exact ? *exact : type->isSigned() ? __int128(integer()) : __int128(bits()); }
 };
 
 struct VariableUse : ExpressionOf<Expression::Kind::VariableUse> {
@@ -217,7 +218,7 @@ struct Loop : StatementOf<Statement::Kind::Loop> {
 
 struct Switch : StatementOf<Statement::Kind::Switch> {
   struct Case {
-    uint64_t bits;
+    uint64_t first, last;
     LabelId label;
   };
   const Expression *value;
@@ -245,6 +246,7 @@ struct Initial {
   uint64_t offset;
   const Type *type;
   const Expression *value; ///< Null to zero again what earlier steps wrote.
+  uint64_t repeats = 0;    ///< When not 0, `value` has been evaluated already, for the place so many bytes before.
 };
 
 struct Variable {

@@ -121,6 +121,12 @@ const Type *Types::pointer(QualifiedType pointee) {
   return known;
 }
 
+const Type *Types::plainPointer(QualifiedType pointee) {
+  if (!pointee.qualifiers.hasSpace)
+    pointee.qualifiers.space = plainSpace;
+  return pointer(pointee);
+}
+
 const Type *Types::array(const Type *element, uint64_t length) {
   const Type *&known = arrays_[{element, length}];
   bool isComplete = length != unknownLength;

@@ -105,6 +105,8 @@ public:
   const Type *integer(unsigned bits, Sign sign, unsigned lanes = 1) const;
   const Type *image(ir::ImageShape shape, ir::ImageAccess access) const;
   const Type *pointer(QualifiedType pointee);
+  /// As a declarator makes one: to `plainSpace`, unless the pointee names a space.
+  const Type *plainPointer(QualifiedType pointee);
   const Type *array(const Type *element, uint64_t length);
   const Type *unsizedArray(const Type *element);
   /// A new, incomplete struct or union.
@@ -113,6 +115,7 @@ public:
   static void layOut(Type &record, unsigned minimumAlign);
 
   const Type *error, *voidType, *boolean, *intType, *sizeType, *sampler, *event;
+  ir::Space plainSpace = ir::Space::Private; ///< What a pointer points to when its declaration names no space.
 
 private:
   Type *add(Type type) { return &storage_.emplace_back(std::move(type)); }
@@ -123,6 +126,12 @@ private:
   std::vector<const Type *> images_;
   llvm::DenseMap<std::pair<const Type *, uint64_t>, const Type *> pointers_, arrays_;
 };
+
+/// Whether a pointer to `outer` can point to all that one to `inner` can.
+inline bool encloses(ir::Space outer, ir::Space inner) {
+  return outer == inner || (outer == ir::Space::Generic && inner != ir::Space::Constant);
+}
+inline bool overlap(ir::Space first, ir::Space second) { return encloses(first, second) || encloses(second, first); }
 
 /// Whether two types differ at most in what may be left unsaid: alignments, and an array's length.
 bool areCompatible(const Type *first, const Type *second);

@@ -15,7 +15,8 @@ struct Extension {
   std::string_view name;
   std::string_view needs{}; ///< A device that lacks that one lacks this one too.
   unsigned since = 100;     ///< The first language version in which a program can see it.
-  unsigned major = 1;       ///< Of its own version, as OpenCL's queries report it.
+  std::string_view alsoNeeds{};
+  unsigned major = 1; ///< Of its own version, as OpenCL's queries report it.
 
   bool isFeature() const { return name.starts_with("__opencl_c_"); }
 };

@@ -54,6 +54,14 @@ void changeExtensions(llvm::StringRef list, Device &device) {
   }
 }
 
+void chooseVersion(const std::string &word, Options &options, Diagnostics &diagnostics) {
+  for (unsigned version : {100, 110, 120, 200, 300})
+    if (llvm::StringRef(word).lower() ==
+        "-cl-std=cl" + std::to_string(version / 100) + "." + std::to_string(version / 10 % 10))
+      return void(options.languageVersion = version);
+  diagnostics.error("unknown language version in '" + word + "'; use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0");
+}
+
 } // namespace
 
 bool Options::offers(std::string_view extension) const {
@@ -62,7 +70,6 @@ bool Options::offers(std::string_view extension) const {
 
 std::vector<std::string> parseOptions(std::span<const std::string> words, Options &options, Diagnostics &diagnostics) {
   std::vector<std::string> others;
-  std::string laterStandard;
   for (size_t at = 0; at < words.size(); ++at) {
     const std::string &word = words[at];
     // The value of an option that may be joined to its name or be the next word.
@@ -87,12 +94,8 @@ std::vector<std::string> parseOptions(std::span<const std::string> words, Option
       options.forcedIncludes.push_back(*file);
     else if (auto list = valueOf("-cl-ext="))
       changeExtensions(*list, options.device);
-    else if (word == "-cl-std=CL1.0" || word == "-cl-std=CL1.1" || word == "-cl-std=CL1.2")
-      options.languageVersion = 100 + 10 * (word.back() - '0');
-    else if (word == "-cl-std=CL2.0" || word == "-cl-std=CL3.0")
-      laterStandard = word;
     else if (word.starts_with("-cl-std"))
-      diagnostics.error("unknown language version in '" + word + "'; use CL1.0, CL1.1 or CL1.2");
+      chooseVersion(word, options, diagnostics);
     else if (std::ranges::find(ignored, word) != std::end(ignored) || word.starts_with("-Wno-"))
       continue;
     else if (word.starts_with("-cl-"))
@@ -100,9 +103,6 @@ std::vector<std::string> parseOptions(std::span<const std::string> words, Option
     else
       others.push_back(word);
   }
-  if (!laterStandard.empty() && !options.suppressWarnings)
-    diagnostics.report({.severity = options.warningsAreErrors ? Severity::Error : Severity::Warning,
-                        .message = laterStandard + " is not supported; the language is OpenCL C 1.2"});
   return others;
 }
 

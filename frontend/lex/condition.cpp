@@ -74,8 +74,9 @@ Value apply(TokenKind operation, Value left, Value right) {
 /// `isLive` is false in an operand that short-circuiting leaves unevaluated.
 class Evaluator {
 public:
-  Evaluator(Expander &expander, MacroTable &macros, SourceMap &sourceMap, llvm::function_ref<bool()> hasInclude)
-      : expander_(expander), macros_(macros), sourceMap_(sourceMap), hasInclude_(hasInclude), token_(expander.next()) {}
+  Evaluator(Expander &expander, MacroTable &macros, SourceMap &sourceMap,
+            llvm::function_ref<bool(std::string_view query)> answer)
+      : expander_(expander), macros_(macros), sourceMap_(sourceMap), answer_(answer), token_(expander.next()) {}
 
   bool evaluate() {
     Value value = binary(Sequence, true);
@@ -190,16 +191,11 @@ private:
     return {word.text == "true"};
   }
 
-  /// No builtin, attribute or feature is claimed, so a program that asks takes its portable path.
   Value query() {
     Token word = advance();
     if (!token_.is(TokenKind::LeftParen))
       return fail("expected '(' after " + std::string(word.text));
-    bool isFound = false;
-    if (word.text == "__has_include")
-      isFound = hasInclude_();
-    else
-      expander_.nextUnexpanded();
+    bool isFound = answer_(word.text);
     advance();
     expect(TokenKind::RightParen);
     return {isFound};
@@ -208,7 +204,7 @@ private:
   Expander &expander_;
   MacroTable &macros_;
   SourceMap &sourceMap_;
-  llvm::function_ref<bool()> hasInclude_;
+  llvm::function_ref<bool(std::string_view query)> answer_;
   Token token_;
   unsigned depth_ = 0;
   bool hasFailed_ = false;
@@ -217,8 +213,8 @@ private:
 } // namespace
 
 bool evaluateCondition(Expander &expander, MacroTable &macros, SourceMap &sourceMap,
-                       llvm::function_ref<bool()> hasInclude) {
-  return Evaluator(expander, macros, sourceMap, hasInclude).evaluate();
+                       llvm::function_ref<bool(std::string_view query)> answer) {
+  return Evaluator(expander, macros, sourceMap, answer).evaluate();
 }
 
 } // namespace krn::frontend

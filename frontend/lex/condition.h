@@ -7,9 +7,9 @@
 
 namespace krn::frontend {
 
-/// Reads up to End, or to an error, after which the condition is false. `hasInclude` reads the name of a header from
-/// the expander and says whether there is one.
+/// Reads an expression from the expander, as far as its first mistake, which makes it false. `answer` is called after
+/// the `(` of a query such as `__has_include`, and reads its argument.
 bool evaluateCondition(Expander &expander, MacroTable &macros, SourceMap &sourceMap,
-                       llvm::function_ref<bool()> hasInclude);
+                       llvm::function_ref<bool(std::string_view query)> answer);
 
 } // namespace krn::frontend

@@ -1,4 +1,4 @@
-// The values are those of the OpenCL C 1.2 specification, and of the SPIR encoding for samplers and image formats.
+// The values are those of the OpenCL C specification, and of the SPIR encoding for samplers and image formats.
 #include "frontend/lex/predefined.h"
 
 namespace krn::frontend {
@@ -19,9 +19,9 @@ constexpr const char *kernelExec =
 constexpr Predefined predefined[] = {
     // The language and the device.
     {"__KRN__", " 1"}, {"__STDC__", " 1"}, {"__STDC_VERSION__", " 199901L"}, {"__STDC_HOSTED__", " 0"},
-    {"__OPENCL_VERSION__", " 120"}, {"CL_VERSION_1_0", " 100"}, {"CL_VERSION_1_1", " 110"}, {"CL_VERSION_1_2", " 120"},
+    {"CL_VERSION_1_0", " 100"}, {"CL_VERSION_1_1", " 110"}, {"CL_VERSION_1_2", " 120"},
     {"CL_VERSION_2_0", " 200"}, {"CL_VERSION_3_0", " 300"}, {"__ENDIAN_LITTLE__", " 1"},
-    {"NULL", " ((void*)0)"},
+    {"NULL", " ((void*)0)"}, {"ATOMIC_VAR_INIT", "(value) (value)"}, {"ATOMIC_FLAG_INIT", " 0"},
     {"__kernel_exec", kernelExec}, {"kernel_exec", kernelExec},
     // Fixed, so that the same source always gives the same code.
     {"__DATE__", " \"Jan  1 1970\""}, {"__TIME__", " \"00:00:00\""},
@@ -47,7 +47,7 @@ constexpr Predefined predefined[] = {
     {"CLK_LOCAL_MEM_FENCE", " 1"}, {"CLK_GLOBAL_MEM_FENCE", " 2"}, {"CLK_ADDRESS_NONE", " 0"},
     {"CLK_ADDRESS_CLAMP_TO_EDGE", " 2"}, {"CLK_ADDRESS_CLAMP", " 4"}, {"CLK_ADDRESS_REPEAT", " 6"},
     {"CLK_ADDRESS_MIRRORED_REPEAT", " 8"}, {"CLK_NORMALIZED_COORDS_FALSE", " 0"}, {"CLK_NORMALIZED_COORDS_TRUE", " 1"},
-    {"CLK_FILTER_NEAREST", " 0x10"}, {"CLK_FILTER_LINEAR", " 0x20"},
+    {"CLK_FILTER_NEAREST", " 0x10"}, {"CLK_FILTER_LINEAR", " 0x20"}, {"CLK_IMAGE_MEM_FENCE", " 4"},
     // Image formats.
     {"CLK_R", " 0x10B0"}, {"CLK_A", " 0x10B1"}, {"CLK_RG", " 0x10B2"}, {"CLK_RA", " 0x10B3"}, {"CLK_RGB", " 0x10B4"},
     {"CLK_RGBA", " 0x10B5"}, {"CLK_BGRA", " 0x10B6"}, {"CLK_ARGB", " 0x10B7"}, {"CLK_INTENSITY", " 0x10B8"},
@@ -58,6 +58,8 @@ constexpr Predefined predefined[] = {
     {"CLK_SIGNED_INT8", " 0x10D7"}, {"CLK_SIGNED_INT16", " 0x10D8"}, {"CLK_SIGNED_INT32", " 0x10D9"},
     {"CLK_UNSIGNED_INT8", " 0x10DA"}, {"CLK_UNSIGNED_INT16", " 0x10DB"}, {"CLK_UNSIGNED_INT32", " 0x10DC"},
     {"CLK_HALF_FLOAT", " 0x10DD"}, {"CLK_FLOAT", " 0x10DE"}, {"CLK_UNORM_INT24", " 0x10DF"},
+    {"CLK_sRGB", " 0x10BF"}, {"CLK_sRGBx", " 0x10C0"}, {"CLK_sRGBA", " 0x10C1"}, {"CLK_sBGRA", " 0x10C2"},
+    {"CLK_ABGR", " 0x10C3"}, {"CLK_UNORM_INT_101010_2", " 0x10E0"},
     // Mathematical constants.
     KRN_IN_EACH_PRECISION(M_E, 2.71828182845904523536), KRN_IN_EACH_PRECISION(M_LOG2E, 1.44269504088896340736),
     KRN_IN_EACH_PRECISION(M_LOG10E, 0.43429448190325182765), KRN_IN_EACH_PRECISION(M_LN2, 0.69314718055994530942),
@@ -76,13 +78,18 @@ const char *predefinedMacro(std::string_view name, const Options &options) {
     return nullptr;
   if (options.offers(name) || (name == "__IMAGE_SUPPORT__" && options.device.has("__opencl_c_images")))
     return " 1";
-  if (name.starts_with("DBL_") && !options.device.has("cl_khr_fp64"))
+  if ((name.starts_with("DBL_") && !options.device.has("cl_khr_fp64")) ||
+      (name.starts_with("ATOMIC_") && options.languageVersion < 200))
     return nullptr;
   for (const Predefined &entry : predefined)
     if (entry.name == name)
       return entry.definition;
+  if (name == "__OPENCL_VERSION__")
+    return options.languageVersion >= 200 ? " 300" : " 120";
   if (name == "__OPENCL_C_VERSION__")
-    return options.languageVersion == 100 ? " 100" : options.languageVersion == 110 ? " 110" : " 120";
+    for (const char *version : {" 100", " 110", " 120", " 200", " 300"})
+      if (version == " " + std::to_string(options.languageVersion))
+        return version;
   return name == "__FAST_RELAXED_MATH__" && options.fastMath ? " 1" : nullptr;
 }
 

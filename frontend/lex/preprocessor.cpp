@@ -39,9 +39,10 @@ Text commandLineText(const Options &options) {
 
 class Preprocessor::Reader final : TokenSource {
 public:
-  Reader(const Source &source, const Options &options, SourceMap &sourceMap, std::vector<Dependency> *dependencies)
-      : sourceMap_(sourceMap), headers_(options, sourceMap, dependencies), macros_(options, sourceMap),
-        expander_(*this, macros_, sourceMap), pragmaOperator_(sourceMap.intern("_Pragma")),
+  Reader(const Source &source, const Options &options, SourceMap &sourceMap, FeatureTest hasFeature,
+         std::vector<Dependency> *dependencies)
+      : sourceMap_(sourceMap), hasFeature_(hasFeature), headers_(options, sourceMap, dependencies),
+        macros_(options, sourceMap), expander_(*this, macros_, sourceMap), pragmaOperator_(sourceMap.intern("_Pragma")),
         main_(headers_.fromBytes(source.name, source.text, {})), commandLine_{
                                                                      "<command line>",
                                                                      &sourceMap.keep(commandLineText(options))} {
@@ -213,7 +214,9 @@ private:
       endLine();
       return name && (macros_.find(name->identifier) == nullptr) == directive.ends_with("ndef");
     }
-    bool isTrue = evaluateCondition(expander_, macros_, sourceMap_, [&] {
+    bool isTrue = evaluateCondition(expander_, macros_, sourceMap_, [&](std::string_view query) {
+      if (query != "__has_include")
+        return hasFeature_(query, expander_.nextUnexpanded().text);
       std::optional<Token> name = readHeaderName(expander_.next());
       return name && headers_.find(name->text, *files_.back().header, name->location);
     });
@@ -374,6 +377,7 @@ private:
   }
 
   SourceMap &sourceMap_;
+  FeatureTest hasFeature_;
   Headers headers_;
   MacroTable macros_;
   Expander expander_;
@@ -387,9 +391,9 @@ private:
   bool isInDirective_ = false; ///< Then the expander's input ends with the line.
 };
 
-Preprocessor::Preprocessor(const Source &source, const Options &options, SourceMap &sourceMap,
+Preprocessor::Preprocessor(const Source &source, const Options &options, SourceMap &sourceMap, FeatureTest hasFeature,
                            std::vector<Dependency> *dependencies)
-    : reader_(std::make_unique<Reader>(source, options, sourceMap, dependencies)) {}
+    : reader_(std::make_unique<Reader>(source, options, sourceMap, hasFeature, dependencies)) {}
 
 Preprocessor::~Preprocessor() = default;
 

@@ -9,10 +9,13 @@
 
 namespace krn::frontend {
 
+/// Answers `__has_builtin(name)` and its kin, which ask about the later stages.
+using FeatureTest = bool (*)(std::string_view query, std::string_view name);
+
 class Preprocessor {
 public:
-  /// All four must outlive it; `dependencies` may be null.
-  Preprocessor(const Source &source, const Options &options, SourceMap &sourceMap,
+  /// What it is given must outlive it; `dependencies` may be null.
+  Preprocessor(const Source &source, const Options &options, SourceMap &sourceMap, FeatureTest hasFeature,
                std::vector<Dependency> *dependencies = nullptr);
   ~Preprocessor();
 
@@ -25,5 +28,8 @@ private:
   class Reader;
   std::unique_ptr<Reader> reader_;
 };
+
+/// All that it gives, as text that compiles to the same program.
+std::string printTokens(Preprocessor &preprocessor, const SourceMap &sourceMap);
 
 } // namespace krn::frontend

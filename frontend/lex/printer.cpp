@@ -63,10 +63,7 @@ private:
 
 } // namespace
 
-std::string preprocess(const Source &source, const Options &options, Diagnostics &diagnostics,
-                       std::vector<Dependency> *dependencies) {
-  SourceMap sourceMap(options, diagnostics);
-  Preprocessor preprocessor(source, options, sourceMap, dependencies);
+std::string printTokens(Preprocessor &preprocessor, const SourceMap &sourceMap) {
   Printer printer(sourceMap);
   for (Token token = preprocessor.next(); !token.is(TokenKind::End); token = preprocessor.next())
     printer.print(token);

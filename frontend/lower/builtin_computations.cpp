@@ -7,17 +7,7 @@
 namespace krn::frontend {
 namespace {
 
-using ir::Builder;
-using ir::Op;
-using ir::Value;
-using Form = Builtin::Form;
-using Values = ArrayRef<Value *>;
-
-Value *bitcast(Builder &builder, Value *value, ir::Type to) {
-  return value->type() == to ? value : builder.create(Op::Bitcast, to, value);
-}
-
-Value *bitsOf(Builder &builder, Value *value) { return bitcast(builder, value, asInteger(value->type())); }
+using namespace lowering;
 
 Value *dot(Builder &builder, Values arguments) {
   auto left = lanesOf(builder, arguments[0]), right = lanesOf(builder, arguments[1]);

@@ -1,4 +1,4 @@
-// The builtins that touch memory, images or other work-items, and those that are a single operation.
+// The builtins that touch memory or images, and the choice of a lowering for all.
 #include "frontend/lower/builtin_lowering.h"
 
 #include "frontend/lower/operations.h"
@@ -6,18 +6,7 @@
 namespace krn::frontend {
 namespace {
 
-using ir::Builder;
-using ir::Op;
-using ir::Value;
-using Form = Builtin::Form;
-using Values = ArrayRef<Value *>;
-
-Value *direct(Builder &builder, const BuiltinCall &call, Values arguments) {
-  llvm::SmallVector<Value *> operands(arguments.begin(), arguments.end());
-  if (call.builtin->immediate)
-    operands.push_back(builder.constant(ir::I32, *call.builtin->immediate));
-  return builder.create(call.builtin->op, call.type->ir, operands);
-}
+using namespace lowering;
 
 Value *workItemQuery(Builder &builder, const Builtin &builtin, Value *dimension) {
   Value *result = builder.constant(ir::I64, *builtin.immediate);
@@ -28,13 +17,6 @@ Value *workItemQuery(Builder &builder, const Builtin &builtin, Value *dimension)
     result = builder.apply(Op::Select, {isThis, builder.query(builtin.op, each), result});
   }
   return result;
-}
-
-/// Flags that are not known, or that ask for nothing, order both kinds of memory.
-Value *barrier(Builder &builder, const Builtin &builtin, Value *flags) {
-  constexpr uint64_t both = 3;
-  uint64_t known = builtin.immediate ? *builtin.immediate : ir::constantBits(flags).value_or(both);
-  return builder.create(builtin.op, ir::Void, builder.constant(ir::I32, known == 0 || known > both ? both : known));
 }
 
 /// Where vload and vstore find the vector at `offset`.
@@ -88,30 +70,6 @@ Value *groupCopy(Builder &builder, const BuiltinCall &call, Values arguments) {
   return arguments.back();
 }
 
-Value *atomicExchange(Builder &builder, Value *pointer, Value *value) {
-  if (value->type().isInt())
-    return builder.apply(Op::AtomicExchange, {pointer, value});
-  Value *bits = builder.create(Op::Bitcast, asInteger(value->type()), value);
-  return builder.create(Op::Bitcast, value->type(), atomicExchange(builder, pointer, bits));
-}
-
-Value *atomicSubtract(Builder &builder, Value *pointer, Value *value) {
-  Value *negated = value->type().isFloat() ? builder.apply(Op::FNeg, value)
-                                           : builder.apply(Op::Sub, {builder.constant(value->type(), 0), value});
-  return builder.create(Op::AtomicAdd, value->type(), {pointer, negated});
-}
-
-Value *subGroupVote(Builder &builder, Op reduction, Value *predicate) {
-  Value *zero = builder.constant(ir::I32, 0);
-  Value *vote = builder.resize(builder.apply(Op::Ne, {predicate, zero}), ir::I32, ir::Sign::Unsigned);
-  return builder.create(reduction, ir::I32, {vote, zero});
-}
-
-Value *subGroupRelative(Builder &builder, Op relation, Values arguments) {
-  Value *source = builder.apply(relation, {builder.create(Op::SubGroupLocalId, ir::I32), arguments[1]});
-  return builder.create(Op::SubGroupShuffle, arguments[0]->type(), {arguments[0], source});
-}
-
 Value *imageSize(Builder &builder, Value *image, unsigned dimension) {
   return builder.create(Op::ImageSize, ir::I32, {image, builder.constant(ir::I32, dimension)});
 }
@@ -145,11 +103,13 @@ Value *lowerBuiltin(Builder &builder, const BuiltinCall &call, Values arguments)
   const Builtin &builtin = *call.builtin;
   ir::Type type = call.type->ir;
   switch (builtin.form) {
-  case Form::Direct: return direct(builder, call, arguments);
   case Form::FirstArgument: return arguments[0];
   case Form::Nothing: return nullptr;
   case Form::WorkItem: return workItemQuery(builder, builtin, arguments[0]);
-  case Form::Barrier: return barrier(builder, builtin, arguments[0]);
+  case Form::SpaceCast: return builder.create(builtin.op, type, arguments);
+  case Form::Copy:
+    builder.create(Op::Copy, ir::Void, arguments.drop_back(), {.bytes = *ir::constantBits(arguments[2]), .align = 1});
+    return arguments[0];
   case Form::VectorLoad: return builder.load(type, vectorAddress(builder, call, arguments), type.scalar().size());
   case Form::VectorStore:
     return builder.store(vectorAddress(builder, call, arguments), arguments[0], arguments[0]->type().scalar().size());
@@ -157,16 +117,22 @@ Value *lowerBuiltin(Builder &builder, const BuiltinCall &call, Values arguments)
   case Form::HalfStore:
     return storeHalves(builder, vectorAddress(builder, call, arguments), arguments[0], builtin.rounding);
   case Form::GroupCopy: return groupCopy(builder, call, arguments);
-  case Form::AtomicExchange: return atomicExchange(builder, arguments[0], arguments[1]);
-  case Form::AtomicSubtract: return atomicSubtract(builder, arguments[0], arguments[1]);
-  case Form::AtomicStep:
-    return builder.create(Op::AtomicAdd, type, {arguments[0], builder.constant(type, *builtin.immediate)});
-  case Form::SubGroupVote: return subGroupVote(builder, builtin.op, arguments[0]);
-  case Form::SubGroupRelative: return subGroupRelative(builder, builtin.op, arguments);
   case Form::ImageLayers: return imageLayers(builder, arguments[0]);
   case Form::ImageDimensions: return imageDimensions(builder, arguments[0]);
   case Form::Printf: return builder.create(Op::Printf, type, arguments);
+  case Form::Trap:
   case Form::Assert: return assertion(builder, arguments[0], arguments[1]);
+  case Form::Direct:
+  case Form::EachLane:
+  case Form::Barrier:
+  case Form::AtomicExchange:
+  case Form::AtomicSubtract:
+  case Form::AtomicStep:
+  case Form::AtomicCompare:
+  case Form::TestAndSet:
+  case Form::Collective:
+  case Form::LogicalCollective:
+  case Form::SubGroupRelative: return lowerOperation(builder, call, arguments);
   default: return lowerComputation(builder, call, arguments);
   }
 }

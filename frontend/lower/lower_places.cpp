@@ -60,7 +60,11 @@ void FunctionLowering::initialise(const Variable &variable) {
     clear(whole, type->size);
   for (const Initial &step : variable.initialiser) {
     Address part{builder_.offset(whole.pointer, step.offset), unsigned(llvm::MinAlign(whole.align, step.offset))};
-    if (step.value)
+    if (step.repeats && step.value && !step.value->ifIs<Constant>())
+      copy(part,
+           {builder_.offset(part.pointer, -int64_t(step.repeats)), unsigned(llvm::MinAlign(part.align, step.repeats))},
+           step.type);
+    else if (step.value)
       store(part, *step.value);
     else
       clear(part, step.type->size);

@@ -109,12 +109,22 @@ void FunctionLowering::loop(const Loop &loop) {
 
 void FunctionLowering::switchStatement(const Switch &choice) {
   ir::Value *tested = value(*choice.value);
+  for (auto [first, last, label] : choice.cases) {
+    if (first == last)
+      continue;
+    ir::Value *distance = builder_.apply(ir::Op::Sub, {tested, builder_.constant(tested->type(), first)});
+    ir::Block *outside = function_.addBlock(builder_.block());
+    builder_.branch(builder_.apply(ir::Op::ULe, {distance, builder_.constant(tested->type(), last - first)}),
+                    labelBlock(label), outside);
+    builder_.moveToEnd(outside);
+  }
   ir::Instruction *dispatch = builder_.create(ir::Op::Switch, ir::Void, tested);
   dispatch->addTarget(labelBlock(choice.defaultLabel));
-  for (auto [bits, label] : choice.cases) {
-    dispatch->addOperand(builder_.constant(tested->type(), bits));
-    dispatch->addTarget(labelBlock(label));
-  }
+  for (auto [first, last, label] : choice.cases)
+    if (first == last) {
+      dispatch->addOperand(builder_.constant(tested->type(), first));
+      dispatch->addTarget(labelBlock(label));
+    }
   statement(*choice.body);
   enter(labelBlock(choice.breakLabel));
 }

@@ -38,8 +38,10 @@ Allocation allocationFor(const Type *type, unsigned align) {
   return {element, std::max<uint64_t>(type->size, element.size()), std::max(align, element.size())};
 }
 
-ModuleLowering::ModuleLowering(const Program &program, const SourceMap &sourceMap, ir::Module &module)
-    : sourceMap_(sourceMap), module_(module), functions_(program.functions.size()) {}
+ModuleLowering::ModuleLowering(const Program &program, const SourceMap &sourceMap, const Options &options,
+                               ir::Module &module)
+    : sourceMap_(sourceMap), isWholeProgram_(options.isWholeProgram), module_(module),
+      functions_(program.functions.size()) {}
 
 ir::Location ModuleLowering::location(SourceLocation location) {
   Position position = sourceMap_.position(location);
@@ -137,6 +139,14 @@ void ModuleLowering::addRecord(const Type *type) {
   module_.records.push_back(std::move(record));
 }
 
+/// A variable in global memory that nothing can write may as well be a constant, whose loads the passes can fold.
+ir::Space ModuleLowering::spaceFor(const Variable &variable) const {
+  bool isSeenElsewhere = variable.linkage != ir::Linkage::Internal && (!isWholeProgram_ || variable.isExtern);
+  bool isFixed = variable.isOnlyRead() && !variable.type.qualifiers.isVolatile && !isSeenElsewhere;
+  return variable.isPrivate() || (isFixed && !variable.isLocal()) ? ir::Space::Constant
+                                                                  : variable.type.qualifiers.space;
+}
+
 ir::Global *ModuleLowering::global(const Variable &variable) {
   ir::Global *&known = variable.text ? strings_[*variable.text] : globals_[&variable];
   if (known)
@@ -148,7 +158,7 @@ ir::Global *ModuleLowering::global(const Variable &variable) {
   std::string name = variable.name ? std::string(variable.name->text) : "literal";
   if (!variable.hasProgramScope)
     name += variable.isLocal() ? ".local" : ".table";
-  known = module_.addGlobal(module_.uniqueName(name), variable.isLocal() ? ir::Space::Local : ir::Space::Constant);
+  known = module_.addGlobal(module_.uniqueName(name), spaceFor(variable));
   Allocation allocation = allocationFor(variable.type.type, variable.align);
   known->element = allocation.element;
   known->bytes = allocation.bytes;
@@ -156,7 +166,7 @@ ir::Global *ModuleLowering::global(const Variable &variable) {
   known->linkage = variable.linkage;
   known->isDeclaration = variable.isExtern;
   known->location = location(variable.location);
-  if (variable.hasInitialiser)
+  if (!variable.isLocal() && !variable.isExtern)
     pendingGlobals_.emplace_back(&variable, known);
   return known;
 }
@@ -164,7 +174,7 @@ ir::Global *ModuleLowering::global(const Variable &variable) {
 void ModuleLowering::fill(const Variable &variable, ir::Global &target) {
   target.contents.resize(target.bytes);
   std::map<uint64_t, ir::Global::Relocation> relocations;
-  for (auto [offset, type, value] : variable.initialiser) {
+  for (auto [offset, type, value, repeats] : variable.initialiser) {
     uint8_t *bytes = target.contents.data() + offset;
     std::fill_n(bytes, type->size, 0);
     uint64_t firstOverlapping = offset - std::min<uint64_t>(offset, sizeof(uint64_t) - 1);
@@ -194,7 +204,7 @@ void ModuleLowering::finish() {
 
 std::unique_ptr<ir::Module> lower(const Program &program, const SourceMap &sourceMap, const Options &options) {
   auto module = std::make_unique<ir::Module>();
-  ModuleLowering lowering(program, sourceMap, *module);
+  ModuleLowering lowering(program, sourceMap, options, *module);
   auto isExported = [&](ir::Linkage linkage) { return linkage != ir::Linkage::Internal && !options.isWholeProgram; };
   for (const Function *function : program.functions)
     if (function->body && function->isKernel)
@@ -202,7 +212,7 @@ std::unique_ptr<ir::Module> lower(const Program &program, const SourceMap &sourc
     else if (function->body && isExported(function->linkage))
       lowering.function(*function);
   for (const Variable *variable : program.globals)
-    if (variable->hasInitialiser && isExported(variable->linkage) && !variable->type->is(Type::Kind::Sampler))
+    if (!variable->isExtern && isExported(variable->linkage) && !variable->type->is(Type::Kind::Sampler))
       lowering.global(*variable);
   lowering.finish();
   return module;

@@ -12,12 +12,12 @@ namespace krn::frontend {
 
 class ModuleLowering {
 public:
-  ModuleLowering(const Program &program, const SourceMap &sourceMap, ir::Module &module);
+  ModuleLowering(const Program &program, const SourceMap &sourceMap, const Options &options, ir::Module &module);
 
   void addKernel(const Function &kernel);
   /// A kernel that is called gets a second copy, since an entry point cannot be.
   ir::Function *function(const Function &function);
-  /// A variable in constant or local memory, or a constant copy of a private one whose initialiser allows that.
+  /// A variable in constant, global or local memory, or a constant copy of a private one whose initialiser allows that.
   ir::Global *global(const Variable &variable);
   /// Defines all that has been mentioned, and all that this mentions in turn.
   void finish();
@@ -27,12 +27,14 @@ public:
 private:
   enum class Role : uint8_t { EntryPoint, Callee };
   ir::Function *declare(const Function &source, std::string name, Role role);
+  ir::Space spaceFor(const Variable &variable) const;
   void fill(const Variable &variable, ir::Global &global);
   void describeKernelParameter(const Variable &parameter, ir::ParameterAttributes &attributes);
   std::string hostTypeName(const Type *type);
   void addRecord(const Type *type);
 
   const SourceMap &sourceMap_;
+  bool isWholeProgram_;
   ir::Module &module_;
   std::vector<ir::Function *> functions_;
   llvm::DenseMap<const Variable *, ir::Global *> globals_;

@@ -95,6 +95,8 @@ Value *convert(Builder &builder, Value *value, const Type *from, const Type *to)
     return builder.splat(value, to->lanes);
   if (to->isBool())
     return builder.apply(from->isFloat() ? Op::FNe : Op::Ne, {value, builder.constant(value->type(), 0)});
+  if (to->isPointer() && from->isPointer())
+    return builder.create(Op::SpaceCast, to->ir, value);
   if (to->isPointer())
     return builder.create(Op::IntToPtr, to->ir, builder.resize(value, ir::I64, from->sign()));
   if (from->isPointer())

@@ -27,4 +27,12 @@ ir::Value *isNegative(ir::Builder &builder, ir::Value *value);
 /// The integer type of the same shape.
 inline ir::Type asInteger(ir::Type type) { return ir::Type::integer(type.bits()).withLanes(type.lanes()); }
 
+/// No instruction if it has that type already.
+inline ir::Value *bitcast(ir::Builder &builder, ir::Value *value, ir::Type to) {
+  return value->type() == to ? value : builder.create(ir::Op::Bitcast, to, value);
+}
+inline ir::Value *bitsOf(ir::Builder &builder, ir::Value *value) {
+  return bitcast(builder, value, asInteger(value->type()));
+}
+
 } // namespace krn::frontend

@@ -76,9 +76,17 @@ void Parser::declaration(Statements &statements, const Attributes &leading) {
 }
 
 void Parser::variable(const Specifiers &specifiers, const Declarator &declarator, Statements &statements) {
-  Variable *declared = checker_.declareVariable(specifiers, declarator);
+  Specifiers own = specifiers;
   std::optional<InitialiserSyntax> initial;
-  if (tokens_.accept(T::Equal))
+  if (own.isAuto) {
+    tokens_.expect(T::Equal);
+    initial = {.location = tokens_.location(), .value = checker_.value(assignment())};
+    own.type.type = initial->value->type;
+    if (!declarator.steps.empty())
+      tokens_.fail(declarator.location, "'__auto_type' needs a plain name");
+  }
+  Variable *declared = checker_.declareVariable(own, declarator);
+  if (!initial && tokens_.accept(T::Equal))
     initial = initialiser();
   if (const Statement *statement = checker_.completeVariable(declared, initial ? &*initial : nullptr))
     statements.push_back(statement);
@@ -90,8 +98,19 @@ void Parser::functionDefinition(const Specifiers &specifiers, const Declarator &
   Function *function = checker_.declareFunction(specifiers, declarator);
   Scope scope(checker_);
   checker_.beginFunction(function, declarator);
+  functionBody();
+}
+
+void Parser::builtinDefinition(const Overload &builtin) {
+  Scope scope(checker_);
+  checker_.beginBuiltin(builtin);
+  functionBody();
+}
+
+void Parser::functionBody() {
+  SourceLocation location = tokens_.location();
   llvm::SmallVector<const Statement *> statements;
-  auto end = llvm::make_scope_exit([&] { checker_.endFunction(checker_.compound(statements, declarator.location)); });
+  auto end = llvm::make_scope_exit([&] { checker_.endFunction(checker_.compound(statements, location)); });
   blockItems(statements);
 }
 
@@ -105,7 +124,28 @@ void Parser::staticAssertion() {
   tokens_.expectSemicolon();
 }
 
-// initialiser: assignment | '{' ((('.' name | '[' conditional ']')+ '=')? initialiser),* ','? '}'
+// designators: (('.' name | '[' conditional ('...' conditional)? ']')+ '=' | name ':')?
+std::vector<InitialiserSyntax::Designator> Parser::designators() {
+  std::vector<InitialiserSyntax::Designator> list;
+  if (tokens_.atName() && tokens_.lookahead().is(T::Colon)) {
+    list.push_back({tokens_.location(), tokens_.take().identifier, nullptr});
+    tokens_.take();
+    return list;
+  }
+  while (tokens_.at(T::Dot) || tokens_.at(T::LeftBracket)) {
+    if (Token opening = tokens_.take(); opening.is(T::Dot)) {
+      list.push_back({opening.location, tokens_.expectName().identifier, nullptr});
+    } else {
+      list.push_back({opening.location, nullptr, conditional(), tokens_.accept(T::Ellipsis) ? conditional() : nullptr});
+      tokens_.expect(T::RightBracket);
+    }
+  }
+  if (!list.empty())
+    tokens_.expect(T::Equal);
+  return list;
+}
+
+// initialiser: assignment | '{' (designators initialiser),* ','? '}'
 InitialiserSyntax Parser::initialiser() {
   InitialiserSyntax result{.location = tokens_.location()};
   if (!tokens_.accept(T::LeftBrace)) {
@@ -114,18 +154,8 @@ InitialiserSyntax Parser::initialiser() {
   }
   Nested nested(*this);
   while (!tokens_.at(T::RightBrace)) {
-    std::vector<InitialiserSyntax::Designator> designators;
-    while (tokens_.at(T::Dot) || tokens_.at(T::LeftBracket)) {
-      if (Token opening = tokens_.take(); opening.is(T::Dot)) {
-        designators.push_back({opening.location, tokens_.expectName().identifier, nullptr});
-      } else {
-        designators.push_back({opening.location, nullptr, conditional()});
-        tokens_.expect(T::RightBracket);
-      }
-    }
-    if (!designators.empty())
-      tokens_.expect(T::Equal);
-    result.items.emplace_back(initialiser()).designators = std::move(designators);
+    std::vector<InitialiserSyntax::Designator> path = designators();
+    result.items.emplace_back(initialiser()).designators = std::move(path);
     if (!tokens_.accept(T::Comma))
       break;
   }

@@ -82,13 +82,15 @@ const Expression *Parser::assignment() {
   return op ? checker_.compoundAssign(*op, target, source, location) : checker_.assign(target, source, location);
 }
 
-// conditional: binary ('?' expression ':' conditional)?
+// conditional: binary ('?' expression? ':' conditional)?
 const Expression *Parser::conditional() {
   const Expression *test = binary(unary(), 1);
   if (!tokens_.at(T::Question))
     return test;
   Nested nested(*this);
   SourceLocation location = tokens_.take().location;
+  if (tokens_.accept(T::Colon))
+    return checker_.shortConditional(test, conditional(), location);
   const Expression *then = expression();
   tokens_.expect(T::Colon);
   return checker_.conditional(test, then, conditional(), location);
@@ -222,18 +224,20 @@ Parser::Expressions Parser::arguments() {
   return list;
 }
 
-// primary: name | number | character | string+ | offset-of
+// primary: name | number | character | string+ | offset-of | dialect-primary
 const Expression *Parser::primary() {
   SourceLocation location = tokens_.location();
   if (tokens_.atName())
     return checker_.name(tokens_.take().identifier, location);
   if (tokens_.at(K::Offsetof))
     return offsetOf();
+  if (const Expression *result = dialectPrimary())
+    return result;
   switch (tokens_.current().kind) {
   case T::Number: return checker_.number(tokens_.take());
   case T::Character: return checker_.character(tokens_.take());
   case T::String: return checker_.string(strings(), location);
-  case T::Caret: tokens_.fail(location, "blocks are not supported: they belong to OpenCL C 2.0");
+  case T::Caret: tokens_.fail(location, "blocks are not supported");
   default: tokens_.expected("an expression");
   }
 }

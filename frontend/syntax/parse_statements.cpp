@@ -16,9 +16,10 @@ const Statement *Parser::compound() {
   return checker_.compound(statements, location);
 }
 
-// compound: '{' block-item* '}'
+// compound: '{' local-labels block-item* '}'
 void Parser::blockItems(Statements &statements) {
   tokens_.expect(T::LeftBrace);
+  localLabels();
   while (!tokens_.at(T::RightBrace) && !tokens_.at(T::End)) {
     TokenStream::Depth start = tokens_.depth();
     bool isFor = tokens_.at(K::For) || tokens_.at(T::Pragma);
@@ -69,12 +70,14 @@ const Statement *Parser::substatement() {
   return statements.size() == 1 ? statements.front() : checker_.compound(statements, location);
 }
 
-// label: ('case' conditional | 'default' | name) ':'
+// label: ('case' conditional ('...' conditional)? | 'default' | name) ':'
 const Statement *Parser::label() {
   if (tokens_.at(K::Case) || tokens_.at(K::Default)) {
     bool isCase = tokens_.at(K::Case);
     SourceLocation location = tokens_.take().location;
-    const Statement *mark = checker_.caseLabel(isCase ? conditional() : nullptr, location);
+    const Expression *first = isCase ? conditional() : nullptr;
+    const Statement *mark =
+        checker_.caseLabel(first, first && tokens_.accept(T::Ellipsis) ? conditional() : first, location);
     tokens_.expect(T::Colon);
     return mark;
   }

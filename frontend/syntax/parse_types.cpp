@@ -33,7 +33,7 @@ bool Parser::lacksSemicolon(const Specifiers &specifiers) const {
   return specifiers.definedRecord && tokens_.current().startsLine && word != K::None && !isQualifier;
 }
 
-// specifiers: (storage | 'inline' | 'kernel' | type-specifier | qualifier | access | attributes)+
+// specifiers: (storage | 'inline' | 'kernel' | type-specifier | qualifier | access | attributes | alignment)+
 Specifiers Parser::specifiers(const Attributes &leading) {
   Specifiers result{.location = tokens_.location(), .attributes = leading};
   TypeWords words;
@@ -42,6 +42,8 @@ Specifiers Parser::specifiers(const Attributes &leading) {
   while (!lacksSemicolon(result)) {
     if (tokens_.at(K::Attribute))
       attributes(result.attributes);
+    else if (tokens_.at(K::Alignas))
+      alignmentSpecifier(result.attributes);
     else if (tokens_.at(K::ReadOnly) || tokens_.at(K::WriteOnly) || tokens_.at(K::ReadWrite))
       access = tokens_.take();
     else if (!typeSpecifier(result, words) && !qualifier(written) && !storageOrFunctionSpecifier(result))
@@ -52,12 +54,11 @@ Specifiers Parser::specifiers(const Attributes &leading) {
   result.type = words.named.value_or(QualifiedType{});
   result.type.type = basicType(words, result.location);
   checker_.addQualifiers(result.type, written.qualifiers, result.location);
-  if (access && tokens_.keyword(*access) == K::ReadWrite) {
-    sourceMap_.error(access->location, "'read_write' is not supported: it belongs to OpenCL C 2.0");
-    result.type.type = checker_.types.error;
-  } else if (access) {
-    auto mode = tokens_.keyword(*access) == K::ReadOnly ? ir::ImageAccess::Read : ir::ImageAccess::Write;
-    result.type.type = checker_.withAccess(result.type.type, mode, access->location);
+  if (access) {
+    auto mode = ir::ImageAccess(unsigned(tokens_.keyword(*access)) - unsigned(K::ReadOnly));
+    bool isOffered = mode != ir::ImageAccess::ReadWrite ||
+                     checker_.requireVersion2("__opencl_c_read_write_images", "'read_write'", access->location);
+    result.type.type = isOffered ? checker_.withAccess(result.type.type, mode, access->location) : checker_.types.error;
   }
   return result;
 }
@@ -101,6 +102,7 @@ bool Parser::typeSpecifier(Specifiers &specifiers, TypeWords &words) {
   case K::Struct:
   case K::Union: words.add({record(specifiers)}); return true;
   case K::Enum: words.add({enumeration()}); return true;
+  case K::AutoType: specifiers.isAuto = true, words.add({checker_.types.voidType}); break;
   case K::Typeof: words.add(typeOf()); return true;
   default:
     if (!tokens_.atName() || !words.isEmpty())
@@ -144,7 +146,7 @@ const Type *Parser::basicType(const TypeWords &words, SourceLocation location) {
   return types.error;
 }
 
-// qualifier: 'const' | 'volatile' | 'restrict' | 'private' | 'global' | 'constant' | 'local'
+// qualifier: 'const' | 'volatile' | 'restrict' | 'private' | 'global' | 'constant' | 'local' | 'generic'
 bool Parser::qualifier(QualifiedType &type) {
   Qualifiers added;
   switch (Keyword word = tokens_.keyword()) {
@@ -156,8 +158,8 @@ bool Parser::qualifier(QualifiedType &type) {
   case K::Constant:
   case K::Local: added = {.hasSpace = true, .space = ir::Space(unsigned(word) - unsigned(K::Private))}; break;
   case K::Generic:
-    sourceMap_.error(tokens_.location(),
-                     "'__generic' is not supported: it belongs to OpenCL C 2.0 (the generic address space)");
+    if (checker_.requireVersion2("__opencl_c_generic_address_space", quote(tokens_.current().text), tokens_.location()))
+      added = {.hasSpace = true, .space = ir::Space::Generic};
     break;
   default: return false;
   }
@@ -284,7 +286,7 @@ void Parser::declaratorSteps(Declarator &declarator, Naming naming) {
     pointers.push_back({Step::Kind::Pointer, tokens_.take().location, pointerQualifiers(declarator.attributes)});
 
   if (tokens_.at(T::Caret))
-    tokens_.fail(tokens_.location(), "blocks are not supported: they belong to OpenCL C 2.0");
+    tokens_.fail(tokens_.location(), "blocks are not supported");
   if (tokens_.at(T::LeftParen) &&
       (naming == Naming::Required || (!startsType(tokens_.lookahead()) && !tokens_.lookahead().is(T::RightParen)))) {
     tokens_.take();
@@ -351,9 +353,7 @@ void Parser::attributes(Attributes &attributes) {
       if (!tokens_.at(T::Identifier))
         continue;
       Token word = tokens_.take();
-      std::string_view name = word.text;
-      if (name.size() > 4 && name.starts_with("__") && name.ends_with("__"))
-        name = name.substr(2, name.size() - 4);
+      std::string_view name = withoutUnderscores(word.text);
       Expressions numbers;
       if (tokens_.at(T::LeftParen) && Checker::takesNumbers(name))
         numbers = arguments();

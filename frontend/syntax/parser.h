@@ -1,4 +1,4 @@
-// A recursive-descent parser for OpenCL C 1.2. It knows the grammar alone, and hands each construct to the checker.
+// A recursive-descent parser for OpenCL C. It knows the grammar alone, and hands each construct to the checker.
 #pragma once
 
 #include "frontend/check/checker.h"
@@ -9,10 +9,12 @@ namespace krn::frontend {
 class Parser {
 public:
   Parser(Preprocessor &preprocessor, SourceMap &sourceMap, Checker &checker)
-      : tokens_(preprocessor, sourceMap, checker.enablesHalf), preprocessor_(preprocessor), sourceMap_(sourceMap),
-        checker_(checker) {}
+      : tokens_(preprocessor, sourceMap, checker.options(), checker.enablesHalf), preprocessor_(preprocessor),
+        sourceMap_(sourceMap), checker_(checker) {}
 
   void program();
+  /// Reads the body of a builtin that is written in OpenCL C.
+  void builtinDefinition(const Overload &builtin);
 
 private:
   using Statements = llvm::SmallVectorImpl<const Statement *>;
@@ -51,9 +53,11 @@ private:
   bool startsDeclaration();
   void declaration(Statements &statements, const Attributes &leading = {});
   void functionDefinition(const Specifiers &specifiers, const Declarator &declarator);
+  void functionBody();
   void variable(const Specifiers &specifiers, const Declarator &declarator, Statements &statements);
   void staticAssertion();
   InitialiserSyntax initialiser();
+  std::vector<InitialiserSyntax::Designator> designators();
   /// Gives the unroll hint, if that is what it was.
   unsigned pragma();
   void packPragma();
@@ -109,6 +113,16 @@ private:
   const Expression *parenthesised();
   const Expression *statementExpression(SourceLocation location);
   std::string strings();
+
+  // parse_dialect.cpp
+  /// Null unless a keyword here starts one.
+  const Expression *dialectPrimary();
+  const Expression *selection(SourceLocation location);
+  const Expression *chooseExpression();
+  /// Parses an assignment-expression that is checked, but never runs.
+  const Expression *unevaluated();
+  void alignmentSpecifier(Attributes &attributes);
+  void localLabels();
 
   TokenStream tokens_;
   Preprocessor &preprocessor_;

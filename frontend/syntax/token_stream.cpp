@@ -34,7 +34,12 @@ constexpr std::pair<std::string_view, Keyword> keywordSpellings[] = {
     {"case", K::Case}, {"default", K::Default}, {"break", K::Break}, {"continue", K::Continue}, {"goto", K::Goto},
     {"return", K::Return}, {"asm", K::Asm}, {"__asm", K::Asm}, {"__asm__", K::Asm},
     {"sizeof", K::Sizeof}, {"_Alignof", K::Alignof}, {"__alignof", K::Alignof}, {"__alignof__", K::Alignof},
-    {"vec_step", K::VecStep}, {"__builtin_offsetof", K::Offsetof}};
+    {"vec_step", K::VecStep}, {"__builtin_offsetof", K::Offsetof}, {"__signed", K::Signed},
+    {"__auto_type", K::AutoType}, {"_Alignas", K::Alignas}, {"__label__", K::LocalLabel}, {"_Generic", K::Selection},
+    {"__builtin_choose_expr", K::ChooseExpr}, {"__builtin_types_compatible_p", K::TypesCompatible},
+    {"__builtin_constant_p", K::ConstantP}, {"__builtin_assume", K::Assume}, {"__builtin_astype", K::AsType},
+    {"__builtin_convertvector", K::ConvertVector}, {"__builtin_shufflevector", K::ShuffleVector},
+    {"__extension__", K::Ignored}, {"_Noreturn", K::Ignored}, {"generic", K::Generic}};
 // clang-format on
 
 bool endsPragma(const Token &token) { return token.is(TokenKind::PragmaEnd) || token.is(TokenKind::End); }
@@ -56,12 +61,16 @@ bool changesMeaning(std::string_view words) {
 
 } // namespace
 
-TokenStream::TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, bool &enablesHalf)
+bool isKeyword(std::string_view word) {
+  return llvm::any_of(keywordSpellings, [&](const auto &spelt) { return spelt.first == word; });
+}
+
+TokenStream::TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, const Options &options, bool &enablesHalf)
     : preprocessor_(preprocessor), sourceMap_(sourceMap), enablesHalf_(enablesHalf) {
   for (auto [text, word] : keywordSpellings) {
     unsigned index = sourceMap.intern(text)->index;
     keywords_.resize(std::max<size_t>(keywords_.size(), index + 1));
-    keywords_[index] = word;
+    keywords_[index] = text == "generic" && options.languageVersion < 200 ? K::None : word;
   }
   current_ = fetch();
 }
@@ -69,6 +78,8 @@ TokenStream::TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, bool 
 Token TokenStream::fetch() {
   while (true) {
     Token token = preprocessor_.next();
+    if (keyword(token) == K::Ignored)
+      continue;
     if (!token.is(TokenKind::Pragma))
       return token;
     if (std::optional<Token> kept = pragma())

@@ -11,13 +11,17 @@ namespace krn::frontend {
 // clang-format off
 enum class Keyword : uint8_t {
   None,
-  Void, Bool, Char, Short, Int, Long, Float, Double, Signed, Unsigned, Struct, Union, Enum, Typeof,
+  Void, Bool, Char, Short, Int, Long, Float, Double, Signed, Unsigned, Struct, Union, Enum, Typeof, AutoType,
   Const, Volatile, Restrict, Private, Global, Constant, Local, Generic, ReadOnly, WriteOnly, ReadWrite, Attribute,
-  Typedef, Extern, Static, Auto, Inline, Kernel, StaticAssert, Unsupported,
-  If, Else, While, Do, For, Switch, Case, Default, Break, Continue, Goto, Return, Asm,
+  Typedef, Extern, Static, Auto, Inline, Kernel, StaticAssert, Alignas, Unsupported,
+  If, Else, While, Do, For, Switch, Case, Default, Break, Continue, Goto, Return, Asm, LocalLabel,
   Sizeof, Alignof, VecStep, Offsetof,
+  Selection, ChooseExpr, TypesCompatible, ConstantP, Assume, AsType, ConvertVector, ShuffleVector,
+  Ignored, // The parser never sees it.
 };
 // clang-format on
+
+bool isKeyword(std::string_view word);
 
 /// Thrown once a mistake has been reported, and caught where a statement or a declaration began.
 struct SyntaxError {};
@@ -32,7 +36,7 @@ public:
   };
 
   /// `enablesHalf` follows the pragmas for cl_khr_fp16.
-  TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, bool &enablesHalf);
+  TokenStream(Preprocessor &preprocessor, SourceMap &sourceMap, const Options &options, bool &enablesHalf);
 
   const Token &current() const { return current_; }
   const Token &lookahead();

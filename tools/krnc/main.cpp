@@ -89,6 +89,12 @@ private:
     std::optional<Words> words = compiler::compileToSpirv(*module_, request_.options, diagnostics_);
     if (!words)
       return std::nullopt;
+    if (unsigned minor = (*words)[VersionWord] >> 8 & 0xFF;
+        request_.isVersionExact && minor != request_.options.target.minorVersion) {
+      diagnostics_.error(minor == 1 ? "a required sub-group size needs SPIR-V 1.1"
+                                    : "the non-uniform sub-group functions need SPIR-V 1.3");
+      return std::nullopt;
+    }
     switch (request_.form) {
     case Form::SpirvText: return codegen::disassemble(*words, sources_[0].name, diagnostics_);
     case Form::Ptx: return tool::nativeListing(codegen::bytesOf(*words), "ptx", diagnostics_);

@@ -45,7 +45,7 @@ Examples:
 
 /// The choices that are not yet in the request's terms.
 struct Choices {
-  std::string form, version = "1.2", colour = "auto";
+  std::string form, version, colour = "auto";
   bool onlyPreprocess = false, wantsDepfile = false;
 };
 
@@ -94,7 +94,9 @@ void fillInDefaults(const Choices &choices, Request &request) {
   const FormName &chosen = *std::ranges::find(formNames, form, &FormName::name);
   request.form = choices.onlyPreprocess ? Form::Preprocessed : chosen.form;
   request.options.language.isWholeProgram = !request.isUnit;
-  request.options.target.minorVersion = choices.version.back() - '0';
+  request.isVersionExact = !choices.version.empty();
+  if (request.isVersionExact)
+    request.options.target.minorVersion = choices.version.back() - '0';
   if (choices.colour != "auto")
     request.colour = choices.colour == "always";
 

@@ -13,6 +13,7 @@ struct Request {
   Form form = Form::Spirv;
   bool isUnit = false; ///< -c
   compiler::Options options;
+  bool isVersionExact = false; ///< --spirv-version was given, so the module may not be of a later one.
 
   std::string name; ///< Of the object's symbols and the header's namespace.
   std::string header;
