@@ -15,7 +15,7 @@ static bool fits(const ir::Size3 &group, const ir::Size3 &global) {
 Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device)
     : DeviceCode(device), kernel_(kernel), builder_(kernel, device), tunings_(kernel, *device) {
   policy_.emplace(kernel.info, kernel.summary(),
-                  kernel.usesVariables() ? Specialise::Off : kernel.program.parts.specialise);
+                  kernel.usesVariables() ? Specialise::Off : kernel.program.parts.specialise, device->info);
 }
 
 Dispatcher &Dispatcher::of(KernelState &kernel, const std::shared_ptr<DeviceState> &device) {
@@ -25,11 +25,21 @@ Dispatcher &Dispatcher::of(KernelState &kernel, const std::shared_ptr<DeviceStat
 Event Dispatcher::launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,
                          std::span<const Operand> arguments) {
   const CallingLoader calling;
-  Variant::Lease lease = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing);
-  return queue.submit(after, [&](Slot &slot) {
-    slot.resources.kept.push_back(owner);
-    lease.append(slot, arguments);
-  });
+  Policy::Case *waiting = nullptr;
+  Variant::Lease lease = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing, &waiting);
+  auto submit = [&] {
+    return queue.submit(after, [&](Slot &slot) {
+      slot.resources.kept.push_back(owner);
+      lease.append(slot, arguments);
+    });
+  };
+  // The policy can only guess how often a loop runs. On the CPU the call runs the kernel, so the clock can tell it.
+  if (!waiting || !kernel_.summary().hasLoops || device->info.type != DeviceType::Cpu)
+    return submit();
+  const auto start = std::chrono::steady_clock::now();
+  Event event = submit();
+  waiting->seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return event;
 }
 
 Geometry Dispatcher::prepare(const Range &range, std::span<const Operand> arguments) {
@@ -39,7 +49,8 @@ Geometry Dispatcher::prepare(const Range &range, std::span<const Operand> argume
 void Dispatcher::impose(const Tuning &tuning) {
   std::lock_guard lock(mutex_);
   imposed_ = tuning;
-  policy_.emplace(kernel_.info, kernel_.summary(), kernel_.usesVariables() ? Specialise::Off : Specialise::EveryLaunch);
+  policy_.emplace(kernel_.info, kernel_.summary(), kernel_.usesVariables() ? Specialise::Off : Specialise::EveryLaunch,
+                  device->info);
 }
 
 Tuning Dispatcher::tuningFor(const ir::Size3 &globalSize) { return imposed_ ? *imposed_ : tunings_.find(globalSize); }
@@ -56,7 +67,8 @@ Range Dispatcher::withGroupSize(const Range &range) {
   return range.inGroupsOf({x, y, z});
 }
 
-Variant::Lease Dispatcher::choose(const Range &given, std::span<const Operand> arguments, Occasion occasion) {
+Variant::Lease Dispatcher::choose(const Range &given, std::span<const Operand> arguments, Occasion occasion,
+                                  Policy::Case **waiting) {
   const DelayFork delayFork; // Once here is cheaper than once for each of the locks below.
   const Range range = withGroupSize(given);
   // An awkward size leaves the generic kernel groups of one, and perhaps more of them than the device allows.
@@ -72,6 +84,8 @@ Variant::Lease Dispatcher::choose(const Range &given, std::span<const Operand> a
   std::unique_lock lock(mutex_);
   Policy::Case *chosen = policy_->decide(range, arguments, occasion);
   Variant *ready = chosen ? chosen->variant : generic_[untold];
+  if (waiting && !chosen)
+    *waiting = policy_->latest();
   lock.unlock();
   if (!chosen)
     return (ready ? *ready : generic(untold)).lease(range);
@@ -126,7 +140,7 @@ Variant &Dispatcher::generic(const Untold &untold) {
                        : untold.isFar()                                      ? "the offset has more than 32 bits"
                        : !failures_.empty()                                  ? "specialising it failed"
                        : policy_->isFull()                                   ? "the kernel has too many variants"
-                                           : "the launch is short, and has not recurred";
+                                           : "the launch is short, and has not come often enough to pay for a variant";
   variant->explanation.insert(0, std::string("not specialised, because ") + reason + "\n");
   return *(generic_[untold] = variants_.emplace_back(std::move(variant)).get());
 }

@@ -25,7 +25,9 @@ public:
 private:
   Tuning tuningFor(const ir::Size3 &globalSize);
   Range withGroupSize(const Range &range);
-  Variant::Lease choose(const Range &given, std::span<const Operand> arguments, Occasion occasion);
+  /// `waiting` gets the launch's case, if that has yet to earn a variant.
+  Variant::Lease choose(const Range &given, std::span<const Operand> arguments, Occasion occasion,
+                        Policy::Case **waiting = nullptr);
   Variant *specialised(Policy::Case &chosen);
   void giveUp(Policy::Case &chosen, const std::exception &reason);
   Variant &generic(const Untold &untold);

@@ -1,27 +1,33 @@
 // A launch's facts are its grid, the integers that the kernel can make use of, and the alignment and overlap of its
-// buffers. A variant is compiled for them once such launches have done enough work to pay for it, or have recurred.
+// buffers. A variant is compiled for them once such launches have taken about as long as compiling would. So short
+// launches never wait for a compilation that cannot pay, and whatever is hot gets a variant however late it comes.
 //
-// Only the first few values of an argument, and the first few grids, become facts. A step counter therefore costs a few
-// compilations, after which one variant that leaves it open serves every step.
+// Beyond the first few, an argument's value or a grid becomes a fact only when it comes again. A step counter is
+// therefore left open, and one variant serves every step.
 
 #include "runtime/launch/policy.h"
 
 #include "runtime/memory/memory.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 namespace krn::runtime {
 namespace {
 
-constexpr size_t MaxValues = 3;     ///< Of one argument, that become facts.
-constexpr size_t MaxGrids = 6;      ///< That become facts.
-constexpr size_t MaxVariants = 12;  ///< Of one kernel on one device.
-constexpr size_t MaxCases = 64;     ///< The sets of facts whose launches are counted.
-constexpr unsigned Recurrences = 8; ///< A short launch earns a variant when it comes this often.
+constexpr size_t FirstValues = 3, FirstGrids = 6; ///< These become facts at first sight.
+constexpr size_t Remembered = 16;                 ///< The latest values of one argument, and the latest grids.
+constexpr size_t MaxVariants = 48;                ///< Of one kernel on one device.
+constexpr size_t MaxWaiting = 32;                 ///< The cases without a variant whose time is counted.
 
-// In instructions, over all work-items. A first launch has to compile something anyway, so its bar is lower.
-constexpr double WorthCompiling = 1 << 26, WorthCompilingFirst = 1 << 21;
+/// A first launch has to compile something anyway. With this many instructions in all, it may as well be a variant.
+constexpr double WorthCompilingFirst = 1 << 21;
+// What a variant is taken to cost, in seconds. The price doubles with every few variants, so that a program that keeps
+// changing its launches spends an ever smaller share of its time on compiling.
+constexpr double BasePrice = 0.01, PricePerInstruction = 2e-5, VariantsPerDoubling = 4;
+// What a launch is taken to cost: a fixed time, and its instructions at a rate for each lane of each compute unit.
+constexpr double LaunchSeconds = 1e-6, LaneInstructionsPerSecond = 2e9;
 
 uint64_t bitsOf(const Operand &integer) {
   uint64_t bits = 0;
@@ -32,48 +38,58 @@ uint64_t bitsOf(const Operand &integer) {
 } // namespace
 
 template <typename Value>
-bool Policy::Admissions<Value>::admit(const Value &value, size_t limit) {
-  if (std::ranges::find(values, value) != values.end())
+bool Policy::Admissions<Value>::admit(const Value &value, size_t firstFew, Occasion occasion) {
+  if (std::ranges::find(first, value) != first.end())
     return true;
-  if (values.size() == limit)
-    return false;
-  values.push_back(value);
-  return true;
+  if (first.size() < firstFew) {
+    first.push_back(value);
+    return true;
+  }
+  if (const auto known = std::ranges::find(recent, value); known != recent.end()) {
+    std::rotate(recent.begin(), known, known + 1);
+    return true;
+  }
+  if (occasion != Occasion::Rehearsal) {
+    recent.insert(recent.begin(), value);
+    recent.resize(std::min(recent.size(), Remembered));
+  }
+  return false;
 }
 
-Policy::Policy(const KernelInfo &kernel, const passes::KernelSummary &summary, Specialise mode)
-    : kernel_(kernel), summary_(summary), mode_(mode), values_(kernel.parameters.size()) {
+Policy::Policy(const KernelInfo &kernel, const passes::KernelSummary &summary, Specialise mode,
+               const DeviceInfo &device)
+    : kernel_(kernel), summary_(summary), mode_(mode),
+      instructionsPerSecond_(LaneInstructionsPerSecond * std::max(1U, device.computeUnits * device.simdWidth)),
+      values_(kernel.parameters.size()) {
   facts_.arguments.resize(kernel.parameters.size());
 }
 
 Policy::Case *Policy::decide(const Range &range, std::span<const Operand> arguments, Occasion occasion) {
   if (mode_ == Specialise::Off)
     return nullptr;
-  gatherFacts(range, arguments);
-  Case *found = findCase();
-  if (!found || found->hasFailed)
-    return nullptr;
-  if (found->variant)
-    return found;
+  gatherFacts(range, arguments, occasion);
+  Case &found = *(latest_ = findCase());
+  found.lastLaunch = ++launches_;
+  if (found.hasEarned)
+    return found.hasFailed ? nullptr : &found;
 
-  unsigned launches = found->launches + 1;
-  double work = found->work + estimateWork(range, arguments);
-  if (occasion != Occasion::Rehearsal) {
-    found->launches = launches;
-    found->work = work;
-  }
-  bool pays = occasion == Occasion::Pressing || launches >= Recurrences ||
-              work >= (hasDecided_ ? WorthCompiling : WorthCompilingFirst);
-  hasDecided_ = true;
-  return mode_ == Specialise::EveryLaunch || (pays && !isFull()) ? found : nullptr;
+  const double work = estimateWork(range, arguments), seconds = LaunchSeconds + work / instructionsPerSecond_;
+  const bool pays = occasion == Occasion::Pressing || found.seconds + seconds >= price() ||
+                    (launches_ == 1 && work >= WorthCompilingFirst);
+  if (occasion != Occasion::Rehearsal)
+    found.seconds += seconds;
+  found.hasEarned = mode_ == Specialise::EveryLaunch || (pays && !isFull());
+  earned_ += found.hasEarned;
+  return found.hasEarned ? &found : nullptr;
 }
 
-bool Policy::isFull() const {
-  auto wasBuilt = [](const Case &each) { return each.variant || each.hasFailed; };
-  return size_t(std::ranges::count_if(cases_, wasBuilt)) >= MaxVariants;
+bool Policy::isFull() const { return earned_ >= MaxVariants; }
+
+double Policy::price() const {
+  return (BasePrice + PricePerInstruction * summary_.instructions) * std::exp2(earned_ / VariantsPerDoubling);
 }
 
-void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments) {
+void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments, Occasion occasion) {
   bool admitsAll = mode_ == Specialise::EveryLaunch;
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Operand &argument = arguments[index];
@@ -82,7 +98,7 @@ void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments)
       facts.align = argument.begin() % 16 == 0 ? 16 : 0;
       facts.noAlias = !summary_.hasStrayPointers && isUnaliased(index, arguments);
     } else if (summary_.parameters[index].isWorthFixing &&
-               (admitsAll || values_[index].admit(bitsOf(argument), MaxValues))) {
+               (admitsAll || values_[index].admit(bitsOf(argument), FirstValues, occasion))) {
       facts.value = bitsOf(argument);
     }
   }
@@ -91,7 +107,8 @@ void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments)
   facts_.globalSize = facts_.groupSize = std::nullopt;
   facts_.offset = {};
   Size group = !summary_.observesGroup ? Size() : range.group.rank() ? range.group : kernel_.requiredGroupSize;
-  if (!admitsAll && !grids_.admit({range.global.padded(), range.offset.padded(0), group.padded()}, MaxGrids))
+  if (!admitsAll &&
+      !grids_.admit({range.global.padded(), range.offset.padded(0), group.padded()}, FirstGrids, occasion))
     return;
   facts_.globalSize = range.global.padded();
   facts_.offset = range.offset.padded(0);
@@ -108,13 +125,18 @@ bool Policy::isUnaliased(size_t index, std::span<const Operand> arguments) const
   return true;
 }
 
+/// When too many are waiting for a variant, a new case takes the place of the one that has gone longest unused.
 Policy::Case *Policy::findCase() {
+  if (latest_ && latest_->facts == facts_)
+    return latest_;
   if (auto found = std::ranges::find(cases_, facts_, &Case::facts); found != cases_.end())
     return &*found;
-  if (cases_.size() == MaxCases && mode_ != Specialise::EveryLaunch)
-    return nullptr;
-  cases_.emplace_back().facts = facts_;
-  return &cases_.back();
+  auto claimToStay = [](const Case &each) { return std::pair(each.hasEarned, each.lastLaunch); };
+  Case &fresh =
+      cases_.size() - earned_ < MaxWaiting ? cases_.emplace_back() : *std::ranges::min_element(cases_, {}, claimToStay);
+  fresh.facts = facts_;
+  fresh.seconds = 0;
+  return &fresh;
 }
 
 /// A rough count of instructions. It supposes that the whole kernel repeats as often as the largest argument that might

@@ -4,6 +4,7 @@
 #include "passes/launch/specialise.h"
 #include "runtime/device/access.h"
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 
@@ -22,42 +23,50 @@ public:
   /// The launches that have the same facts.
   struct Case {
     passes::LaunchFacts facts; ///< The device is left for the caller to add.
-    unsigned launches = 0;
-    double work = 0;
+    /// What its launches have taken without a variant. The caller may add what it measures.
+    std::atomic<double> seconds = 0;
+    uint64_t lastLaunch = 0;
+    bool hasEarned = false; ///< It has been offered a variant, and is then kept for good.
     // The rest is for the caller to fill in.
     Variant *variant = nullptr;
     bool hasFailed = false; ///< Its variant could not be built or launched, so it is not offered again.
     std::mutex building;
   };
 
-  Policy(const KernelInfo &kernel, const passes::KernelSummary &summary, Specialise mode);
+  Policy(const KernelInfo &kernel, const passes::KernelSummary &summary, Specialise mode, const DeviceInfo &device);
 
   /// The range has a group size if the kernel can observe it and requires none.
   /// Null if the launch should run the generic kernel. Allocates nothing for a launch like an earlier one.
   Case *decide(const Range &range, std::span<const Operand> arguments, Occasion occasion);
+  /// The case of the latest launch, also if it has not earned a variant; null if there is none.
+  Case *latest() const { return latest_; }
   /// Whether the kernel has all the variants that it may.
   bool isFull() const;
 
 private:
-  /// Admits the first few distinct values, and from then on only those.
+  /// Admits the first few distinct values, and any later one that comes again while it is remembered.
   template <typename Value>
   struct Admissions {
-    std::vector<Value> values;
-    bool admit(const Value &value, size_t limit);
+    std::vector<Value> first, recent; ///< The latest is at the front of `recent`.
+    bool admit(const Value &value, size_t firstFew, Occasion occasion);
   };
 
-  void gatherFacts(const Range &range, std::span<const Operand> arguments);
+  void gatherFacts(const Range &range, std::span<const Operand> arguments, Occasion occasion);
   bool isUnaliased(size_t index, std::span<const Operand> arguments) const;
   Case *findCase();
+  double price() const;
   double estimateWork(const Range &range, std::span<const Operand> arguments) const;
 
   const KernelInfo &kernel_;
   const passes::KernelSummary &summary_;
   const Specialise mode_;
+  const double instructionsPerSecond_;
   std::vector<Admissions<uint64_t>> values_; // by parameter
   Admissions<std::array<ir::Size3, 3>> grids_;
   std::deque<Case> cases_;
-  bool hasDecided_ = false;
+  Case *latest_ = nullptr;
+  uint64_t launches_ = 0;
+  size_t earned_ = 0;
   passes::LaunchFacts facts_; // of the latest launch
 };
 

@@ -21,7 +21,7 @@ namespace krn {
 enum class Specialise {
   Default, ///< As the variable KRN_SPECIALISE says (`off`, `auto` or `always`), else Auto.
   Off,
-  Auto,        ///< A long launch at once, and a short one when it recurs.
+  Auto,        ///< A long launch at once, and a short one once it has come often enough to pay for that.
   EveryLaunch, ///< At once however short, and with no cap on the number of variants; for testing.
 };
 

@@ -24,7 +24,11 @@ static void round(const krn::Queue &common, std::minstd_rand &random) {
   int base = below(4) ? below(3) : below(1'000'000);
   bool isOwn = below(2);
   krn::Queue queue = isOwn ? krn::Queue({.inOrder = bool(below(2))}) : common;
-  krn::Kernel kernel = queue.compile(Source, {.defines = {"BASE=" + std::to_string(base)}}).kernel("series");
+  krn::Kernel kernel =
+      queue
+          .compile(Source, {.defines = {"BASE=" + std::to_string(base)},
+                            .specialise = below(4) ? krn::Specialise::Auto : krn::Specialise::EveryLaunch})
+          .kernel("series");
 
   for (int launch = 0; launch < 10; ++launch) {
     int count = 1 + 997 * below(4), terms = below(5);

@@ -46,10 +46,11 @@ TEST(GroupSize, IsWhatPrepareGives) {
   Ints groups(1);
   const Argument arguments[]{groups};
   const auto expected = int(1000 / queue.prepare(kernel, {1000}, arguments)[0]);
-  for (int launch = 1; launch <= 10; ++launch) {
+  for (int launch = 1; launch <= 12'000; ++launch) {
     queue.launchList(kernel, {1000}, arguments).wait();
     ASSERT_EQ(groups[0], launch * expected);
   }
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "specialised for 1000", kernel.explain());
 }
 
 class Halo : public testing::Test {
