@@ -21,18 +21,19 @@ from runner import Runner
 
 HERE = Path(__file__).resolve().parent
 
-# The variables and the build options of each way.
+# The variables and the build options of each way, and any further argument of the runner.
 WAYS = {
     "reference": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=1", "-O0"),
     "optimised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=1", "-O2"),
     "vectorised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off", "-O2"),
     "width-8": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=8", "-O2"),  # also where the estimate prefers 1
     "specialised": ("KRN_DEVICE=cpu KRN_SPECIALISE=always", "-O2"),
+    "as-nvidia": ("KRN_DEVICE=cpu KRN_SPECIALISE=off", "-O2", "--as-nvidia"),
     "gpu": ("KRN_DEVICE=gpu KRN_SPECIALISE=off", "-O2"),
     "gpu-specialised": ("KRN_DEVICE=gpu KRN_SPECIALISE=always", "-O2"),
     "opencl": ("", "-w -cl-opt-disable"),
 }
-CPU_WAYS = ["optimised", "vectorised", "width-8", "specialised"]
+CPU_WAYS = ["optimised", "vectorised", "width-8", "specialised", "as-nvidia"]
 
 
 class Tester(threading.local):
@@ -40,10 +41,10 @@ class Tester(threading.local):
 
     def __init__(self, program, timeout):
         self.runners = {}
-        for way, (variables, flags) in WAYS.items():
+        for way, (variables, flags, *more) in WAYS.items():
             command = [sys.executable, str(HERE / "run_on_opencl.py")] if way == "opencl" else [program]
-            self.runners[way] = Runner(["env", "KRN_CACHE=off", "KRN_VERIFY=1", *variables.split(), *command, flags],
-                                       timeout)
+            command += [f"{flags} -cl-std=CL3.0", *more]
+            self.runners[way] = Runner(["env", "KRN_CACHE=off", "KRN_VERIFY=1", *variables.split(), *command], timeout)
 
     def run(self, way, kernel):
         return self.runners[way].run(kernel.source())

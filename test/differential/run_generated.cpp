@@ -1,6 +1,8 @@
 // krn-run-generated FLAGS < SOURCES launches kernels of generator.py, which NUL bytes separate, and prints a line for
 // each with the words of its two results. A source's first line describes its launch. Unlike `krn run`, this can pass
-// one buffer twice, and under KRN_SPECIALISE=always force a coarsening.
+// one buffer twice, and under KRN_SPECIALISE=always force a coarsening. With --as-nvidia after the flags, it runs the
+// variant that an NVIDIA GPU would get, on any device.
+#include "compiler/compiler.h"
 #include "runtime/device/access.h"
 #include "runtime/launch/dispatcher.h"
 
@@ -21,7 +23,26 @@ void impose(const krn::Kernel &kernel, const krn::Device &device, const krn::ir:
     krn::runtime::Dispatcher::of(state, Access::state(device)).impose({.coarsening = coarsening});
 }
 
-void run(const krn::Queue &queue, const std::string &source, const char *flags) {
+/// Specialises for a GPU so small that even these grids fill it, and changes `range` to suit the result.
+krn::Kernel plannedForNvidia(const std::string &source, const char *flags, krn::passes::LaunchFacts facts,
+                             krn::Range &range) {
+  using namespace krn;
+  Diagnostics diagnostics;
+  compiler::Options options;
+  frontend::parseOptions(splitOptions(flags), options.language, diagnostics);
+  auto module = compiler::compileToIr({{"generated.cl", source}}, options, diagnostics);
+  if (!module)
+    throw std::runtime_error(diagnostics.render());
+  facts.device = {passes::DeviceFacts::Kind::Nvidia, 4, 0};
+  auto variant = passes::specialise(*module->findFunction("generated"), facts, compiler::pipelineOptions(options));
+  auto sizeOf = [](const ir::Size3 &size) { return Size{size[0], size[1], size[2]}; };
+  const passes::Grid &grid = *variant.grid;
+  range = Range(sizeOf(grid.globalSize), grid.groupSize ? sizeOf(*grid.groupSize) : Size(), sizeOf(grid.offset));
+  return Program::fromSpirv(compiler::compileToSpirv(*variant.module, options, diagnostics).value())
+      .kernel("generated");
+}
+
+void run(const krn::Queue &queue, const std::string &source, const char *flags, std::string_view mode) {
   std::string comment;
   int x = 0, y = 0, groupX = 0, groupY = 0, offset = 0, count = 0, isAliased = 0;
   krn::ir::Size3 coarsening{0, 0, 1};
@@ -40,8 +61,17 @@ void run(const krn::Queue &queue, const std::string &source, const char *flags) 
   for (const auto &result : {out, twin})
     std::ranges::fill(result, 0);
 
-  const krn::Kernel kernel = queue.compile(source, {.flags = flags}).kernel("generated");
-  if (coarsening[0] != 0)
+  const krn::passes::ArgumentFacts written{.align = 16, .noAlias = !isAliased};
+  const krn::passes::LaunchFacts facts{
+      .arguments = {written, written, {.align = 16, .noAlias = true}, {uint32_t(x)}, {uint32_t(count)}},
+      .dimensions = 2,
+      .globalSize = {{uint64_t(x), uint64_t(y), 1}},
+      .offset = {uint64_t(offset), 0, 0},
+      .groupSize = groupX ? std::optional(krn::ir::Size3{uint64_t(groupX), uint64_t(groupY), 1}) : std::nullopt,
+      .coarsening = coarsening[0] ? std::optional(coarsening) : std::nullopt};
+  const krn::Kernel kernel = mode == "--as-nvidia" ? plannedForNvidia(source, flags, facts, range)
+                                                   : queue.compile(source, {.flags = flags}).kernel("generated");
+  if (facts.coarsening)
     impose(kernel, queue.device(), coarsening);
   queue.launch(kernel, range, out, twin, in, x, count).wait();
   for (const auto &result : {out, twin})
@@ -54,12 +84,12 @@ void run(const krn::Queue &queue, const std::string &source, const char *flags) 
 
 int main(int argc, char **argv) {
   try {
-    if (argc != 2)
-      throw std::invalid_argument("usage: krn-run-generated FLAGS < SOURCES");
+    if (argc != 2 && argc != 3)
+      throw std::invalid_argument("usage: krn-run-generated FLAGS [--as-nvidia] < SOURCES");
     std::ios::sync_with_stdio(false);
     const krn::Queue queue;
     for (std::string source; std::getline(std::cin, source, '\0');)
-      run(queue, source, argv[1]);
+      run(queue, source, argv[1], argc == 3 ? argv[2] : "");
     return 0;
   } catch (const std::exception &error) {
     std::cerr << error.what() << '\n';
