@@ -38,7 +38,8 @@ def source_of(cases):
     text = PRELUDE + "#ifdef __KRN__\n#define begin(at)\n#else\nvoid begin(global ulong *at);\n#endif\n"
     starts = range(0, len(cases), CASES_PER_FUNCTION)
     for start in starts:
-        text += f'__attribute__((noinline)) void part{start}(global ulong *at, int zero) {{\n#line {start + 1} "cases"\n'
+        text += f"__attribute__((noinline)) void part{start}(global ulong *at, int zero) {{\n"
+        text += f'#line {start + 1} "cases"\n'
         text += "".join(f"begin(at); {case} at += {WORDS_PER_CASE};\n" for case in cases[start:][:CASES_PER_FUNCTION])
         text += "}\n"
     calls = " ".join(f"part{start}(out + {start * WORDS_PER_CASE}, zero);" for start in starts)
@@ -53,15 +54,18 @@ def refusals(messages):
 def ask_clang(clang, cases, folder):
     """The cases that are valid and defined, each with its words."""
     command = [clang, "-x", "cl", "-cl-std=CL1.2", "-w", "-ferror-limit=0", "-fno-caret-diagnostics", "-"]
-    checked = subprocess.run([*command, "-fsyntax-only"], input=source_of(cases), capture_output=True, text=True)
-    refused = refusals(checked.stderr)
-    cases = [case for index, case in enumerate(cases) if index not in refused]
+    for flag in f"-fsanitize={CHECKS}", f"-fsanitize-recover={CHECKS}", "-fsanitize-minimal-runtime":
+        command += ["-Xclang", flag]
+    while (run := subprocess.run([*command, "-O0", "-fPIC", "-c", "-o", folder / "cases.o"], input=source_of(cases),
+                                 capture_output=True, text=True)).returncode:
+        # A few initialisers crash clang, which then names the statement.
+        crashed = re.findall(r"cases:(\d+):\d+: LLVM IR generation of compound", run.stderr)
+        refused = {*refusals(run.stderr), *(int(line) - 1 for line in crashed)}
+        if not refused:
+            sys.exit(run.stderr)
+        cases = [case for index, case in enumerate(cases) if index not in refused]
     library = tempfile.mkstemp(".so", dir=folder)[1]
     (folder / "handlers.c").write_text(HANDLERS)
-    sanitize = [f"-fsanitize={CHECKS}", f"-fsanitize-recover={CHECKS}", "-fsanitize-minimal-runtime"]
-    subprocess.run([*command, "-O0", "-fPIC", "-c", "-o", folder / "cases.o",
-                    *(word for flag in sanitize for word in ("-Xclang", flag))],
-                   input=source_of(cases), text=True, check=True)
     subprocess.run([clang, "-shared", "-fPIC", folder / "cases.o", folder / "handlers.c", "-o", library], check=True)
     words = np.zeros((len(cases), WORDS_PER_CASE), np.uint64)
     marks = np.zeros(words.shape, np.uint8)

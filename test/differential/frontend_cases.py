@@ -71,7 +71,8 @@ class Case:
 
     def small(self):
         """A value that every type can hold, since the sanitizer does not see the conversions in a constant list."""
-        return self.pick(["1", "2", "5u", "7L", "'a'", "true", "false", "2.5f", "9.75", "(zero + 3)", "(bool)(zero + 2)"])
+        return self.pick(["1", "2", "5u", "7L", "'a'", "true", "false", "2.5f", "9.75", "(zero + 3)",
+                          "(bool)(zero + 2)"])
 
     def scalar(self, depth):
         if depth == 0 or self.chance(0.2):

@@ -1,4 +1,4 @@
-"""Seeded OpenCL C kernels that have exactly one right result.
+"""Seeded OpenCL C 3.0 kernels that have exactly one right result.
 
 A kernel is well defined because expressions are pure and unsigned, every loop is bounded, and every index, shift and
 divisor is masked or guarded. It is free of races because a work-item writes only its own words, or commutes with the
@@ -16,7 +16,8 @@ INPUT_WORDS, WORDS_PER_ITEM, COUNTERS = 1024, 10, 8  # as in run_generated.cpp
 # the statement, and `@` and a letter is a block of statements from the table of that letter.
 VARIABLES = [
     "a", "b", "c", "d", "s.whole", "s.pair[$e & 1]", "t.pair[1]", "u.words[0]", "v.x", "v.w", "table[$k & 3]",
-    "table[$e % 5]", "*p", "*own", "out[ROW + $e % 4]", "twin[ROW + 1]", "out[COLUMN($k & 3)]", "twin[COLUMN($e & 3)]",
+    "table[$e % 5]", "*p", "*own", "*roving",
+    "out[ROW + $e % 4]", "twin[ROW + 1]", "out[COLUMN($k & 3)]", "twin[COLUMN($e & 3)]",
 ]
 LEAVES = [
     "a", "b", "c", "d", "a", "b", "w", "$v", "$ku", "$ku", "X", "Y", "(uint)count", "(uint)width", "0xFFFFFFF0u",
@@ -25,6 +26,7 @@ LEAVES = [
     "in[X + $k]", "in[X * ($k % 4) + Y]", "in[600 - X]", "in[(uchar)(X + 240 + $k)]", "in[(char)(X + 120) + 128]",
     "in[(X - $ku) + 16u]", "in[(X + 0xFFFFFFF8u) % 1024]", "in[clamp((int)X - $k, 0, width - 1)]", "in[w % 1024]",
     "(uint)((global const uchar *)in)[X * 3 + $k]", "vload4(X, in).z", "vload3(X, in + 1).y",
+    "(uint)(to_global(roving) != 0)", "(uint)get_global_linear_id()",
 ]
 OPERATIONS = [
     "($e + $e)", "($e + $e)", "($e - $e)", "($e * $e)", "($e ^ $e)", "($e & $e)", "($e | $e)", "($e << $k)",
@@ -54,6 +56,10 @@ SIMPLE = [
     "bump(&b, $e);", "vstore4(v, ITEM, twin);", "v += vload4(ITEM, out);", "((global uchar *)BYTES)[ITEM] += $e;",
     "((global ushort *)SHORTS)[ITEM * 2 + ($e & 1)] = $e;", "atomic_add(COUNTER + $e % 4, $e);",
     "atomic_max(COUNTER + 4, $e);", "atomic_xor(COUNTER + 5 + Y % 2, $e);", "atomic_inc(COUNTER + 7);",
+    "roving = $c ? (uint *)&b : out + ROW + 1;", "bump(roving, $e);", "bump(twin + ROW + $e % 4, $e);",
+    "atomic_fetch_add_explicit(ATOMIC(COUNTER + $e % 4), $e, $o, memory_scope_device);",
+    "a += atomic_exchange_explicit(ATOMIC(out + ROW + 2), $e, $o);",
+    "{ uint seen = $e & 1; flag = atomic_compare_exchange_strong(ATOMIC(twin + ROW), &seen, a); c += seen; }",
 ]
 # Each comes back to a word after a write that, where the arguments alias, may have changed it.
 REVISITS = [
@@ -95,12 +101,19 @@ EXCHANGES = [
     "{ out[ROW + 3] = $e; barrier(CLK_GLOBAL_MEM_FENCE); c += twin[(ITEM - get_local_id(0)) * 4 + 3];"
     " barrier(CLK_GLOBAL_MEM_FENCE); }",
     "a += passed_on(shared, $e);",
+    "{ uint *mine = $c ? roving : shared + LOCAL; *mine += $e; BARRIER; b += shared[$k % GROUP]; BARRIER; }",
+    "{ atomic_store(ATOMIC(shared + LOCAL), $e); BARRIER; c ^= atomic_load(ATOMIC(shared + $e % GROUP)); BARRIER; }",
+    "{ w += work_group_reduce_add($e); d += work_group_scan_exclusive_max($e); }",
+    "{ a ^= work_group_scan_inclusive_add($e); w += work_group_broadcast(a, 0, 0) + !work_group_any($c); }",
     "w += get_group_id(0) + get_num_groups(1);",
     "if (w % 7 == 0) { out[ROW] += a; return; }",
 ]
 READS = ["if ($c) c += shared[$e % GROUP];", "for (uint n = 0; n < X % 3; n++) d += shared[(LOCAL + n) % GROUP];"]
 
-TABLES = {"v": VARIABLES, "c": CONDITIONS, "w": UNIFORM_CONDITIONS, "b": BOUNDS, "k": [str(k) for k in range(13)]}
+ORDERS = ["memory_order_relaxed", "memory_order_acq_rel", "memory_order_seq_cst"]
+
+TABLES = {"v": VARIABLES, "c": CONDITIONS, "w": UNIFORM_CONDITIONS, "b": BOUNDS, "o": ORDERS,
+          "k": [str(k) for k in range(13)]}
 
 OPENING = """\
 #pragma OPENCL FP_CONTRACT OFF
@@ -115,6 +128,7 @@ OPENING = """\
 #define COUNTER (out + 10 * ITEMS)
 #define LOCAL ((uint)(get_local_id(1) * get_local_size(0) + get_local_id(0)))
 #define GROUP ((uint)(get_local_size(0) * get_local_size(1)))
+#define ATOMIC(at) ((atomic_uint *)(at))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
 typedef struct { char small; uint whole, pair[2]; } Record;
 constant uint PRIMES[] = {2, 3, 5, 7, 11, 13};
@@ -129,7 +143,7 @@ uint passed_on(local uint *shared, uint x) {
   return x;
 }
 kernel void generated(global uint *out, global uint *twin, global const uint *in, int width, int count) {
-  uint a = X, b = in[ITEM % 1024], c = count, d = 1, w = in[count], table[5] = {1, 2, 3}, *own = &d;
+  uint a = X, b = in[ITEM % 1024], c = count, d = 1, w = in[count], table[5] = {1, 2, 3}, *own = &d, *roving = &a;
   Record s = {1, 2, {3, 4}}, t = s;
   union { uint words[2]; uchar bytes[8]; } u = {{5, 6}};
   uint4 v = (uint4)(a, b, 7, 8);
