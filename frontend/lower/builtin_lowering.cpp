@@ -2,6 +2,7 @@
 #include "frontend/lower/builtin_lowering.h"
 
 #include "frontend/lower/operations.h"
+#include "ir/trap.h"
 
 namespace krn::frontend {
 namespace {
@@ -86,13 +87,13 @@ Value *imageLayers(Builder &builder, Value *image) {
   return builder.resize(imageSize(builder, image, dimension), ir::I64, ir::Sign::Unsigned);
 }
 
-Value *assertion(Builder &builder, Value *holds, Value *message) {
+Value *assertion(Builder &builder, Value *holds, Value *message, uint64_t detail) {
   if (ir::constantBits(holds) == 1)
     return nullptr;
   ir::Block *passed = builder.function().addBlock(builder.block()), *failed = builder.function().addBlock();
   builder.branch(holds, passed, failed);
   builder.moveToEnd(failed);
-  builder.create(Op::Fail, ir::Void, {message, builder.constant(ir::I64, 0), builder.constant(ir::I64, 0)});
+  builder.create(Op::Fail, ir::Void, {message, builder.constant(ir::I64, detail), builder.constant(ir::I64, 0)});
   builder.moveToEnd(passed);
   return nullptr;
 }
@@ -120,8 +121,8 @@ Value *lowerBuiltin(Builder &builder, const BuiltinCall &call, Values arguments)
   case Form::ImageLayers: return imageLayers(builder, arguments[0]);
   case Form::ImageDimensions: return imageDimensions(builder, arguments[0]);
   case Form::Printf: return builder.create(Op::Printf, type, arguments);
-  case Form::Trap:
-  case Form::Assert: return assertion(builder, arguments[0], arguments[1]);
+  case Form::Trap: return assertion(builder, arguments[0], arguments[1], ir::TrapDetail);
+  case Form::Assert: return assertion(builder, arguments[0], arguments[1], 0);
   case Form::Direct:
   case Form::EachLane:
   case Form::Barrier:

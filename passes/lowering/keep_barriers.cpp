@@ -24,12 +24,11 @@ namespace {
 
 constexpr uint64_t LocalAndGlobal = 3;
 
-bool needsWholeBarriers(Function *kernel) {
+bool reachesBarrier(Function *kernel) {
   auto hasBarrier = [](const Function *function) {
     return findInstruction(*function, [](const Instruction &each) { return each.is(Op::Barrier); });
   };
-  return !kernel->parameters().empty() && kernel->parameters().back()->name == FaultParameterName &&
-         llvm::any_of(calleesFirst(kernel), hasBarrier);
+  return llvm::any_of(calleesFirst(kernel), hasBarrier);
 }
 
 Value *groupItems(Builder &builder) {
@@ -112,7 +111,14 @@ void joinBarriers(Function &kernel) {
 
 void keepBarriersWhole(Module &module) {
   std::vector<Function *> kernels = kernelsOf(module);
-  std::erase_if(kernels, std::not_fn(needsWholeBarriers));
+  std::erase_if(kernels, [](Function *kernel) {
+    return kernel->parameters().empty() || kernel->parameters().back()->name != FaultParameterName;
+  });
+  keepBarriersWholeIn(module, std::move(kernels));
+}
+
+void keepBarriersWholeIn(Module &module, std::vector<Function *> kernels) {
+  std::erase_if(kernels, std::not_fn(reachesBarrier));
   if (kernels.empty())
     return;
   inlineCalls(module, InlinePolicy::Everything);

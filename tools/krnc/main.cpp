@@ -6,6 +6,7 @@
 #include "compiler/source_lines.h"
 #include "ir/text.h"
 #include "native.h"
+#include "passes/lowering/passes.h"
 #include "support/files.h"
 #include "support/variables.h"
 #include "tools/common/host_header.h"
@@ -86,6 +87,8 @@ private:
   }
 
   std::optional<std::string> makeFromSpirv() {
+    if (!request_.options.pipeline.check)
+      passes::printTraps(*module_);
     std::optional<Words> words = compiler::compileToSpirv(*module_, request_.options, diagnostics_);
     if (!words)
       return std::nullopt;
