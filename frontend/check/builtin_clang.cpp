@@ -25,6 +25,9 @@ constexpr const char *mulOverflow = R"(
     ulong high = mul_hi((ulong)a, (ulong)b) - (a < 0 ? (ulong)b : 0) - (b < 0 ? (ulong)a : 0);)" KRN_STORE_AND_TEST;
 #undef KRN_STORE_AND_TEST
 
+#define KRN_REDUCE(next) "S x = a[0]; for (int i = 1; i < L; i++) x = " next "; return x;"
+constexpr unsigned Vectors = Any & ~One;
+
 constexpr const char *copyBytes = "for (size_t i = 0; i < c; i++) a[i] = b[i]; return a;";
 
 // clang-format off
@@ -53,6 +56,8 @@ constexpr Builtin table[] = {
         return a;)"),
     written("memcmp", "i:qqz", "for (size_t i = 0; i < c; i++) if (a[i] != b[i]) return a[i] - b[i]; return 0;"),
 
+    written("strlen", "z:q", "size_t length = 0; while (a[length]) length++; return length;"),
+
     written("add_overflow", "b:==P", Integers, One, addOverflow),
     written("sub_overflow", "b:==P", Integers, One, subOverflow),
     written("mul_overflow", "b:==P", Integers, One, mulOverflow),
@@ -63,6 +68,18 @@ constexpr Builtin table[] = {
     written("elementwise_abs", "T:T", Signed, Any, "return __builtin_astype(abs(a), T);"),
     {"elementwise_abs", "T:T", Floats, Any, Form::Direct, Op::FAbs},
 
+    written("reduce_add", "S:T", Integers, Vectors, KRN_REDUCE("x + a[i]")),
+    written("reduce_mul", "S:T", Integers, Vectors, KRN_REDUCE("x * a[i]")),
+    written("reduce_and", "S:T", Integers, Vectors, KRN_REDUCE("x & a[i]")),
+    written("reduce_or", "S:T", Integers, Vectors, KRN_REDUCE("x | a[i]")),
+    written("reduce_xor", "S:T", Integers, Vectors, KRN_REDUCE("x ^ a[i]")),
+    written("reduce_min", "S:T", Numbers, Vectors, KRN_REDUCE("a[i] < x || x != x ? a[i] : x")),
+    written("reduce_max", "S:T", Numbers, Vectors, KRN_REDUCE("a[i] > x || x != x ? a[i] : x")),
+#undef KRN_REDUCE
+
+    {"signbitf", "R:T", Float, One, Form::Classify, {}, Builtin::SignBit},
+    written("isinf_sign", "i:T", Floats, One, "return !isinf(a) ? 0 : a < 0 ? -1 : 1;"),
+    written("fpclassify", "i:iiiiiT", Floats, One, "return isnan(f) ? a : isinf(f) ? b : isnormal(f) ? c : f != 0 ? d : e;"),
     {"inff", "T:", Float, One, Form::Literal, {}, 0},      {"inf", "T:", Double, One, Form::Literal, {}, 0},
     {"huge_valf", "T:", Float, One, Form::Literal, {}, 0}, {"huge_val", "T:", Double, One, Form::Literal, {}, 0},
     {"nanf", "T:", Float, One, Form::Literal, {}, 1},      {"nan", "T:", Double, One, Form::Literal, {}, 1},
@@ -90,6 +107,8 @@ constexpr Builtin bySize[] = {
             [](uint64_t value, unsigned bits) { return llvm::reverseBits(value) >> (64 - bits); }),
     {"rotateleft", "T:TT", Unsigned, One, Form::Direct, Op::Rotate},
     written("rotateright", "T:TT", Unsigned, One, "return rotate(a, (T)-b);"),
+    written("addc", "T:TTTP", Unsigned, One, "T sum = a + b, all = sum + c; *d = sum < a || all < sum; return all;"),
+    written("subc", "T:TTTP", Unsigned, One, "T rest = a - b; *d = a < b || rest < c; return rest - c;"),
     written("sadd_overflow", "b:TTP", Signed, One, addOverflow), written("uadd_overflow", "b:TTP", Unsigned, One, addOverflow),
     written("ssub_overflow", "b:TTP", Signed, One, subOverflow), written("usub_overflow", "b:TTP", Unsigned, One, subOverflow),
     written("smul_overflow", "b:TTP", Signed, One, mulOverflow), written("umul_overflow", "b:TTP", Unsigned, One, mulOverflow),
@@ -102,7 +121,7 @@ struct Suffix {
 constexpr unsigned Bytes = setOf(Scalar::Char, Scalar::UChar), Shorts = setOf(Scalar::Short, Scalar::UShort),
                    Ints = Int | UInt, Longs = setOf(Scalar::Long, Scalar::ULong);
 constexpr Suffix widths[] = {{"", Ints}, {"s", Shorts}, {"l", Longs}, {"ll", Longs},
-                             {"8", Bytes}, {"16", Shorts}, {"32", Ints}, {"64", Longs}};
+                             {"b", Bytes}, {"8", Bytes}, {"16", Shorts}, {"32", Ints}, {"64", Longs}};
 constexpr Suffix precisions[] = {{"", Double}, {"f", Float}, {"f16", Half}};
 
 /// C's functions that OpenCL C lacks. Each takes a suffix from `precisions`, as do those that both have.

@@ -16,8 +16,8 @@
 //   m  any image     r  one to read          w  one to write     a  an image array     2, 3  with so many dimensions
 //   c  int coordinates for the first argument     x  float coordinates     y  its dimensions
 //
-// Many builtins are written in OpenCL C. In such a `body` the parameters are a, b, c and d, and the types T, S and U
-// are as above, with R for the result. A `void *` parameter is a pointer to bytes there.
+// Many builtins are written in OpenCL C. In such a `body` the parameters are a, b, c and so on. The types T, S and U
+// are as above, R is the result's, and L is the number of T's lanes. A `void *` parameter is a pointer to bytes there.
 #pragma once
 
 #include "frontend/check/tree.h"

@@ -113,6 +113,9 @@ const Expression *Checker::callBuiltin(const Overload &overload, Expressions arg
     converted.push_back(argument);
   }
   const auto *last = converted.empty() ? nullptr : converted.back()->ifIs<Constant>();
+  if (builtin.form == Form::FirstArgument &&
+      llvm::all_of(converted, [](auto *each) { return each->is(Expression::Kind::Constant); }))
+    return convert(converted.front(), overload.result);
   if (builtin.fold && last)
     return constant(overload.result, builtin.fold(last->bits(), last->type->bits()), location);
   if (builtin.body && !(builtin.form == Form::Copy && last))

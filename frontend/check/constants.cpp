@@ -145,6 +145,14 @@ std::optional<StaticAddress> staticAddress(const Expression *pointer) {
   return std::nullopt;
 }
 
+std::optional<char> literalCharacter(const Expression *lvalue) {
+  std::optional<StaticAddress> address =
+      lvalue->type->ir == ir::I8 && lvalue->type->isScalar() ? addressOfLvalue(lvalue) : std::nullopt;
+  if (!address || !address->base || !address->base->text || uint64_t(address->offset) > address->base->text->size())
+    return std::nullopt;
+  return uint64_t(address->offset) < address->base->text->size() ? (*address->base->text)[address->offset] : '\0';
+}
+
 std::optional<std::vector<Initial>> initialSteps(const Expression *lvalue) {
   std::optional<StaticAddress> address = addressOfLvalue(lvalue);
   const Variable *whole = address ? address->base : nullptr;

@@ -37,6 +37,8 @@ struct StaticAddress {
 /// The value of a pointer, if it is a fixed distance from a variable in constant or global memory, or from null.
 std::optional<StaticAddress> staticAddress(const Expression *pointer);
 
+/// The character of a string literal that an lvalue names, if it does.
+std::optional<char> literalCharacter(const Expression *lvalue);
 /// The steps that initialised this part of a static variable that cannot change, with offsets from its own start.
 std::optional<std::vector<Initial>> initialSteps(const Expression *lvalue);
 

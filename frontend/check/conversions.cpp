@@ -61,6 +61,8 @@ const Expression *Checker::load(const Expression *lvalue) {
       return foldSwizzle(*bits, *part);
   }
   if (!isInFunction() || isInStaticInitialiser_) {
+    if (std::optional<char> character = literalCharacter(lvalue))
+      return constant(lvalue->type, *character, lvalue->location);
     const auto *swizzled = lvalue->ifIs<Swizzle>();
     const Expression *whole = swizzled ? swizzled->vector : lvalue, *part = nullptr;
     if (auto steps = whole->type->isAggregate() ? std::nullopt : initialSteps(whole); steps && steps->size() <= 1)

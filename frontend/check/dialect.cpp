@@ -35,6 +35,15 @@ const Expression *Checker::shortConditional(const Expression *test, const Expres
 }
 
 const Expression *Checker::shuffleVector(Expressions arguments, SourceLocation location) {
+  if (const Type *mask = arguments.size() == 2 ? arguments[1]->type : types.error;
+      mask->isVector() && mask->isInteger()) {
+    auto *callee = node<FunctionName>(types.voidType, location);
+    callee->name = sourceMap_.intern("shuffle");
+    const Type *indices =
+        types.integer(arguments[0]->type->isVector() ? arguments[0]->type->bits() : 32, Sign::Unsigned, mask->lanes);
+    return resolve(*callee, nullptr,
+                   {value(arguments[0]), callConversion("convert_", indices, arguments[1], location)});
+  }
   if (arguments.size() < 3 || !arguments[0]->type->isVector() || arguments[0]->type != arguments[1]->type)
     return error(location, "'__builtin_shufflevector' takes two vectors of one type, and then indices");
   const Type *type = arguments[0]->type;

@@ -55,6 +55,8 @@ void Checker::beginBuiltin(const Overload &overload) {
   define("S", generic->element);
   define("U", types.integer(generic->bits(), Sign::Unsigned, generic->lanes));
   define("R", overload.result);
+  names_.declare(sourceMap_.intern("L"),
+                 {.kind = Symbol::Kind::Enumerator, .value = constant(types.intType, generic->lanes, {})});
   beginBody(const_cast<Function *>(overload.function));
 }
 

@@ -140,7 +140,9 @@ std::vector<InitialiserSyntax::Designator> Parser::designators() {
       tokens_.expect(T::RightBracket);
     }
   }
-  if (!list.empty())
+  if (list.size() == 1 && list.front().index) // GNU C may leave the `=` out here.
+    tokens_.accept(T::Equal);
+  else if (!list.empty())
     tokens_.expect(T::Equal);
   return list;
 }

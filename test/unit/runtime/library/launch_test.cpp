@@ -18,6 +18,20 @@ size_t variantCount(const Kernel &kernel) {
   return count;
 }
 
+TEST(Program, KernelsShareItsVariablesAndAnotherProgramHasItsOwn) {
+  Queue queue;
+  Ints out(1);
+  const char *source =
+      "global int n = 5; kernel void advance() { n++; } kernel void read(global int *out) { *out = n; }";
+  for (int steps : {20, 1}) {
+    Program program = queue.compile(source, {.flags = "-cl-std=CL2.0"});
+    for (int step = 0; step < steps; ++step)
+      queue.launch(program.kernel("advance"), {1}).wait();
+    queue.launch(program.kernel("read"), {1}, out).wait();
+    EXPECT_EQ(out[0], 5 + steps);
+  }
+}
+
 TEST(Program, TakesDefinesAndHeaders) {
   Queue queue;
   Ints out(1);
