@@ -128,7 +128,7 @@ Variable *Checker::mergeGlobal(Variable *variable) {
     names_.declare(variable->name, {.kind = Symbol::Kind::Invalid});
     return variable;
   }
-  if (!variable->isExtern && previous->hasInitialiser)
+  if (!variable->isExtern && previous->hasInitialiser && previous->type.qualifiers.space != Space::Global)
     return variable;
   if (!previous->type->isComplete)
     previous->type = variable->type;
