@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(krn VERSION 0.1.0 DESCRIPTION "A JIT compiler for compute kernels" LANGUAGES C CXX)
+project(krn VERSION 0.2.0 DESCRIPTION "A JIT compiler for compute kernels" LANGUAGES C CXX)
 
 option(KRN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KRN_WERROR "Treat compiler warnings as errors" OFF)

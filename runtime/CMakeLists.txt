@@ -17,5 +17,5 @@ target_link_options(krn_library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_
 target_compile_features(krn_library PUBLIC cxx_std_20)
 target_include_directories(krn_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(krn_library PROPERTIES OUTPUT_NAME krn EXPORT_NAME krn SOVERSION ${PROJECT_VERSION_MAJOR}
+set_target_properties(krn_library PROPERTIES OUTPUT_NAME krn EXPORT_NAME krn SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                       LINKER_LANGUAGE CXX LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
