@@ -44,7 +44,10 @@ void runWaitingGroups(ThreadPool &pool, uint64_t count, std::byte *scratch, uint
     std::vector<Group> groups;
     groups.push_back({scratch + thread * scratchBytes});
     auto start = [&](Group &group) {
-      if (group.phase == GroupPhase::Ended && next < count && (group.number = next++) < count)
+      if (group.phase != GroupPhase::Ended || next >= count)
+        return;
+      group.number = next++;
+      if (group.number < count)
         group.phase = GroupPhase::Start;
     };
     start(groups[0]);

@@ -5,6 +5,7 @@
 #include "driver/llvm/merge_accesses.h"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Instructions.h>
 
 using namespace llvm;
 
