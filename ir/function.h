@@ -166,7 +166,8 @@ struct FunctionAttributes {
   Inlining inlining = Inlining::Default;
   bool fastMath = false; ///< Compiled with -cl-fast-relaxed-math.
   std::optional<Size3> requiredGroupSize;
-  unsigned requiredSubGroupSize = 0; ///< 0 leaves it to the device.
+  unsigned requiredSubGroupSize = 0;   ///< 0 leaves it to the device.
+  bool allowsNonUniformGroups = false; ///< Its group size need not divide the global size.
   Location location;
 };
 

@@ -204,6 +204,7 @@ private:
     if (in_.accept("group"))
       function.requiredGroupSize = Size3{in_.number(), in_.number(), in_.number()};
     number("sub_group", function.requiredSubGroupSize);
+    function.allowsNonUniformGroups = in_.accept("non_uniform");
     function.location = parseLocation();
     if (in_.accept('{'))
       parseBody(function);

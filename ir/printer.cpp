@@ -136,6 +136,7 @@ private:
     if (auto size = function.requiredGroupSize)
       out_ << " group " << (*size)[0] << ' ' << (*size)[1] << ' ' << (*size)[2];
     number("sub_group", function.requiredSubGroupSize);
+    flag(function.allowsNonUniformGroups, "non_uniform");
     print(function.location);
     out_ << (function.isDeclaration() ? "\n" : " {\n");
     for (Block &block : function) {

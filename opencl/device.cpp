@@ -186,6 +186,7 @@ std::optional<Answer> language(const DeviceObject &device, cl_device_info name) 
   case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
   case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
     return size_t{offer.has("__opencl_c_program_scope_global_variables") ? GlobalVariableBytes : 0};
+  case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return true;
   case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return offer.has("__opencl_c_generic_address_space");
   case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
     return offer.has("__opencl_c_work_group_collective_functions");
@@ -231,7 +232,6 @@ std::optional<Answer> extensions(const DeviceObject &device, cl_device_info name
 /// What OpenCL 3.0 leaves optional, and we do not have.
 std::optional<Answer> absent(const DeviceObject & /*device*/, cl_device_info name) {
   switch (name) {
-  case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
   case CL_DEVICE_PIPE_SUPPORT: return false;
   case CL_DEVICE_MAX_PIPE_ARGS:
   case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:

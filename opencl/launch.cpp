@@ -34,7 +34,8 @@ void checkGroup(const DeviceInfo &device, const KernelInfo &kernel, const Range 
     require(group[axis] <= device.maxGroupSize[axis], CL_INVALID_WORK_ITEM_SIZE);
   require(group[0] * group[1] * group[2] <= device.maxGroupItems, CL_INVALID_WORK_GROUP_SIZE);
   for (unsigned axis = 0; axis < 3; ++axis)
-    require(group[axis] != 0 && global[axis] % group[axis] == 0, CL_INVALID_WORK_GROUP_SIZE);
+    require(group[axis] != 0 && (kernel.allowsNonUniformGroups || global[axis] % group[axis] == 0),
+            CL_INVALID_WORK_GROUP_SIZE);
 }
 
 void checkRange(const DeviceInfo &device, const KernelInfo &kernel, const Range &range) {

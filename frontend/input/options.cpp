@@ -27,6 +27,7 @@ constexpr Switch switches[] = {
     {"-cl-single-precision-constant", &Options::singlePrecisionConstants},
     {"-cl-denorms-are-zero", &Options::flushDenormals},
     {"-cl-fast-relaxed-math", &Options::fastMath},
+    {"-cl-uniform-work-group-size", &Options::uniformGroups},
     {"-cl-fp32-correctly-rounded-divide-sqrt", &Options::exactDivideAndSqrt},
 };
 
@@ -38,7 +39,6 @@ constexpr std::string_view ignored[] = {
     "-cl-no-signed-zeros",
     "-cl-no-subgroup-ifp",
     "-cl-strict-aliasing",
-    "-cl-uniform-work-group-size",
     "-cl-unsafe-math-optimizations",
     "-Wall",
     "-Wextra",

@@ -31,6 +31,7 @@ struct Options {
   bool singlePrecisionConstants = false;      ///< -cl-single-precision-constant
   bool flushDenormals = false;                ///< -cl-denorms-are-zero
   bool fastMath = false;                      ///< -cl-fast-relaxed-math
+  bool uniformGroups = false;                 ///< -cl-uniform-work-group-size
   bool exactDivideAndSqrt = false;            ///< -cl-fp32-correctly-rounded-divide-sqrt
   /// The code knows the source by its last name alone, and a header as #include names it, so it is the same wherever
   /// the files are. Messages still give the whole path.

@@ -215,6 +215,8 @@ std::unique_ptr<ir::Module> lower(const Program &program, const SourceMap &sourc
     if (!variable->isExtern && isExported(variable->linkage) && !variable->type->is(Type::Kind::Sampler))
       lowering.global(*variable);
   lowering.finish();
+  for (const auto &function : module->functions())
+    function->allowsNonUniformGroups = function->isKernel && options.languageVersion >= 200 && !options.uniformGroups;
   return module;
 }
 

@@ -102,7 +102,7 @@ void checkGroup(const KernelInfo &kernel, const DeviceInfo &device, const Range 
   if (group[0] * group[1] * group[2] > device.maxGroupItems)
     refuse("is too large: " + device.name + " allows " + std::to_string(device.maxGroupItems) + " work-items");
   for (unsigned axis = 0; axis < 3; ++axis)
-    if (global[axis] % group[axis] != 0)
+    if (global[axis] % group[axis] != 0 && !kernel.allowsNonUniformGroups)
       refuse("does not divide the global size of " + describeSize(global, range.global.rank()));
 }
 

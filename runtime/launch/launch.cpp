@@ -2,6 +2,7 @@
 
 #include "runtime/launch/checks.h"
 #include "runtime/launch/dispatcher.h"
+#include "runtime/launch/parts.h"
 #include "runtime/memory/memory.h"
 #include "runtime/queue/timeline.h"
 
@@ -103,6 +104,26 @@ Event launchOnCopies(const Queue &queue, const Kernel &kernel, const Range &rang
   return last;
 }
 
+/// Calls `launch` for each launch that stands in for one with non-uniform groups. Returns false if the groups are
+/// uniform.
+bool forEachPart(const std::shared_ptr<KernelState> &kernel, const Range &range, std::span<const Argument> given,
+                 llvm::function_ref<void(const Kernel &, const Range &, std::span<const Argument>)> launch) {
+  const std::vector<LaunchPart> parts = partsOf(kernel->info, range);
+  if (parts.empty())
+    return false;
+  if (!kernel->summary().observesGroup) { // Any groups will do.
+    launch(Access::make<Kernel>(kernel), range.inGroupsOf({}), given);
+    return true;
+  }
+  const Kernel partwise = Access::make<Kernel>(kernel->forParts());
+  for (const LaunchPart &part : parts) {
+    std::vector<Argument> arguments(given.begin(), given.end());
+    arguments.push_back(Argument::value(&part.whole, partwise.info().parameters.back().type));
+    launch(partwise, part.range, arguments);
+  }
+  return true;
+}
+
 } // namespace
 } // namespace krn::runtime
 
@@ -121,6 +142,10 @@ Event Queue::launchList(const Kernel &kernel, const Range &range, std::span<cons
         array.kind == Argument::Kind::HostArray && array.address &&
         (!device->info.usesHostArrays || array.begin() % alignmentOf(state->info.parameters[index]) != 0))
       return launchOnCopies(*this, Access::make<Kernel>(state), range, arguments, operands);
+  std::optional<Event> last;
+  if (forEachPart(state, range, arguments,
+                  [&](const auto &...part) { last = (last ? after({*last}) : *this).launchList(part...); }))
+    return *last;
   return Dispatcher::of(*state, device).launch(*state_, after_, state, range, operands);
 }
 
@@ -134,6 +159,8 @@ Size Queue::prepare(const Kernel &kernel, const Range &range, std::span<const Ar
   Operands operands = openChecked(state, *state_->device, range, arguments);
   if (isEmpty(range))
     return range.group.rank() ? range.group : Size(1, 1, 1);
+  if (forEachPart(owner, range, arguments, [&](const auto &...part) { prepare(part...); }))
+    return withRank((range.group.rank() ? range.group : state.info.requiredGroupSize).padded(), 3);
   ir::Size3 group = Dispatcher::of(state, state_->device).prepare(range, operands).groupSize;
   return {group[0], group[1], group[2]};
 }

@@ -4,6 +4,7 @@
 
 #include "codegen/reflection.h"
 #include "ir/clone.h"
+#include "passes/launch/uneven_groups.h"
 #include "runtime/device/access.h"
 #include "runtime/device/device.h"
 #include "runtime/program/program_cache.h"
@@ -36,6 +37,22 @@ bool KernelState::mayWrite(size_t parameter) {
   return !info.parameters[parameter].isReadOnly && summary().parameters[parameter].isWritten;
 }
 
+std::shared_ptr<KernelState> KernelState::forParts() {
+  std::lock_guard lock(mutex_);
+  if (forParts_)
+    return forParts_;
+  if (usesVariables())
+    throw Error("kernel '" + info.name +
+                "' uses program-scope variables, so its group size must divide the global size");
+  const ProgramParts &own = program.parts;
+  ProgramParts parts{.ir = ir::cloneModule(*own.ir, function),
+                     .options = own.options,
+                     .specialise = own.specialise,
+                     .missingExtensions = own.missingExtensions};
+  passes::answerForWholeLaunch(*parts.ir);
+  return forParts_ = Access::state(makeProgram(std::move(parts)).kernel(info.name));
+}
+
 DeviceCode &KernelState::on(const std::shared_ptr<DeviceState> &device,
                             llvm::function_ref<std::unique_ptr<DeviceCode>()> make) {
   std::lock_guard lock(mutex_);
@@ -54,7 +71,7 @@ std::string KernelState::explain() {
     text += code->explain();
   for (KernelState *other : recompiled_)
     text += other->explain();
-  return text;
+  return forParts_ ? text + forParts_->explain() : text;
 }
 
 std::shared_ptr<KernelState> kernelFor(const std::shared_ptr<KernelState> &kernel,

@@ -30,6 +30,8 @@ public:
   bool usesVariables() const;
   /// Whether the kernel may change what this pointer points to.
   bool mayWrite(size_t parameter);
+  /// The kernel that runs each part of a launch with non-uniform groups (passes/launch/uneven_groups.h).
+  std::shared_ptr<KernelState> forParts();
   /// Calls `make` the first time for each device.
   DeviceCode &on(const std::shared_ptr<DeviceState> &device, llvm::function_ref<std::unique_ptr<DeviceCode>()> make);
   /// Also of the same kernel as it was compiled again for other devices.
@@ -47,6 +49,7 @@ private:
   passes::KernelSummary summary_;
   ForkSafeMutex mutex_;
   std::vector<std::unique_ptr<DeviceCode>> codes_;
+  std::shared_ptr<KernelState> forParts_;
   std::vector<KernelState *> recompiled_; // The program keeps them alive.
 };
 

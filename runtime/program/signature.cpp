@@ -72,6 +72,7 @@ std::optional<ElementType> numberType(llvm::StringRef name) {
 
 KernelInfo signatureOf(const ir::Function &kernel) {
   KernelInfo info{kernel.name, {}, sizeOf(kernel.requiredGroupSize), kernel.requiredSubGroupSize};
+  info.allowsNonUniformGroups = kernel.allowsNonUniformGroups;
   for (const ir::Parameter *from : kernel.parameters()) {
     ParameterInfo parameter{.name = from->name, .typeName = from->typeName, .isReadOnly = from->isConst};
     parameter.declaredTypeName = from->typeName;
