@@ -40,7 +40,7 @@ public:
     case 'Y': return types_.integer(bits, Sign::Unsigned, maskLanes());
     case 'v': return types_.voidType;
     case 'i': return types_.intType;
-    case 'j': return types_.get(Scalar::UInt);
+    case 'j':
     case 'k':
     case 'M':
     case 'Z': return types_.get(Scalar::UInt);

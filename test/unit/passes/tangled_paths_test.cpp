@@ -66,7 +66,8 @@ TEST(TangledPaths, WarpsMeetAfterAJoinThatOnePathBypasses) {
 TEST(TangledPaths, WarpsMeetAfterDeeplyNestedDivergence) {
   std::string nest = "twin[SLOT] += a;";
   for (int level = 0; level < 20; ++level)
-    nest = "for (uint n = 0; n <= (in[X + " + std::to_string(level) + "] % 8 == 0); n++) { " + nest + " b += a++; }";
+    nest.insert(0, "for (uint n = 0; n <= (in[X + " + std::to_string(level) + "] % 8 == 0); n++) { ")
+        .append(" b += a++; }");
   expectEveryFormAgrees(beforeABarrier(nest));
 }
 
