@@ -1,5 +1,5 @@
-// A loop may wait if a poll in it has a say in when it ends. The exception is the usual retry around a
-// compare-and-swap, which goes round again only because another work-item has got on.
+// A loop may wait if a poll in it has a say in when it ends. There are two exceptions, which end by their own effort:
+// the usual retry around a compare-and-swap, and a loop that takes jobs from a counter until there are none.
 #include "driver/cpu/prepare/waiting.h"
 
 #include "driver/cpu/calls.h"
@@ -52,19 +52,44 @@ Value *afterSuccess(Value *value, AtomicCmpXchgInst &swap, unsigned depth) {
   return simpler ? simpler : value;
 }
 
-/// Whether every round offers a swap the value last seen, and the loop ends if that succeeds.
-bool isRetry(const Loop &loop, const DominatorTree &dominators) {
-  for (BasicBlock *block : loop.blocks()) {
-    auto *branch = dyn_cast<BranchInst>(block->getTerminator());
-    if (!branch || !loop.isLoopExiting(block) || !dominators.dominates(block, loop.getLoopLatch()))
-      continue;
-    for (Instruction &instruction : *block)
-      if (auto *swap = dyn_cast<AtomicCmpXchgInst>(&instruction);
-          swap && isFresh(swap->getCompareOperand(), *swap, loop))
-        if (auto *taken = dyn_cast<ConstantInt>(afterSuccess(branch->getCondition(), *swap, SuccessTestDepth)))
-          return !loop.contains(branch->getSuccessor(taken->isZero()));
-  }
+/// Whether the branch's block offers a swap the value last seen, and leaves the loop if that succeeds.
+bool endsRetry(BranchInst &branch, const Loop &loop) {
+  for (Instruction &instruction : *branch.getParent())
+    if (auto *swap = dyn_cast<AtomicCmpXchgInst>(&instruction); swap && isFresh(swap->getCompareOperand(), *swap, loop))
+      if (auto *taken = dyn_cast<ConstantInt>(afterSuccess(branch.getCondition(), *swap, SuccessTestDepth)))
+        return !loop.contains(branch.getSuccessor(taken->isZero()));
   return false;
+}
+
+/// Whether the branch stays in the loop only while a counter that each round raises is below a bound. A semaphore looks
+/// the same, except that its loop takes the step back.
+bool endsCount(const BranchInst &branch, const Loop &loop) {
+  const auto *test = dyn_cast<ICmpInst>(branch.getCondition());
+  if (!test)
+    return false;
+  const bool isSwapped = loop.isLoopInvariant(test->getOperand(0));
+  CmpInst::Predicate stays = isSwapped ? test->getSwappedPredicate() : test->getPredicate();
+  if (!loop.contains(branch.getSuccessor(0)))
+    stays = CmpInst::getInversePredicate(stays);
+  const auto *count = dyn_cast<AtomicRMWInst>(test->getOperand(isSwapped));
+  const auto *step =
+      count && count->getOperation() == AtomicRMWInst::Add ? dyn_cast<ConstantInt>(count->getValOperand()) : nullptr;
+  if (!step || !step->getValue().isStrictlyPositive() || !loop.contains(count) ||
+      !loop.isLoopInvariant(count->getPointerOperand()) || !loop.isLoopInvariant(test->getOperand(!isSwapped)) ||
+      !(ICmpInst::isLT(stays) || ICmpInst::isLE(stays)))
+    return false;
+  return none_of(count->getPointerOperand()->users(), [&](const User *user) {
+    const auto *other = dyn_cast<Instruction>(user);
+    return other && other != count && loop.contains(other) && other->mayWriteToMemory();
+  });
+}
+
+bool endsByItself(const Loop &loop, const DominatorTree &dominators) {
+  return any_of(loop.blocks(), [&](BasicBlock *block) {
+    auto *branch = dyn_cast<BranchInst>(block->getTerminator());
+    return branch && loop.isLoopExiting(block) && dominators.dominates(block, loop.getLoopLatch()) &&
+           (endsRetry(*branch, loop) || endsCount(*branch, loop));
+  });
 }
 
 /// The instructions of the loop that have a say in when it ends. Where the path through a round matters, all its
@@ -100,7 +125,7 @@ const Instruction *findWait(const Loop &loop, const DominatorTree &dominators) {
       hasFence |= isa<FenceInst>(instruction);
       hasBarrier |= primitiveOf(&instruction) == primitive::Barrier;
     }
-  if ((!hasPoll && !hasFence) || isRetry(loop, dominators))
+  if ((!hasPoll && !hasFence) || endsByItself(loop, dominators))
     return nullptr;
   // A fence makes a poll of any load. And what a poll saw may be handed on in memory: to the group, or in a variable.
   for (const Instruction *decider : decidersOf(loop, dominators))

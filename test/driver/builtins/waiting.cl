@@ -1,7 +1,7 @@
 // Work-items that wait for each other all get their turn, within a vector, within a group and between groups.
 // Each kernel leaves the count of its work-items in s[0], and in s[1] how many of them saw a value of their own.
 // RUN: for mode in off always; do for kernel in spin inside timed ticket semaphore masked pool called jumps \
-// RUN:     local_lock fenced relay; do \
+// RUN:     local_lock fenced relay counted; do \
 // RUN:   timeout 100 krn run %s --kernel $kernel --specialise $mode --global 192 --local 48 zeros:8 zeros:384 --print s \
 // RUN:     | FileCheck %s || { echo $kernel $mode; exit 1; }; done; done
 // RUN: for kernel in spin ticket semaphore; do for mode in off always; do \
@@ -69,6 +69,16 @@ KERNEL(semaphore) {
   int mine = count(s);
   atomic_dec(v);
   claim(s, v, mine);
+}
+
+// It looks like the taking of jobs from a counter, but undoes its step.
+KERNEL(counted) {
+  int i = get_global_id(0);
+  if (i == 191)
+    atomic_add(v, 1000);
+  while (atomic_inc(v) < 1000)
+    atomic_dec(v);
+  claim(s, v, atomic_inc(s));
 }
 
 // It looks like the retry of a lock-free update, but does not offer the value that it saw.
