@@ -180,6 +180,8 @@ CallingLoader::CallingLoader() {
   ++callDepth;
 }
 
+bool CallingLoader::isPossible() { return !isLoaderGone; }
+
 CallingLoader::~CallingLoader() {
   if (--callDepth == 0)
     --calls.threadsInside;

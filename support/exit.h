@@ -49,6 +49,10 @@ public:
   CallingLoader(const CallingLoader &) = delete;
   CallingLoader &operator=(const CallingLoader &) = delete;
   ~CallingLoader();
+
+  /// False once the loader may have been finalised. Only the exiting thread gets that far: when krn was opened with
+  /// dlopen, the static destructors of the host's other libraries can run after it.
+  static bool isPossible();
 };
 
 } // namespace krn

@@ -113,6 +113,8 @@ void DeviceState::chooseQueueGroup() {
 }
 
 void DeviceState::requireUsable() const {
+  if (!CallingLoader::isPossible())
+    throw Error("the process is exiting, and Level Zero's loader has gone");
   if (!isUsable())
     throw Error(info.name + " cannot be used in a child of fork(), because its parent had started the GPU's driver: " +
                 "use the CPU, fork before the first use of a device, or start a new process");
@@ -153,7 +155,8 @@ DriverError DeviceState::error(const char *call, ze_result_t result, std::string
   const CallingLoader calling;
   void *describe = nullptr;
   const char *text = nullptr;
-  if (isOurs() && !zeDriverGetExtensionFunctionAddress(driver, "zeDriverGetLastErrorDescription", &describe) &&
+  if (isOurs() &&
+      !KRN_ZE_RESULT(zeDriverGetExtensionFunctionAddress, driver, "zeDriverGetLastErrorDescription", &describe) &&
       !reinterpret_cast<ze_result_t (*)(ze_driver_handle_t, const char **)>(describe)(driver, &text) && *text)
     detail += (detail.empty() ? "" : ": ") + std::string(text);
   return {call, result, detail};

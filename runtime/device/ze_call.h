@@ -11,7 +11,8 @@
 #include <memory>
 
 /// Calls `function`, and gives its result.
-#define KRN_ZE_RESULT(function, ...) (::krn::CallingLoader(), function(__VA_ARGS__))
+#define KRN_ZE_RESULT(function, ...)                                                                                   \
+  (::krn::CallingLoader().isPossible() ? function(__VA_ARGS__) : ZE_RESULT_ERROR_UNINITIALIZED)
 /// Calls `function`, and throws a DriverError that names it unless it succeeds.
 #define KRN_ZE(function, ...) ::krn::runtime::check(#function, KRN_ZE_RESULT(function, __VA_ARGS__))
 

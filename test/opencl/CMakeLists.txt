@@ -1,0 +1,7 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/hosts)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/hosts)
+find_library(KRN_OPENCL_LOADER libOpenCL.so.1 REQUIRED)
+add_library(static_library SHARED Inputs/static_library.cpp)
+target_link_libraries(static_library PUBLIC deps::opencl_headers ${KRN_OPENCL_LOADER})
+add_executable(static_program Inputs/static_program.cpp)
+target_link_libraries(static_program PRIVATE static_library)
