@@ -29,6 +29,7 @@ llvm::DenseSet<const void *> reachableFrom(const Function &root) {
 
 void copyBody(const Function &function, Function &copy, CloneMap &map) {
   static_cast<FunctionAttributes &>(copy) = function;
+  copy.hints = function.hints;
   for (Parameter *parameter : function.parameters()) {
     bool exists = parameter->index() < copy.parameters().size();
     map.values[parameter] =

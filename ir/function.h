@@ -202,6 +202,7 @@ public:
 
   std::string name;
   Type result;
+  std::string hints; ///< Of a kernel, for hosts to read back: its `vec_type_hint(…)` and `work_group_size_hint(…)`.
 
 private:
   friend class Block;

@@ -172,6 +172,8 @@ private:
            flag("volatile", parameter->isVolatile) || flag("noalias", parameter->noAlias) ||
            number("align", parameter->align) || number("bytes", parameter->structBytes)) {
     }
+    if (in_.accept("declared"))
+      parameter->declaredTypeName = in_.string();
   }
 
   // function = ("kernel" | "function") @name "(" parameters ")" [":" type] [linkage] ["always_inline" | "noinline"]
@@ -201,6 +203,8 @@ private:
     else if (in_.accept("noinline"))
       function.inlining = Inlining::Never;
     function.fastMath = in_.accept("fast_math");
+    if (in_.accept("hints"))
+      function.hints = in_.string();
     if (in_.accept("group"))
       function.requiredGroupSize = Size3{in_.number(), in_.number(), in_.number()};
     number("sub_group", function.requiredSubGroupSize);

@@ -120,6 +120,8 @@ private:
     flag(parameter.noAlias, "noalias");
     number("align", parameter.align);
     number("bytes", parameter.structBytes);
+    if (!parameter.declaredTypeName.empty())
+      out_ << " declared " << quoted(parameter.declaredTypeName);
   }
 
   void print(const Function &function) {
@@ -133,6 +135,8 @@ private:
     flag(function.inlining == Inlining::Always, "always_inline");
     flag(function.inlining == Inlining::Never, "noinline");
     flag(function.fastMath, "fast_math");
+    if (!function.hints.empty())
+      out_ << " hints " << quoted(function.hints);
     if (auto size = function.requiredGroupSize)
       out_ << " group " << (*size)[0] << ' ' << (*size)[1] << ' ' << (*size)[2];
     number("sub_group", function.requiredSubGroupSize);

@@ -116,6 +116,7 @@ struct ParameterAttributes {
   /// Kernels only: as OpenCL C spells it with typedefs resolved and no qualifiers, such as `uint`, `float4*` or
   /// `image2d_t`. A struct or union goes by the name of its entry in Module::records.
   std::string typeName;
+  std::string declaredTypeName; ///< As the source has it, with its typedef or its `struct`. Empty if that is the same.
   bool isConst = false, isRestrict = false, isVolatile = false; ///< As declared; of the pointee, except `restrict`.
   /// Proved or promised: memory reached through this pointer is written through no other during the launch.
   bool noAlias = false;

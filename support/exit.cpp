@@ -77,7 +77,7 @@ std::mutex loading;
       const std::lock_guard lock(loading);
     }
   } awaitsLoading;
-  std::atexit(endCompilations);
+  std::atexit(endCalls); // If we were opened with dlopen, the loader's static objects go right after this.
   pthread_atfork(nullptr, nullptr, [] {
     compilations.threadsInside = compilationDepth != 0;
     calls.threadsInside = callDepth != 0;

@@ -51,7 +51,7 @@ public:
   ~CallingLoader();
 
   /// False once the loader may have been finalised. Only the exiting thread gets that far: when krn was opened with
-  /// dlopen, the static destructors of the host's other libraries can run after it.
+  /// dlopen, the host's earlier static objects outlive the loader's.
   static bool isPossible();
 };
 

@@ -43,6 +43,10 @@ Variable *Checker::declareParameter(const Specifiers &specifiers, const Declarat
   auto *parameter = make<Variable>();
   *parameter = {.name = declarator.name, .location = declarator.location, .type = type, .align = type.align()};
   parameter->isParameter = true;
+  if (Spelling spelling = specifiers.spelling; !spelling.name.empty()) {
+    spelling.stars = declarator.steps.size();
+    parameter->spelling = keep<Spelling>(spelling).data();
+  }
   return parameter;
 }
 

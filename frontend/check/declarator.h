@@ -15,6 +15,7 @@ struct Attributes {
   bool isPacked = false, isOverloadable = false;
   ir::Inlining inlining = ir::Inlining::Default;
   const ir::Size3 *requiredGroupSize = nullptr;
+  std::string_view hints; ///< As ir::Function::hints.
 };
 
 /// An attribute's name may have two underscores on each side.
@@ -28,6 +29,7 @@ enum class Storage : uint8_t { None, Typedef, Extern, Static };
 struct Specifiers {
   SourceLocation location{};
   QualifiedType type;
+  Spelling spelling;
   Storage storage = Storage::None;
   bool isKernel = false, isInline = false;
   bool isAuto = false;           ///< `__auto_type`: the type is void until an initialiser gives one.

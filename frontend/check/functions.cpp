@@ -70,6 +70,8 @@ Function *Checker::declareFunction(const Specifiers &specifiers, const Declarato
     function->inlining = attributes.inlining;
   if (attributes.requiredGroupSize)
     function->requiredGroupSize = *attributes.requiredGroupSize;
+  if (!attributes.hints.empty())
+    function->hints = attributes.hints;
   if (attributes.requiredSubGroupSize)
     function->requiredSubGroupSize = attributes.requiredSubGroupSize;
   if (!function->isKernel && (attributes.requiredGroupSize || attributes.requiredSubGroupSize))

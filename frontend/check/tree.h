@@ -249,11 +249,18 @@ struct Initial {
   uint64_t repeats = 0;    ///< When not 0, `value` has been evaluated already, for the place so many bytes before.
 };
 
+/// How a declaration named its type, if that was by a typedef or a tag.
+struct Spelling {
+  std::string_view keyword, name; ///< The first is `struct`, `union`, `enum` or empty.
+  unsigned stars = 0;
+};
+
 struct Variable {
   const Identifier *name = nullptr; ///< Null for a literal, and for a parameter that has none.
   SourceLocation location{};
   QualifiedType type;
   unsigned align = 1;
+  const Spelling *spelling = nullptr; ///< Only of a parameter.
   ir::Linkage linkage = ir::Linkage::Internal;
   bool isParameter = false, hasProgramScope = false, isExtern = false;
   bool hasInitialiser = false, hasStaticInitialiser = false;
@@ -278,6 +285,7 @@ struct Function : ir::FunctionAttributes {
   SourceLocation declaredAt{};
   unsigned index = 0; ///< In Program::functions.
   bool isOverloadable = false;
+  std::string_view hints;
   const Type *returnType = nullptr;
   ArrayRef<Variable *> parameters;
   const Statement *body = nullptr;

@@ -71,6 +71,7 @@ ir::Function *ModuleLowering::declare(const Function &source, std::string name, 
   ir::Function *function = module_.addFunction(std::move(name), returnsRecord ? ir::Void : source.returnType->ir);
   static_cast<ir::FunctionAttributes &>(*function) = source;
   function->isKernel = isEntryPoint;
+  function->hints = isEntryPoint ? source.hints : "";
   function->location = location(source.declaredAt);
   if (!isEntryPoint) {
     function->requiredGroupSize.reset();
@@ -94,6 +95,11 @@ ir::Function *ModuleLowering::declare(const Function &source, std::string name, 
 void ModuleLowering::describeKernelParameter(const Variable &parameter, ir::ParameterAttributes &attributes) {
   const Type *type = parameter.type.type, *object = type;
   attributes.typeName = hostTypeName(type);
+  if (const Spelling *spelling = parameter.spelling) {
+    std::string name = std::string(spelling->keyword).append(!spelling->keyword.empty(), ' ');
+    if (name.append(spelling->name).append(spelling->stars, '*') != attributes.typeName)
+      attributes.declaredTypeName = name;
+  }
   if (type->isPointer()) {
     attributes.isConst = type->pointeeQualifiers.isConst || type->pointeeQualifiers.space == ir::Space::Constant;
     attributes.isVolatile = type->pointeeQualifiers.isVolatile;

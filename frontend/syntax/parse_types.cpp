@@ -1,6 +1,8 @@
 // Specifiers, declarators, structs, enums and attributes.
 #include "frontend/syntax/parser.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace krn::frontend {
 
 using T = TokenKind;
@@ -88,6 +90,8 @@ bool Parser::storageOrFunctionSpecifier(Specifiers &specifiers) {
 
 // type-specifier: 'void' | 'int' | 'unsigned' | ... | record | enumeration | 'typeof' '(' ... ')' | typedef-name
 bool Parser::typeSpecifier(Specifiers &specifiers, TypeWords &words) {
+  if ((tokens_.at(K::Struct) || tokens_.at(K::Union) || tokens_.at(K::Enum)) && tokens_.isName(tokens_.lookahead()))
+    specifiers.spelling = {tokens_.current().text, tokens_.lookahead().text};
   switch (Keyword word = tokens_.keyword()) {
   case K::Short: ++words.shorts; break;
   case K::Long: ++words.longs; break;
@@ -113,6 +117,7 @@ bool Parser::typeSpecifier(Specifiers &specifiers, TypeWords &words) {
     if (!checker_.isTypeName(name.identifier) && !next.is(T::Identifier) && !next.is(T::Star))
       return false;
     words.named = checker_.typeNamed(name.identifier, name.location);
+    specifiers.spelling = {{}, name.text};
     // It may as well be a misspelt qualifier, with the real type to come.
     words.bases += !(*words.named)->isError() || !startsType(next);
   }
@@ -343,6 +348,19 @@ QualifiedType Parser::typeName() {
   return checker_.typeName(own, declarator(own, Naming::Forbidden));
 }
 
+// hint: '(' ... ')'
+void Parser::hint(std::string_view name, Attributes &attributes) {
+  std::string text = std::string(attributes.hints) + (attributes.hints.empty() ? "" : " ") + std::string(name);
+  unsigned outside = tokens_.depth().parentheses;
+  do {
+    if (tokens_.at(T::End) || tokens_.at(T::Semicolon))
+      tokens_.expected("')'");
+    bool joinsWords = tokens_.at(T::Identifier) && llvm::isAlnum(text.back());
+    text.append(joinsWords, ' ').append(tokens_.take().text);
+  } while (tokens_.depth().parentheses > outside);
+  attributes.hints = {checker_.keep<char>({text.data(), text.size()}).data(), text.size()};
+}
+
 // attributes: ('__attribute__' '(' '(' (word ('(' ... ')')?),* ')' ')')*
 void Parser::attributes(Attributes &attributes) {
   while (tokens_.accept(K::Attribute)) {
@@ -357,6 +375,8 @@ void Parser::attributes(Attributes &attributes) {
       Expressions numbers;
       if (tokens_.at(T::LeftParen) && Checker::takesNumbers(name))
         numbers = arguments();
+      else if (tokens_.at(T::LeftParen) && (name == "vec_type_hint" || name == "work_group_size_hint"))
+        hint(name, attributes);
       else if (tokens_.accept(T::LeftParen))
         tokens_.skipParenthesised();
       checker_.attribute(name, numbers, word.location, attributes);

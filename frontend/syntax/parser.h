@@ -72,6 +72,7 @@ private:
   const Type *basicType(const TypeWords &words, SourceLocation location);
   bool qualifier(QualifiedType &type);
   Qualifiers pointerQualifiers(Attributes &attributes);
+  void hint(std::string_view name, Attributes &attributes);
   QualifiedType typeOf();
   std::pair<const Identifier *, SourceLocation> tag(Attributes &own);
   const Type *record(Specifiers &specifiers);

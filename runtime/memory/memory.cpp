@@ -5,7 +5,7 @@
 namespace krn::runtime {
 
 Allocation::~Allocation() {
-  if (isOwned && device->isUsable())
+  if (isOwned && device->isUsable() && CallingLoader::isPossible())
     KRN_ZE_RESULT(zeMemFree, device->context(), base);
 }
 

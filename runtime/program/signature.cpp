@@ -5,6 +5,9 @@
 #include "codegen/reflection.h"
 #include "ir/fault.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+
 #include <algorithm>
 
 namespace krn::runtime {
@@ -60,6 +63,17 @@ void setKind(ParameterInfo &parameter, ir::Type type) {
 
 Size sizeOf(const std::optional<ir::Size3> &size) { return size ? Size((*size)[0], (*size)[1], (*size)[2]) : Size(); }
 
+std::string attributesOf(const KernelInfo &kernel, const std::string &hints) {
+  std::vector<std::string> all;
+  if (const Size &size = kernel.requiredGroupSize; size.rank())
+    all.push_back(llvm::formatv("reqd_work_group_size({0},{1},{2})", size[0], size[1], size[2]));
+  if (kernel.requiredSubGroupSize)
+    all.push_back(llvm::formatv("intel_reqd_sub_group_size({0})", kernel.requiredSubGroupSize));
+  if (!hints.empty())
+    all.push_back(hints);
+  return llvm::join(all, " ");
+}
+
 } // namespace
 
 std::optional<ElementType> numberType(llvm::StringRef name) {
@@ -73,9 +87,10 @@ std::optional<ElementType> numberType(llvm::StringRef name) {
 KernelInfo signatureOf(const ir::Function &kernel) {
   KernelInfo info{kernel.name, {}, sizeOf(kernel.requiredGroupSize), kernel.requiredSubGroupSize};
   info.allowsNonUniformGroups = kernel.allowsNonUniformGroups;
+  info.attributes = attributesOf(info, kernel.hints);
   for (const ir::Parameter *from : kernel.parameters()) {
     ParameterInfo parameter{.name = from->name, .typeName = from->typeName, .isReadOnly = from->isConst};
-    parameter.declaredTypeName = from->typeName;
+    parameter.declaredTypeName = from->declaredTypeName.empty() ? from->typeName : from->declaredTypeName;
     parameter.isRestrict = from->isRestrict;
     parameter.isVolatile = from->isVolatile;
     uint64_t structBytes = from->structBytes;
@@ -92,6 +107,7 @@ KernelInfo signatureOf(const ir::Function &kernel) {
 KernelInfo signatureOf(const codegen::KernelDescription &kernel) {
   using Kind = codegen::ParameterDescription::Kind;
   KernelInfo info{kernel.name, {}, sizeOf(kernel.requiredGroupSize)};
+  info.attributes = attributesOf(info, "");
   for (const codegen::ParameterDescription &from : kernel.parameters) {
     if (from.name == ir::FaultParameterName)
       continue;

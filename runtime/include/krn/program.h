@@ -59,7 +59,7 @@ struct KernelInfo {
   std::vector<ParameterInfo> parameters;
   Size requiredGroupSize;
   unsigned requiredSubGroupSize = 0; ///< 0 if it requires none.
-  std::string attributes; ///< Those that OpenCL defines for kernels, as the source has them, with spaces between.
+  std::string attributes;            ///< Those that OpenCL defines for kernels, with spaces between.
   /// Whether the group size need not divide the global size, as in OpenCL C 2.0 and later.
   bool allowsNonUniformGroups = false;
 };

@@ -68,6 +68,9 @@ TEST_F(Programs, ABinaryAnswersAndRunsAsItsSourceDoes) {
     EXPECT_EQ(query<size_t>(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
               query<size_t>(clGetDeviceInfo, device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
     EXPECT_EQ(query<cl_ulong>(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE), 16U);
+    EXPECT_EQ(query<std::string>(clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES),
+              "reqd_work_group_size(4,1,1) vec_type_hint(int4)");
+    EXPECT_EQ(query<std::string>(clGetKernelArgInfo, kernel, 1, CL_KERNEL_ARG_TYPE_NAME), "real*");
     EXPECT_EQ(query<std::string>(clGetKernelArgInfo, kernel, 1, CL_KERNEL_ARG_NAME), "unused");
     EXPECT_EQ(query<cl_bitfield>(clGetKernelArgInfo, kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER),
               cl_bitfield{CL_KERNEL_ARG_TYPE_RESTRICT});
