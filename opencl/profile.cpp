@@ -1,6 +1,9 @@
 // Turns commands and compilations into spans. A profile that cannot be written never fails the program.
 #include "opencl/profile.h"
 
+#include <algorithm>
+#include <mutex>
+
 namespace krn::opencl {
 namespace {
 
