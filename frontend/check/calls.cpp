@@ -102,6 +102,11 @@ const Expression *Checker::callBuiltin(const Overload &overload, Expressions arg
   if (std::string_view extension = extensionFor(overload); !extension.empty())
     if (!require(extension, "this call of " + quote(builtin.name), location))
       return &error_;
+  // A kernel that uses Intel's builtins and fixes its group's shape takes Intel's smallest sub-group for granted.
+  if (Function *caller = body_.function; caller && std::string_view(builtin.name).starts_with("intel_sub_group_"))
+    if (!caller->requiredSubGroupSize && (!caller->isKernel || caller->requiredGroupSize) &&
+        !options_.device.subGroupSizes.empty())
+      caller->requiredSubGroupSize = std::ranges::min(options_.device.subGroupSizes);
   llvm::SmallVector<const Expression *, 8> converted;
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Type *parameter = overload.parameters[index];

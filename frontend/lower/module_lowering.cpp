@@ -221,8 +221,15 @@ std::unique_ptr<ir::Module> lower(const Program &program, const SourceMap &sourc
     if (!variable->isExtern && isExported(variable->linkage) && !variable->type->is(Type::Kind::Sampler))
       lowering.global(*variable);
   lowering.finish();
-  for (const auto &function : module->functions())
+  unsigned assumedSubGroupSize = 0; // by a helper that calls Intel's builtins
+  for (const Function *function : program.functions)
+    if (!function->isKernel)
+      assumedSubGroupSize = std::max(assumedSubGroupSize, function->requiredSubGroupSize);
+  for (const auto &function : module->functions()) {
     function->allowsNonUniformGroups = function->isKernel && options.languageVersion >= 200 && !options.uniformGroups;
+    if (function->requiredGroupSize && !function->requiredSubGroupSize)
+      function->requiredSubGroupSize = assumedSubGroupSize;
+  }
   return module;
 }
 
