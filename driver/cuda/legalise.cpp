@@ -4,6 +4,9 @@
 #include "driver/cuda/ptx.h"
 #include "driver/error.h"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -34,6 +37,25 @@ void replaceFence(FenceInst &fence) {
   const bool isWithinGroup = fence.getSyncScopeID() == fence.getContext().getOrInsertSyncScopeID(GroupScope);
   IRBuilder<>(&fence).CreateIntrinsic(isWithinGroup ? Intrinsic::nvvm_membar_cta : Intrinsic::nvvm_membar_gl, {}, {});
   fence.eraseFromParent();
+}
+
+/// A loop that reads memory again after a fence may be waiting for another lane of its warp. The assembler lets the
+/// other lanes go on only if the read is volatile or atomic; otherwise they wait for the loop's end, and the warp
+/// hangs.
+void markWaitingReads(Function &function) {
+  std::optional<LoopInfo> loops;
+  for (const Instruction &fence : instructions(function)) {
+    if (!isa<FenceInst>(fence))
+      continue;
+    if (!loops)
+      loops.emplace(DominatorTree(function));
+    const Loop *loop = loops->getLoopFor(fence.getParent());
+    for (BasicBlock *block : loop ? loop->getBlocks() : ArrayRef<BasicBlock *>())
+      for (Instruction &instruction : *block)
+        if (auto *load = dyn_cast<LoadInst>(&instruction);
+            load && !isa<AllocaInst>(getUnderlyingObject(load->getPointerOperand())))
+          load->setVolatile(true);
+  }
 }
 
 /// LLVM 15 does not reduce the count of a 64-bit rotation modulo 64, and removes a mask that it can see.
@@ -99,6 +121,7 @@ void replaceImpossibleCastsOf(Constant &address) {
 
 void legalise(Module &module) {
   for_each(module.globals(), replaceImpossibleCastsOf);
+  for_each(module, markWaitingReads);
   for (Function &function : module)
     for (Instruction &instruction : make_early_inc_range(instructions(function))) {
       if (auto *fence = dyn_cast<FenceInst>(&instruction))

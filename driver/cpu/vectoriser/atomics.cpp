@@ -17,12 +17,10 @@ Value *update(Lanes &lanes, const AtomicRMWInst &model, Value *address, Value *o
   return lanes.Insert(copy);
 }
 
-/// Does the updates that all lanes make of one integer as one. Returns nothing if that cannot be done.
-std::optional<Value *> combineUpdates(Lanes &lanes, AtomicRMWInst &atomic) {
+/// Does the updates that all lanes make of one integer as one.
+Value *combineUpdates(Lanes &lanes, AtomicRMWInst &atomic) {
   const AtomicRMWInst::BinOp kind = atomic.getOperation();
   const bool isSum = kind == AtomicRMWInst::Add || kind == AtomicRMWInst::Sub;
-  if (!isSum && !atomic.use_empty())
-    return std::nullopt;
   Value *operands = lanes.wide(atomic.getValOperand()), *zero = Constant::getNullValue(operands->getType());
   if (lanes.mask) { // An inactive lane does nothing, or what an active one does anyway.
     Value *idle = isSum || kind == AtomicRMWInst::Xor
@@ -39,9 +37,7 @@ std::optional<Value *> combineUpdates(Lanes &lanes, AtomicRMWInst &atomic) {
   case AtomicRMWInst::Xor: total = lanes.CreateXorReduce(operands); break;
   case AtomicRMWInst::Min:
   case AtomicRMWInst::UMin: total = lanes.CreateIntMinReduce(operands, kind == AtomicRMWInst::Min); break;
-  case AtomicRMWInst::Max:
-  case AtomicRMWInst::UMax: total = lanes.CreateIntMaxReduce(operands, kind == AtomicRMWInst::Max); break;
-  default: return std::nullopt;
+  default: total = lanes.CreateIntMaxReduce(operands, kind == AtomicRMWInst::Max); break;
   }
   Value *old = update(lanes, atomic, atomic.getPointerOperand(), total);
   if (atomic.use_empty())
@@ -58,10 +54,15 @@ std::optional<Value *> combineUpdates(Lanes &lanes, AtomicRMWInst &atomic) {
 
 } // namespace
 
+bool areUpdatesCombined(const AtomicRMWInst &update) {
+  using enum AtomicRMWInst::BinOp;
+  return is_contained({Add, Sub}, update.getOperation()) ||
+         (update.use_empty() && is_contained({And, Or, Xor, Min, UMin, Max, UMax}, update.getOperation()));
+}
+
 Value *widenAtomic(Lanes &lanes, AtomicRMWInst &atomic) {
-  if (lanes.shapes.isUniform(atomic.getPointerOperand()))
-    if (const std::optional<Value *> result = combineUpdates(lanes, atomic))
-      return *result;
+  if (lanes.shapes.isUniform(atomic.getPointerOperand()) && areUpdatesCombined(atomic))
+    return combineUpdates(lanes, atomic);
   if (lanes.mask || atomic.getPointerAddressSpace() != LocalSpace)
     return replicate(lanes, atomic);
 

@@ -78,6 +78,9 @@ private:
 /// The line of an instruction that has a stride and is not a phi.
 Lanes::Line emitLine(Lanes &lanes, llvm::Instruction &instruction);
 
+/// Whether the lanes of a vector do this update as one, if they all update the same integer.
+bool areUpdatesCombined(const llvm::AtomicRMWInst &update);
+
 /// These return the wide result, if there is one.
 llvm::Value *widenLoad(Lanes &lanes, llvm::LoadInst &load);
 llvm::Value *widenStore(Lanes &lanes, llvm::StoreInst &store);

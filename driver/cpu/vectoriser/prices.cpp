@@ -2,6 +2,7 @@
 #include "driver/cpu/vectoriser/prices.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/lanes.h"
 #include "driver/kernel_info.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -98,6 +99,9 @@ double Prices::ofVector(const Instruction &instruction, unsigned lanes) const {
                   : count * (divides(instruction) ? 3 * Division : 8 * VectorStep);
   if (divides(instruction) || isMath(&instruction))
     return count * ofScalar(instruction);
+  if (const auto *update = dyn_cast<AtomicRMWInst>(&instruction);
+      update && shapes_.isUniform(update->getPointerOperand()) && areUpdatesCombined(*update))
+    return ofScalar(instruction) + 2 * Log2_32(lanes) * Shuffle;
   if (instruction.isAtomic() || (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)))
     return lanes * (ofScalar(instruction) + (instruction.isAtomic() ? 1 : Replication));
   if (isa<CastInst>(instruction))

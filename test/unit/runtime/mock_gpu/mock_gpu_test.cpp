@@ -78,9 +78,9 @@ TEST_F(MockedGpu, AFailedSpecialisationFallsBackOnce) {
   queue.launch(kernel, {1}, x, 3).wait();
   int builds = 0;
   mockGpu().onBuild = [&](auto &) { return ++builds, "out of registers"; };
-  for (int launch = 1; launch < 40; ++launch)
+  for (int launch = 1; launch < 20'000; ++launch) // enough to earn a variant
     queue.launch(kernel, {1}, x, 3).wait();
-  EXPECT_EQ(x[0], 120);
+  EXPECT_EQ(x[0], 60'000);
   EXPECT_EQ(builds, 1);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "out of registers", kernel.explain());
 }
