@@ -46,4 +46,10 @@ TEST(Geometry, NormalizesZerosInfinitiesAndNans) {
     EXPECT_LE(Real(wanted[i]).errorOf(out[i], Float), 2) << i;
 }
 
+TEST(Geometry, NormalizeKeepsASmallLaneBesideAHugeOne) {
+  std::vector<float> in{0x1p79F, 0x1.1acbaep-38F}, out(2);
+  runOnDevice("global float *out, global const float *in", "vstore2(normalize(vload2(i, in)), i, out);", 1, out, in);
+  EXPECT_LE(Real(0x1.1acbaep-117).errorOf(out[1], Float), 4);
+}
+
 } // namespace
