@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <future>
 #include <thread>
 
 using Events = OpenCl;
@@ -65,7 +64,7 @@ TEST_F(Events, CallbacksComeInOrderWithNoFurtherCallAndMayEnqueue) {
     cl_command_queue queue;
     cl_mem buffer;
     Ints statuses;
-    std::promise<int> result;
+    std::atomic<int> result;
   } seen{queue, makeBuffer({1})};
   cl_kernel kernel = makeKernel(AddSource);
   cl_event gate = makeUserEvent(), *event = newEvent();
@@ -75,13 +74,14 @@ TEST_F(Events, CallbacksComeInOrderWithNoFurtherCallAndMayEnqueue) {
     auto &own = *static_cast<Seen *>(data);
     own.statuses.push_back(status);
     if (status == CL_COMPLETE)
-      own.result.set_value(read(own.queue, own.buffer)[0]);
+      own.result = read(own.queue, own.buffer)[0];
   };
   for (cl_int status : {CL_COMPLETE, CL_RUNNING, CL_SUBMITTED})
     ASSERT_CL(clSetEventCallback(*event, status, note, &seen));
-  std::future<int> result = seen.result.get_future();
   ASSERT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
-  EXPECT_EQ(result.get(), 3);
+  while (seen.result == 0)
+    std::this_thread::sleep_for(1ms);
+  EXPECT_EQ(seen.result, 3);
   EXPECT_EQ(seen.statuses, (Ints{CL_SUBMITTED, CL_RUNNING, CL_COMPLETE}));
 }
 
