@@ -92,6 +92,16 @@ void legaliseIntrinsic(IntrinsicInst &call) {
   }
 }
 
+/// LLVM 15 converts a true i1 to 1.0 even as a signed number, where it is -1. LLVM itself makes such a conversion out
+/// of one of a vector comparison's result.
+void selectInsteadOfConverting(SIToFPInst &conversion) {
+  Type *type = conversion.getType();
+  conversion.replaceAllUsesWith(
+      IRBuilder<>(&conversion)
+          .CreateSelect(conversion.getOperand(0), ConstantFP::get(type, -1), ConstantFP::get(type, 0)));
+  conversion.eraseFromParent();
+}
+
 /// LLVM 15 emits nothing for `unreachable`. The assembler then sees control fall into the next block, and may take a
 /// barrier there to be divergent.
 void endWithReturn(UnreachableInst &end) {
@@ -130,6 +140,8 @@ void legalise(Module &module) {
         instruction.eraseFromParent();
       else if (auto *call = dyn_cast<IntrinsicInst>(&instruction))
         legaliseIntrinsic(*call);
+      else if (isa<SIToFPInst>(instruction) && instruction.getOperand(0)->getType()->isIntOrIntVectorTy(1))
+        selectInsteadOfConverting(cast<SIToFPInst>(instruction));
       else if (auto *end = dyn_cast<UnreachableInst>(&instruction))
         endWithReturn(*end);
       else if (auto *array = dyn_cast<AllocaInst>(&instruction); array && !array->isStaticAlloca())

@@ -7,6 +7,7 @@
 #include <llvm/Support/FormatVariadic.h>
 
 #include <bit>
+#include <cmath>
 
 using namespace llvm;
 

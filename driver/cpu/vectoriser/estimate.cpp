@@ -11,6 +11,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 
+#include <cmath>
 #include <numeric>
 
 using namespace llvm;

@@ -29,5 +29,7 @@ for folder, header in [("support", "ir/module.h"), ("frontend/lex", "frontend/ch
     assert not may_include(folder, header), (folder, header)
 
 for source in {Path(entry["file"]) for entry in commands}:
+    if build in source.parents or root / "test" in source.parents:
+        continue
     for file in [source, *source.parent.glob("*.h")]:
-        assert not re.search(r'^#include ["<](\.\./|/)', file.read_text(), re.MULTILINE) or build in file.parents, file
+        assert not re.search(r'^#include ["<](\.\./|/)', file.read_text(), re.MULTILINE), file

@@ -7,3 +7,4 @@ target_sources(mock_cuda PRIVATE library/defaults.cpp)
 krn_unit_test(mock-cuda mock_cuda krn_runtime)
 target_sources(mock-cuda-test PRIVATE ../api/fixture.cpp)
 add_dependencies(mock-cuda-test ze_krn)
+target_link_options(mock-cuda-test PRIVATE LINKER:--disable-new-dtags) # or LD_LIBRARY_PATH could name the real one

@@ -26,7 +26,8 @@ TEST(GroupSize, ThatAKernelCanObserveNeverChanges) {
   Queue queue;
   Ints sizes(3);
   std::vector<float> weights(8), out(1024);
-  const Argument arguments[]{sizes, weights, out, 4};
+  const int taps = 4;
+  const Argument arguments[]{sizes, weights, out, taps};
   for (Size global : {Size(1000), Size(200, 30), Size(1009)}) {
     std::optional<Ints> first;
     for (Specialise mode : {Specialise::Auto, Specialise::Off, Specialise::EveryLaunch}) {
