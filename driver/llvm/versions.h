@@ -38,6 +38,9 @@ inline bool isOverloadedOnResult(llvm::Intrinsic::ID) { return true; }
 inline llvm::StringMap<bool> hostCpuFeatures() {
   llvm::StringMap<bool> features;
   llvm::sys::getHostCPUFeatures(features);
+  // LLVM 15 crashes on wide vectors of halves with these instructions (test/driver/builtins/work_groups.cl).
+  if (features.count("avx512fp16"))
+    features["avx512fp16"] = false;
   return features;
 }
 

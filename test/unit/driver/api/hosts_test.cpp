@@ -61,7 +61,9 @@ TEST_F(Hosts, AShortLaunchDoesNotWaitForAnotherThreadsLongOne) {
   release();
 }
 
-#if !LLVM_THREAD_SANITIZER_BUILD // It lets no child of a threaded process start threads.
+// ThreadSanitizer lets no child of a threaded process start threads, and AddressSanitizer's allocator may be locked
+// there.
+#if !LLVM_THREAD_SANITIZER_BUILD && !LLVM_ADDRESS_SANITIZER_BUILD
 
 TEST_F(Hosts, AChildUsesTheListAndThePoolThatWereBusyAtTheFork) {
   ze_event_handle_t done = event();

@@ -8,7 +8,8 @@ namespace {
 /// One of the driver's tables, whose slots are numbered as in the ze_ddi.h of version 1.10.
 class Table {
 public:
-  explicit Table(const std::string &name, uint32_t minorVersion = 10) {
+  // The types of the later tables and their handles are not in our headers, so the calls have other pointer types.
+  __attribute__((no_sanitize("undefined"))) explicit Table(const std::string &name, uint32_t minorVersion = 10) {
     void *library = dlopen(driverPath().c_str(), RTLD_NOW);
     auto *get =
         reinterpret_cast<ze_result_t (*)(uint32_t, void *)>(dlsym(library, ("zeGet" + name + "ProcAddrTable").c_str()));
@@ -17,7 +18,7 @@ public:
 
   bool has(size_t slot) const { return slots_[slot]; }
   template <typename... Arguments>
-  ze_result_t call(size_t slot, Arguments... arguments) const {
+  __attribute__((no_sanitize("undefined"))) ze_result_t call(size_t slot, Arguments... arguments) const {
     return reinterpret_cast<ze_result_t (*)(Arguments...)>(slots_[slot])(arguments...);
   }
   template <typename Answer>
