@@ -62,6 +62,7 @@ public:
   Splitter(Function &kernel, EntryLayout &layout) : kernel_(kernel), layout_(layout), builder_(kernel.getContext()) {}
 
   Sweeps run() {
+    EliminateUnreachableBlocks(kernel_); // Linearising can leave some, which would lead into the blocks deleted below.
     findGroupUniformValues();
     findResumePoints();
     if (resumePoints_.size() == 1)

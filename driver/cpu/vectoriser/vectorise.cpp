@@ -150,8 +150,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
   forgetAliasing(kernel);
   mergeAccesses(kernel, analyse(kernel));
   if (!collect<AllocaInst>(kernel).empty() && selectAmongSmallArrays(kernel, analyse(kernel), machine))
-    // early-cse removes the phis at the exits of loops, which keep the value of a lane that leaves before the others.
-    toolchain.run(kernel, "early-cse,dce,lcssa");
+    toolchain.run(kernel, "dce");
   std::vector<Function *> walks;
   std::optional<ScalarEdges> edges;
   bool assumesStrides = false;
