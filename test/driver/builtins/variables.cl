@@ -1,5 +1,7 @@
 // The variables of a whole program start with their initial values, which may point to each other and to constants.
 // REQUIRES: foreign-producer
+// Translator 19 gives these initial values as access chains of the wrong type, which is invalid SPIR-V.
+// UNSUPPORTED: llvm-19
 // RUN: %foreign %s > %t.spv
 // RUN: %everywhere %t.spv --global 1 zeros:8 --print 0 | FileCheck %s
 // CHECK: : 5 31 2 25 105 0 7 0{{$}}
