@@ -13,7 +13,7 @@ using EventHandle = ze_event_handle_t;
 
 void create(ze_context_handle_t context, ze_device_handle_t device, const ze_command_list_desc_t *description,
             List *list) {
-  requireAtMost(nonNull(description)->flags, 0x7 | InOrderListFlag);
+  requireAtMost(nonNull(description)->flags, 0x3F); // Each is a hint, or asks for the order that we always keep.
   require(description->commandQueueGroupOrdinal == 0, ZE_RESULT_ERROR_INVALID_ARGUMENT,
           "the device has one queue group, of ordinal 0");
   CommandList::create(list, context, Context::of(context).device(device));
@@ -52,6 +52,16 @@ void appendRangesBarrier(List list, uint32_t /*count*/, const size_t *sizes, con
   nonNull(sizes);
   nonNull(ranges);
   appendBarrier(list, signal, waitCount, waits);
+}
+
+void appendLists(List handle, uint32_t count, List *lists, EventHandle signal, uint32_t waitCount, EventHandle *waits) {
+  CommandList::of(handle).appendLists({signal, waitCount, waits}, {nonNull(lists), count});
+}
+
+void appendListsWithParameters(List list, uint32_t count, List *lists, const void *parameters, EventHandle signal,
+                               uint32_t waitCount, EventHandle *waits) {
+  require(!parameters, ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "this driver has no extension of that call");
+  appendLists(list, count, lists, signal, waitCount, waits);
 }
 
 void appendSignal(List list, EventHandle event) { appendBarrier(list, Event::of(event).handle(), 0, nullptr); }
@@ -100,6 +110,15 @@ void appendQueryTimestamps(List handle, uint32_t count, EventHandle *events, voi
   });
 }
 
+void addDependencies(Command &command, const Dependencies &dependencies) {
+  require(dependencies.waits || dependencies.waitCount == 0, ZE_RESULT_ERROR_INVALID_SIZE,
+          "there is a count of events but no events");
+  for (EventHandle event : std::span(dependencies.waits, dependencies.waitCount))
+    command.waits.push_back(Event::of(event).signal);
+  if (dependencies.signal)
+    command.signal = Event::of(dependencies.signal).signal;
+}
+
 } // namespace
 
 void CommandList::requireOpen() const {
@@ -115,18 +134,27 @@ void CommandList::appendDraining(const Dependencies &dependencies, std::function
   add(dependencies, {.action = std::move(action), .drainsStream = true});
 }
 
+void CommandList::appendLists(const Dependencies &dependencies, std::span<const List> lists) {
+  require(isImmediate(), ZE_RESULT_ERROR_INVALID_ARGUMENT, "only an immediate command list can run others");
+  std::vector<Command> commands(1);
+  addDependencies(commands.back(), {nullptr, dependencies.waitCount, dependencies.waits});
+  for (List list : lists)
+    std::ranges::copy(CommandList::of(list).commandsFor(device_), std::back_inserter(commands));
+  addDependencies(commands.emplace_back(), {dependencies.signal});
+  submit(commands);
+}
+
 void CommandList::add(const Dependencies &dependencies, Command command) {
   requireOpen();
-  require(dependencies.waits || dependencies.waitCount == 0, ZE_RESULT_ERROR_INVALID_SIZE,
-          "there is a count of events but no events");
-  for (EventHandle event : std::span(dependencies.waits, dependencies.waitCount))
-    command.waits.push_back(Event::of(event).signal);
-  if (dependencies.signal)
-    command.signal = Event::of(dependencies.signal).signal;
-  if (!engine_)
-    return commands_.push_back(std::move(command));
+  addDependencies(command, dependencies);
+  if (engine_)
+    submit({&command, 1});
+  else
+    commands_.push_back(std::move(command));
+}
 
-  engine_->submit({&command, 1});
+void CommandList::submit(std::span<const Command> commands) {
+  engine_->submit(commands);
   ++appended_;
   if (engine_->isSynchronous())
     synchronize(Forever);
@@ -157,11 +185,15 @@ void CommandList::reset() {
 
 std::span<const Command> CommandList::commandsFor(const DeviceObject &device) const {
   require(!engine_, ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
-          "an immediate command list cannot be executed on a queue");
+          "an immediate command list has run already, and cannot be executed");
   require(&device == &device_, ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, "the command list is for another device");
   require(isClosed_, ZE_RESULT_ERROR_INVALID_ARGUMENT,
           "the command list is open; call zeCommandListClose before executing it");
   return commands_;
+}
+
+void fill(CommandListExpTable &table) {
+  KRN_LATER_ENTRY(table.pfnCreateCloneExp, 1, 9, zeCommandListImmediateAppendCommandListsExp, appendLists);
 }
 
 void fill(ze_command_list_dditable_t &table) {
@@ -184,6 +216,7 @@ void fill(ze_command_list_dditable_t &table) {
   KRN_LATER_ENTRY(last, 4, 9, zeCommandListGetOrdinal, getOrdinal);
   KRN_LATER_ENTRY(last, 5, 9, zeCommandListImmediateGetIndex, getIndex);
   KRN_LATER_ENTRY(last, 6, 9, zeCommandListIsImmediate, isImmediate);
+  KRN_LATER_ENTRY(last, 13, 16, zeCommandListImmediateAppendCommandListsWithParameters, appendListsWithParameters);
   fillCopies(table);
   fillLaunches(table);
 }

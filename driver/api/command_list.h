@@ -26,6 +26,8 @@ public:
   void append(const Dependencies &dependencies, std::function<void(Stream &)> action);
   /// For an action that calls `drain`.
   void appendDraining(const Dependencies &dependencies, std::function<void(Stream &)> action);
+  /// Runs regular lists as part of an immediate one.
+  void appendLists(const Dependencies &dependencies, std::span<const ze_command_list_handle_t> lists);
   /// Whether all that was appended to an immediate list is done within the timeout.
   bool synchronize(uint64_t timeout);
   void close();
@@ -36,6 +38,7 @@ public:
 
 private:
   void add(const Dependencies &dependencies, Command command);
+  void submit(std::span<const Command> commands);
 
   ze_context_handle_t context_;
   DeviceObject &device_;

@@ -178,7 +178,7 @@ void prefetch(List handle, const void *start, size_t bytes) {
 
 void advise(List list, ze_device_handle_t device, const void *start, size_t bytes, ze_memory_advice_t advice) {
   DeviceObject::of(device);
-  requireAtMost(advice, ZE_MEMORY_ADVICE_BIAS_UNCACHED);
+  requireAtMost(advice, ZE_MEMORY_ADVICE_BIAS_UNCACHED + 2); // Later versions add two, about system memory.
   prefetch(list, start, bytes);
 }
 

@@ -19,6 +19,11 @@ void getSubDevices(ze_device_handle_t device, uint32_t *count, ze_device_handle_
   *nonNull(count) = 0;
 }
 
+void getRootDevice(ze_device_handle_t device, ze_device_handle_t *root) {
+  DeviceObject::of(device);
+  *nonNull(root) = nullptr;
+}
+
 void getProperties(ze_device_handle_t device, ze_device_properties_t *out) {
   const DeviceInfo &info = infoOf(device);
   ze_device_properties_t &properties = cleared(out);
@@ -170,6 +175,7 @@ void fill(ze_device_dditable_t &table) {
   KRN_ENTRY(table, Device, CanAccessPeer, canAccessPeer);
   KRN_ENTRY(table, Device, GetStatus, getStatus);
   KRN_ENTRY(table, Device, GetGlobalTimestamps, getGlobalTimestamps);
+  KRN_LATER_ENTRY(table.pfnGetGlobalTimestamps, 4, 7, zeDeviceGetRootDevice, getRootDevice);
 }
 
 } // namespace krn::driver::api

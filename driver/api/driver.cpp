@@ -11,6 +11,8 @@
 namespace krn::driver::api {
 namespace {
 
+/// 1.14 brought a default context, which the loader (1.33) forgets to wrap when there are several drivers.
+constexpr uint32_t ApiVersion = ZE_MAKE_VERSION(1, 13);
 constexpr const char *MissingDevicesFunction = "krnDriverMissingDevices";
 /// One of these is there if the system has an NVIDIA GPU: on plain Linux, under WSL and on Jetson.
 constexpr std::array NvidiaDeviceFiles{"/dev/nvidiactl", "/dev/dxg", "/dev/nvhost-gpu"};
@@ -85,7 +87,7 @@ void get(uint32_t *count, ze_driver_handle_t *handles) {
 
 void getApiVersion(ze_driver_handle_t driver, ze_api_version_t *version) {
   Driver::of(driver);
-  *nonNull(version) = ZE_API_VERSION_1_4;
+  *nonNull(version) = ze_api_version_t(std::min<uint32_t>(loaderVersion, ApiVersion));
 }
 
 void getProperties(ze_driver_handle_t driver, ze_driver_properties_t *out) {
@@ -102,16 +104,18 @@ void getIpcProperties(ze_driver_handle_t driver, ze_driver_ipc_properties_t *pro
 }
 
 void getExtensionProperties(ze_driver_handle_t driver, uint32_t *count, ze_driver_extension_properties_t *extensions) {
-  static constexpr const char *Names[] = {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_FLOAT_ATOMICS_EXT_NAME, ZE_EU_COUNT_EXT_NAME,
-                                          ZE_IMAGE_COPY_EXT_NAME};
   Driver::of(driver);
-  answerList(count, extensions, std::size(Names), [](auto &extension, size_t i) {
-    copyName(extension.name, Names[i]);
+  std::vector<const char *> names{ZE_GLOBAL_OFFSET_EXP_NAME, ZE_FLOAT_ATOMICS_EXT_NAME, ZE_EU_COUNT_EXT_NAME,
+                                  ZE_IMAGE_COPY_EXT_NAME};
+  if (ZE_MINOR_VERSION(loaderVersion) >= 9)
+    names.push_back("ZE_experimental_immediate_command_list_append");
+  answerList(count, extensions, names.size(), [&](auto &extension, size_t i) {
+    copyName(extension.name, names[i]);
     extension.version = ZE_MAKE_VERSION(1, 0);
   });
 }
 
-/// As in version 1.6 of the specification. Called directly, so `driver` may be the loader's own handle.
+/// Under a loader before version 1.6 it is called directly, so `driver` may be the loader's own handle.
 ze_result_t ZE_APICALL getLastErrorDescription(ze_driver_handle_t /*driver*/, const char **text) {
   if (!text)
     return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
@@ -166,6 +170,7 @@ void fill(ze_driver_dditable_t &table) {
   KRN_ENTRY(table, Driver, GetIpcProperties, getIpcProperties);
   KRN_ENTRY(table, Driver, GetExtensionProperties, getExtensionProperties);
   KRN_ENTRY(table, Driver, GetExtensionFunctionAddress, getExtensionFunctionAddress);
+  fillLater(&table.pfnGetExtensionFunctionAddress + 1, 6, getLastErrorDescription);
 }
 
 } // namespace krn::driver::api

@@ -26,7 +26,7 @@ bool drop(const Commands &commands, const std::exception_ptr &failure) {
 
 Engine::Engine(DeviceObject &device, const ze_command_queue_desc_t *description)
     : device_(device), number_(++engineCount) {
-  requireAtMost(nonNull(description)->flags, ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY | InOrderQueueFlag);
+  requireAtMost(nonNull(description)->flags, 0x7); // Each is a hint, or asks for the order that we always keep.
   requireAtMost(description->mode, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
   requireAtMost(description->priority, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH);
   require(description->ordinal == 0 && description->index == 0, ZE_RESULT_ERROR_INVALID_ARGUMENT,

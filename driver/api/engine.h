@@ -14,9 +14,6 @@
 
 namespace krn::driver::api {
 
-/// Later versions of the specification have these flags to ask for in-order execution, which is all that we do.
-inline constexpr uint32_t InOrderQueueFlag = 0x2, InOrderListFlag = 0x8;
-
 struct Command {
   std::vector<std::shared_ptr<Signal>> waits;
   std::function<void(Stream &)> action; ///< May be empty.

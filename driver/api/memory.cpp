@@ -90,7 +90,7 @@ void check(const ze_device_mem_alloc_desc_t *description) {
 }
 
 void check(const ze_host_mem_alloc_desc_t *description) {
-  requireAtMost(nonNull(description)->flags, 0xF);
+  requireAtMost(nonNull(description)->flags, 0x1F);
   refuseExternalMemory(description->pNext);
 }
 

@@ -45,6 +45,13 @@ KRN_TABLE(ModuleBuildLog, module_build_log)
 KRN_TABLE(Kernel, kernel)
 KRN_TABLE(KernelExp, kernel_exp)
 
+// Newer headers declare this function with a type that Debian 12's lack.
+ZE_DLLEXPORT ze_result_t ZE_APICALL getCommandListExpTable(
+    ze_api_version_t, krn::driver::api::CommandListExpTable *) asm("zeGetCommandListExpProcAddrTable");
+ze_result_t ZE_APICALL getCommandListExpTable(ze_api_version_t version, krn::driver::api::CommandListExpTable *table) {
+  return answer(version, table);
+}
+
 ze_result_t ZE_APICALL zeGetPhysicalMemProcAddrTable(ze_api_version_t version, ze_physical_mem_dditable_t *table) {
   return checkRequest(version, table);
 }

@@ -10,17 +10,27 @@ namespace krn::driver::api {
 /// The version of the API for which the loader asked for the tables.
 inline ze_api_version_t loaderVersion = ZE_API_VERSION_1_0;
 
-template <Name EntryPoint, auto Body, typename Result, typename... Arguments>
-void fillLater(void *slot, uint32_t minorVersion, Result (*)(Arguments...)) {
-  const auto entry = guarded<EntryPoint, Body, Arguments...>;
-  if (ZE_MINOR_VERSION(loaderVersion) >= minorVersion)
-    std::memcpy(slot, &entry, sizeof entry);
+/// Fills a slot that came with version 1.`since`, and which only a loader of that version has.
+template <typename Function>
+void fillLater(void *slot, uint32_t since, Function *entry) {
+  if (ZE_MINOR_VERSION(loaderVersion) >= since)
+    *static_cast<Function **>(slot) = entry;
 }
 
-/// Like KRN_ENTRY, for a call that came with version 1.`since`. Debian 12's headers do not name its slot, which lies
-/// `distance` after the last that they do, and which only a loader of that version has.
+template <Name EntryPoint, auto Body, typename Result, typename... Arguments>
+constexpr auto guardedLike(Result (*)(Arguments...)) {
+  return guarded<EntryPoint, Body, Arguments...>;
+}
+
+/// Like KRN_ENTRY, for a later call. Debian 12's headers do not name its slot, which lies `distance` after the last
+/// that they do.
 #define KRN_LATER_ENTRY(lastSlot, distance, since, name, body)                                                         \
-  fillLater<#name, body>(reinterpret_cast<void **>(&(lastSlot)) + (distance), since, body)
+  fillLater(&(lastSlot) + (distance), since, guardedLike<#name, body>(body))
+
+/// ze_command_list_exp_dditable_t, which came with version 1.9.
+struct CommandListExpTable {
+  void *pfnCreateCloneExp;
+};
 
 void fill(ze_global_dditable_t &table);
 void fill(ze_driver_dditable_t &table);
@@ -38,6 +48,7 @@ void fill(ze_module_build_log_dditable_t &table);
 void fill(ze_kernel_dditable_t &table);
 void fill(ze_kernel_exp_dditable_t &table);
 
+void fill(CommandListExpTable &table);
 void fill(ze_command_list_dditable_t &table);
 /// The parts of it that other files hold.
 void fillCopies(ze_command_list_dditable_t &table);

@@ -5,11 +5,11 @@
 
 namespace {
 
-/// One of the driver's tables, whose slots are numbered as in the ze_ddi.h of version 1.10.
+/// One of the driver's tables, whose slots are numbered as in the ze_ddi.h of version 1.17.
 class Table {
 public:
   // The types of the later tables and their handles are not in our headers, so the calls have other pointer types.
-  __attribute__((no_sanitize("undefined"))) explicit Table(const std::string &name, uint32_t minorVersion = 10) {
+  __attribute__((no_sanitize("undefined"))) explicit Table(const std::string &name, uint32_t minorVersion = 17) {
     void *library = dlopen(driverPath().c_str(), RTLD_NOW);
     auto *get =
         reinterpret_cast<ze_result_t (*)(uint32_t, void *)>(dlsym(library, ("zeGet" + name + "ProcAddrTable").c_str()));
@@ -78,6 +78,40 @@ TEST_F(Driver, ListsAndEventsTellOfThemselves) {
     EXPECT_EQ(lists.call(28, list, Millisecond), ZE_RESULT_NOT_READY);
     EXPECT_ZE(zeEventHostSignal(gate));
     EXPECT_EQ(lists.call(28, list, Forever), ZE_RESULT_SUCCESS);
+  });
+}
+
+TEST_F(Driver, TheVersionIsNoLaterThanTheLoaders) {
+  inChild([&] {
+    EXPECT_EQ(Table("Driver", 9).ask<uint32_t>(1, driver), uint32_t{ZE_MAKE_VERSION(1, 9)});
+    EXPECT_EQ(Table("Driver").ask<uint32_t>(1, driver), uint32_t{ZE_MAKE_VERSION(1, 13)});
+    EXPECT_EQ(Table("Device").ask<ze_device_handle_t>(18, device), nullptr);
+    EXPECT_EQ(zeContextGetStatus(nullptr), ZE_RESULT_ERROR_INVALID_NULL_HANDLE);
+    EXPECT_STREQ(Table("Driver").ask<const char *>(6, driver), "a required handle is null");
+  });
+}
+
+TEST_F(Driver, AnImmediateListRunsRegularOnesBetweenItsEvents) {
+  if (isGpu)
+    GTEST_SKIP() << "a child cannot use the GPU";
+  inChild([&] {
+    const std::span<int> numbers = shared(2);
+    const int seven = 7;
+    ze_command_list_handle_t lists[] = {regularList(), regularList()};
+    EXPECT_ZE(zeCommandListAppendMemoryFill(lists[0], &numbers[0], &seven, 4, 4, nullptr, 0, nullptr));
+    EXPECT_ZE(zeCommandListAppendMemoryCopy(lists[1], &numbers[1], &numbers[0], 4, nullptr, 0, nullptr));
+    ze_event_handle_t gate = event(), done = event();
+    const auto append = [&, list = immediateList()] {
+      return Table("CommandListExp").call(1, list, 2U, lists, done, 1U, &gate);
+    };
+    EXPECT_ZE(zeCommandListClose(lists[0]));
+    EXPECT_EQ(append(), ZE_RESULT_ERROR_INVALID_ARGUMENT);
+    EXPECT_ZE(zeCommandListClose(lists[1]));
+    EXPECT_ZE(append());
+    EXPECT_EQ(valuesOf(numbers), (std::vector{0, 0}));
+    EXPECT_ZE(zeEventHostSignal(gate));
+    EXPECT_ZE(zeEventHostSynchronize(done, Forever));
+    EXPECT_EQ(valuesOf(numbers), (std::vector{7, 7}));
   });
 }
 
