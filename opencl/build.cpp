@@ -69,7 +69,7 @@ cl_int runOn(const Step &step, DeviceObject &device, const Request &request, con
   }
   build.status = status == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
   if (isProfiling())
-    recordCompilation(step.name, start, {{"options", request.options}, {"log", build.log}});
+    recordCompilation("build", step.name, start, {{"options", request.options}, {"log", build.log}});
   return status;
 }
 

@@ -119,7 +119,7 @@ void Launch::recordVariant(const Queue &queue, std::span<const Argument> argumen
   const auto start = std::chrono::steady_clock::now();
   queue.prepare(kernel_, range_, arguments);
   if (const std::string explanation = kernel_.explain(); explanation.size() > explained)
-    recordCompilation(kernel_.info().name, start, {{"explanation", explanation}});
+    recordCompilation("compile", kernel_.info().name, start, {{"explanation", explanation}});
 }
 
 void enqueue(cl_command_type type, cl_command_queue queueHandle, cl_kernel kernelHandle, cl_uint rank,

@@ -73,10 +73,11 @@ void recordCommand(unsigned track, const Task &task, cl_command_type type, Detai
   });
 }
 
-void recordCompilation(const std::string &name, std::chrono::steady_clock::time_point start, Details details) {
+void recordCompilation(const char *category, const std::string &name, std::chrono::steady_clock::time_point start,
+                       Details details) {
   tryWriting([&](Profile &profile) {
     thread_local const unsigned track = profile.addTrack("compiler");
-    profile.record({track, "compile", name, start, std::chrono::steady_clock::now(), std::move(details)});
+    profile.record({track, category, name, start, std::chrono::steady_clock::now(), std::move(details)});
   });
 }
 

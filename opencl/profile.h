@@ -15,7 +15,9 @@ unsigned addTrack(const std::string &name);
 
 /// Records the command when it has ended.
 void recordCommand(unsigned track, const Task &task, cl_command_type type, Details details);
-/// Records a compilation that has just ended, on a track of the calling thread's.
-void recordCompilation(const std::string &name, std::chrono::steady_clock::time_point start, Details details);
+/// Records a compilation that has just ended, on a track of the calling thread's. Its category is `build` for a program
+/// and `compile` for a kernel.
+void recordCompilation(const char *category, const std::string &name, std::chrono::steady_clock::time_point start,
+                       Details details);
 
 } // namespace krn::opencl

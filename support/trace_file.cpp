@@ -1,10 +1,8 @@
-// A profile is a JSON array. Each event overwrites the closing bracket and writes it again, under a lock on the file.
+// The file is a JSON array. Each event overwrites the closing bracket and writes it again, under a lock on the file.
+
+#include "support/trace_file.h"
 
 #include "support/fork.h"
-#include "support/variables.h"
-
-#include <krn/diagnosis.h>
-#include <krn/error.h>
 
 #include <llvm/Support/Errno.h>
 #include <llvm/Support/JSON.h>
@@ -12,6 +10,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
+
+#include <stdexcept>
 
 namespace krn {
 namespace {
@@ -33,14 +33,12 @@ std::string textOf(Object event, unsigned track) {
 double microseconds(std::chrono::nanoseconds time) { return std::chrono::duration<double, std::micro>(time).count(); }
 
 [[noreturn]] void refuse(const std::string &path, int error) {
-  throw Error("cannot write the profile '" + path + "': " + llvm::sys::StrError(error));
+  throw std::runtime_error("cannot write the profile '" + path + "': " + llvm::sys::StrError(error));
 }
 
 } // namespace
 
-bool areChecksRequested() { return variables::isOn("KRN_CHECK"); }
-
-Profile::Profile(const std::string &path)
+TraceFile::TraceFile(const std::string &path)
     : path_(path), file_(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
   if (file_ < 0)
     refuse(path, errno);
@@ -53,37 +51,30 @@ Profile::Profile(const std::string &path)
   flock(file_, LOCK_SH);
 }
 
-Profile::~Profile() { close(file_); }
+TraceFile::~TraceFile() { close(file_); }
 
-Profile *Profile::requested() {
-  static Profile *const profile = [] {
-    std::string path = variables::text("KRN_PROFILE");
-    return path.empty() ? nullptr : new Profile(path);
-  }();
-  return profile;
-}
-
-unsigned Profile::addTrack(const std::string &name) {
+unsigned TraceFile::addTrack(const std::string &name) {
   std::lock_guard lock(mutex);
   append(textOf(Object{{"ph", "M"}, {"name", "thread_name"}, {"args", Object{{"name", valid(name)}}}}, ++tracks_));
   return tracks_;
 }
 
-void Profile::record(const Span &span) {
-  Object details;
-  for (const auto &[name, text] : span.details)
-    details[valid(name)] = valid(text);
+void TraceFile::record(unsigned track, const std::string &category, const std::string &name, Time start, Time end,
+                       const std::map<std::string, std::string> &details) {
+  Object arguments;
+  for (const auto &[key, text] : details)
+    arguments[valid(key)] = valid(text);
   Object event{{"ph", "X"},
-               {"cat", valid(span.category)},
-               {"name", valid(span.name)},
-               {"ts", microseconds(span.start.time_since_epoch())},
-               {"dur", microseconds(span.end - span.start)},
-               {"args", std::move(details)}};
+               {"cat", valid(category)},
+               {"name", valid(name)},
+               {"ts", microseconds(start.time_since_epoch())},
+               {"dur", microseconds(end - start)},
+               {"args", std::move(arguments)}};
   std::lock_guard lock(mutex);
-  append(textOf(std::move(event), span.track));
+  append(textOf(std::move(event), track));
 }
 
-void Profile::append(const std::string &event) {
+void TraceFile::append(const std::string &event) {
   constexpr off_t EndBytes = 3;
   struct flock whole = {.l_type = F_WRLCK};
   fcntl(file_, F_SETLKW, &whole);

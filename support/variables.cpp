@@ -37,6 +37,7 @@ constexpr Rule Rules[] = {
      [](const char *name) { return isBetween(name, 1, 64) && llvm::isPowerOf2_64(*number(name)); }},
     {"KRN_CHECK", "on or off", isFlag},
     {"KRN_DRIVER_DEBUG", "on or off", isFlag},
+    {"KRN_DRIVER_DEVICE", "cpu or gpu", [](const char *name) { return isOneOf(name, "cpu gpu"); }},
     {"KRN_SPECIALISE", "off, auto or always",
      [](const char *name) { return isFlag(name) || isOneOf(name, "auto always"); }},
     {"KRN_VERIFY", "on or off", isFlag},

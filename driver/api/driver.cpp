@@ -1,10 +1,12 @@
 // zeInit and zeDriver*.
 #include "driver/api/driver.h"
 
+#include "driver/api/profile.h"
 #include "driver/api/tables.h"
 #include "driver/api/uuid.h"
 #include "support/build_id.h"
 #include "support/exit.h"
+#include "support/variables.h"
 
 #include <unistd.h>
 
@@ -13,11 +15,11 @@ namespace {
 
 /// 1.14 brought a default context, which the loader (1.33) forgets to wrap when there are several drivers.
 constexpr uint32_t ApiVersion = ZE_MAKE_VERSION(1, 13);
-constexpr const char *MissingDevicesFunction = "krnDriverMissingDevices";
+constexpr const char *MissingDevicesFunction = "krnDriverMissingDevices", *ChosenDevice = "KRN_DRIVER_DEVICE";
 /// One of these is there if the system has an NVIDIA GPU: on plain Linux, under WSL and on Jetson.
 constexpr std::array NvidiaDeviceFiles{"/dev/nvidiactl", "/dev/dxg", "/dev/nvhost-gpu"};
 
-std::atomic<bool> isInitialised = false, showsCpu = false;
+std::atomic<bool> isInitialised = false, showsCpu = false, cpuStandsIn = false;
 
 /// The CPU's is first. Never destroyed, since a program may use them from its own static destructors.
 std::span<Driver> allDrivers() {
@@ -41,17 +43,28 @@ bool showsCuda() {
   return !allDrivers().back().devices().empty();
 }
 
-void list(std::span<Driver> drivers, uint32_t *count, ze_driver_handle_t *handles) {
-  if (!drivers.empty() && !showsCuda())
-    drivers = drivers.first(drivers.size() - 1);
-  answerList(count, handles, drivers.size(), [&](auto &handle, size_t i) { handle = drivers[i].handle(); });
+void list(bool withCpu, bool withGpus, uint32_t *count, ze_driver_handle_t *handles) {
+  const std::string chosen = variables::word(ChosenDevice);
+  std::vector<Driver *> drivers;
+  if (withCpu)
+    drivers.push_back(&allDrivers().front());
+  if (withGpus && chosen != "cpu" && showsCuda())
+    drivers.insert(chosen == "gpu" ? drivers.begin() : drivers.end(), &allDrivers().back());
+  answerList(count, handles, drivers.size(), [&](auto &handle, size_t i) { handle = drivers[i]->handle(); });
+}
+
+/// Whether a program that asks for GPUs alone gets the CPU, which from then on calls itself a GPU.
+bool offerCpuAsGpu() {
+  if (variables::word(ChosenDevice) == "cpu")
+    cpuStandsIn = true;
+  return presentsCpuAsGpu();
 }
 
 void init(ze_init_flags_t flags) {
   start();
   requireAtMost(flags, ZE_INIT_FLAG_GPU_ONLY | ZE_INIT_FLAG_VPU_ONLY);
   require(flags != ZE_INIT_FLAG_VPU_ONLY, ZE_RESULT_ERROR_UNINITIALIZED, "this driver has no VPU");
-  if (flags == 0 || presentsCpuAsGpu())
+  if (flags == 0 || offerCpuAsGpu())
     showsCpu = true;
   else
     require(!allDrivers().back().devices().empty(), ZE_RESULT_ERROR_UNINITIALIZED,
@@ -73,8 +86,8 @@ void initDrivers(uint32_t *count, ze_driver_handle_t *handles, const DriverTypes
   const uint32_t flags = nonNull(types)->flags;
   require(flags != 0, ZE_RESULT_ERROR_INVALID_ENUMERATION, "no type of driver was asked for");
   const bool wantsGpus = flags & DriverTypes::Gpu;
-  const bool wantsCpu = wantsGpus && (flags > (DriverTypes::Gpu | DriverTypes::Npu) || presentsCpuAsGpu());
-  list(allDrivers().subspan(wantsCpu ? 0 : wantsGpus ? 1 : 2), count, handles);
+  const bool wantsCpu = wantsGpus && (flags > (DriverTypes::Gpu | DriverTypes::Npu) || offerCpuAsGpu());
+  list(wantsCpu, wantsGpus, count, handles);
   if (wantsCpu)
     showsCpu = true;
   isInitialised = true;
@@ -82,7 +95,7 @@ void initDrivers(uint32_t *count, ze_driver_handle_t *handles, const DriverTypes
 
 void get(uint32_t *count, ze_driver_handle_t *handles) {
   require(isInitialised, ZE_RESULT_ERROR_UNINITIALIZED, "zeInit has not succeeded");
-  list(allDrivers().subspan(showsCpu ? 0 : 1), count, handles);
+  list(showsCpu, true, count, handles);
 }
 
 void getApiVersion(ze_driver_handle_t driver, ze_api_version_t *version) {
@@ -141,10 +154,14 @@ void getExtensionFunctionAddress(ze_driver_handle_t driver, const char *name, vo
     *address = reinterpret_cast<void *>(missingDevices);
   else if (std::string_view(name) == "krnDriverUseExitGate")
     *address = reinterpret_cast<void *>(Compiling::useGate);
+  else if (std::string_view(name) == "krnDriverStopProfile")
+    *address = reinterpret_cast<void *>(stopProfile);
   require(*address, ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no extension function of that name");
 }
 
 } // namespace
+
+bool presentsCpuAsGpu() { return cpuStandsIn || variables::isOn("KRN_CPU_AS_GPU"); }
 
 const std::vector<DeviceObject *> &Driver::devices() {
   const DelayFork delay;

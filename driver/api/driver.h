@@ -5,7 +5,6 @@
 #include "driver/api/entry.h"
 #include "driver/backend.h"
 #include "support/fork.h"
-#include "support/variables.h"
 
 #include <atomic>
 #include <mutex>
@@ -58,6 +57,6 @@ private:
 };
 
 /// Whether the CPU calls itself a GPU, for programs that take nothing else.
-inline bool presentsCpuAsGpu() { return variables::isOn("KRN_CPU_AS_GPU"); }
+bool presentsCpuAsGpu();
 
 } // namespace krn::driver::api

@@ -2,6 +2,7 @@
 #include "driver/api/command_list.h"
 #include "driver/api/kernel.h"
 #include "driver/api/memory.h"
+#include "driver/api/profile.h"
 #include "driver/api/tables.h"
 
 namespace krn::driver::api {
@@ -18,14 +19,29 @@ bool setGroupCount(LaunchRequest &launch, const ze_group_count_t &count, const D
   return std::ranges::count(launch.groupCount, 0U) == 0;
 }
 
+/// A profile times each launch alone, by the host's clock.
+void run(Stream &stream, const LoadedKernel &kernel, const LaunchRequest &launch) {
+  if (!isProfiling())
+    return stream.launch(*kernel.native, launch);
+  drain(stream);
+  const auto start = std::chrono::steady_clock::now();
+  stream.launch(*kernel.native, launch);
+  drain(stream);
+  recordSpan("launch", kernel.info.name, start);
+}
+
 void appendLaunch(ze_command_list_handle_t handle, ze_kernel_handle_t kernel, const ze_group_count_t *count,
                   ze_event_handle_t signal, uint32_t waitCount, ze_event_handle_t *waits) {
   CommandList &list = CommandList::of(handle);
   LaunchRequest launch = Kernel::of(kernel).prepareLaunch(list.device());
   if (!setGroupCount(launch, *nonNull(count), list.device().info()))
     return list.append({signal, waitCount, waits}, {});
-  list.append({signal, waitCount, waits}, [loaded = Kernel::of(kernel).loaded(), launch = std::move(launch)](
-                                              Stream &stream) { stream.launch(*loaded->native, launch); });
+  auto action = [loaded = Kernel::of(kernel).loaded(), launch = std::move(launch)](Stream &stream) {
+    run(stream, *loaded, launch);
+  };
+  if (isProfiling())
+    return list.appendDraining({signal, waitCount, waits}, std::move(action));
+  list.append({signal, waitCount, waits}, std::move(action));
 }
 
 void appendIndirectLaunch(ze_command_list_handle_t handle, ze_kernel_handle_t kernel, const ze_group_count_t *place,
@@ -40,7 +56,7 @@ void appendIndirectLaunch(ze_command_list_handle_t handle, ze_kernel_handle_t ke
     stream.copy(&count, place, {.width = sizeof count});
     drain(stream);
     if (LaunchRequest launch = prepared; setGroupCount(launch, count, device.info()))
-      stream.launch(*loaded->native, launch);
+      run(stream, *loaded, launch);
   };
   list.appendDraining({signal, waitCount, waits}, std::move(action));
 }

@@ -2,6 +2,7 @@
 #include "driver/api/module.h"
 
 #include "driver/api/context.h"
+#include "driver/api/profile.h"
 #include "driver/api/tables.h"
 #include "support/build_options.h"
 #include "support/driver_hints.h"
@@ -50,10 +51,14 @@ std::unique_ptr<Module> build(DeviceObject &device, const ze_module_desc_t &desc
   const std::string_view input(reinterpret_cast<const char *>(nonNull(description.pInputModule)),
                                description.inputSize);
   require(!input.empty(), ZE_RESULT_ERROR_INVALID_SIZE, "the module is empty");
-  if (description.format == ZE_MODULE_FORMAT_NATIVE)
-    return std::make_unique<Module>(device, NativeBinary::decode(input));
-  auto program = std::make_unique<Program>(std::as_bytes(std::span(input)), specialisationOf(description.pConstants));
-  return std::make_unique<Module>(device, std::move(program));
+  const auto start = std::chrono::steady_clock::now();
+  auto module =
+      description.format == ZE_MODULE_FORMAT_NATIVE
+          ? std::make_unique<Module>(device, NativeBinary::decode(input))
+          : std::make_unique<Module>(device, std::make_unique<Program>(std::as_bytes(std::span(input)),
+                                                                       specialisationOf(description.pConstants)));
+  recordSpan("build", "build", start);
+  return module;
 }
 
 void create(ze_context_handle_t context, ze_device_handle_t device, const ze_module_desc_t *description,
@@ -69,7 +74,7 @@ void create(ze_context_handle_t context, ze_device_handle_t device, const ze_mod
       for (size_t i = 0; i < module->kernelCount(); ++i)
         log += module->load(module->kernelName(i))->native->report();
     *out = module.release()->handle();
-  } catch (const Error &error) {
+  } catch (const std::runtime_error &error) {
     log = error.what();
     throw;
   }
@@ -166,8 +171,11 @@ std::shared_ptr<void> Module::variables() {
 /// The caller holds the slot's mutex.
 const NativeBinary::Kernel &Module::compiled(size_t index) {
   NativeBinary::Kernel &kernel = (*binary_.kernels)[index];
-  if (kernel.code.empty())
+  if (kernel.code.empty()) {
+    const auto start = std::chrono::steady_clock::now();
     kernel.code = device_.backEnd->compile(program(), kernel.info);
+    recordSpan("compile", kernel.info.name, start);
+  }
   return kernel;
 }
 

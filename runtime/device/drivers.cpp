@@ -7,6 +7,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -14,7 +15,7 @@
 namespace krn::runtime {
 namespace {
 
-constexpr const char *DriverList = "ZE_ENABLE_ALT_DRIVERS";
+constexpr const char *IntelDriver = "libze_intel_gpu.so.1";
 // The variable replaces the loader's own list, so we repeat that. Those that are not installed are skipped.
 constexpr const char *SystemDrivers =
     "libze_intel_gpu.so.1,libze_intel_gpu_legacy1.so.1,libze_intel_vpu.so.1,libze_intel_npu.so.1";
@@ -60,11 +61,7 @@ Function *ownFunction(const std::vector<ze_driver_handle_t> &drivers, const char
 
 std::vector<ze_driver_handle_t> startDrivers() {
   const CallingLoader calling;
-  const char *chosen = std::getenv(DriverList);
-  std::string list = chosen && *chosen ? chosen : SystemDrivers;
-  if (list.find(OwnDriver) == std::string::npos)
-    list += "," + ownDriverPath();
-  ScopedVariable variable(DriverList, list);
+  ScopedVariable variable(DriverListVariable, driverList());
 
   uint32_t count = 0;
   if (zeInit(0) != ZE_RESULT_SUCCESS || zeDriverGet(&count, nullptr) != ZE_RESULT_SUCCESS)
@@ -79,6 +76,12 @@ std::vector<ze_driver_handle_t> startDrivers() {
 
 } // namespace
 
+std::string driverList() {
+  const char *chosen = std::getenv(DriverListVariable);
+  const std::string list = chosen && *chosen ? chosen : SystemDrivers;
+  return list.find(OwnDriver) == std::string::npos ? list + "," + ownDriverPath() : list;
+}
+
 const std::vector<ze_driver_handle_t> &startedDrivers() {
   const DelayFork delayFork;
   static const auto &drivers = *[] {
@@ -92,9 +95,22 @@ const std::vector<ze_driver_handle_t> &startedDrivers() {
   return drivers;
 }
 
-std::string missingDevices() {
+std::string missingNvidiaDevices() {
   auto *ask = ownFunction<const char *()>(startedDrivers(), "krnDriverMissingDevices");
   return ask ? llvm::StringRef(ask()).rtrim().str() : "";
+}
+
+std::string missingIntelDevices() {
+  if (driverList().find(IntelDriver) == std::string::npos)
+    return std::string("Intel: ") + DriverListVariable + " does not name its driver, " + IntelDriver;
+  if (!dlopen(IntelDriver, RTLD_LAZY | RTLD_LOCAL))
+    return std::string("Intel: its Level Zero driver is not installed (") + dlerror() + ")";
+  return "Intel: its driver shows no GPU; if there is one, this user needs access to /dev/dri/renderD*";
+}
+
+void stopDriversProfile() {
+  if (auto *stop = ownFunction<void()>(startedDrivers(), "krnDriverStopProfile"))
+    stop();
 }
 
 } // namespace krn::runtime

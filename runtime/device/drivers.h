@@ -8,10 +8,19 @@
 
 namespace krn::runtime {
 
+/// The variable that names the loader's drivers, and the value that we give it.
+inline constexpr const char *DriverListVariable = "ZE_ENABLE_ALT_DRIVERS";
+std::string driverList();
+
 /// Calls zeInit the first time, and lists the drivers. If the host called it first, they are the ones that it got.
 const std::vector<ze_driver_handle_t> &startedDrivers();
 
-/// Why our driver lists no GPU, in a line that starts with the vendor's name; otherwise empty.
-std::string missingDevices();
+/// Why our driver lists no GPU, or not all, in lines that start with the vendor's name.
+std::string missingNvidiaDevices();
+/// The like for Intel's driver, given that it lists none.
+std::string missingIntelDevices();
+
+/// Keeps our driver from recording in KRN_PROFILE's file what its caller records there.
+void stopDriversProfile();
 
 } // namespace krn::runtime

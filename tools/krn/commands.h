@@ -28,11 +28,19 @@ public:
   void flag(const char *names, bool &value, const char *help);
   /// Takes, in order, every word that no option does.
   void rest(std::vector<std::string> &words, const char *usage);
+  /// Takes the first word that is not an option of ours, and all that follow it.
+  void command(std::vector<std::string> &words, const char *usage);
   /// Shown after the options in the help.
   void footer(const std::string &text);
 
+  /// Removes that command from the subcommand's words, so that the parser never sees it.
+  void takeCommand(std::vector<std::string> &words) const;
+
 private:
+  void setUsage(const char *usage);
+
   CLI::App &command_;
+  std::vector<std::string> *commandWords_ = nullptr;
 };
 
 /// Runs after parsing, and gives the exit status. If it throws, the message is shown and the status is 1.
@@ -42,6 +50,7 @@ Action assembleCommand(CommandLine &line);
 Action cacheCommand(CommandLine &line);
 Action devicesCommand(CommandLine &line);
 Action disassembleCommand(CommandLine &line);
+Action execCommand(CommandLine &line);
 Action extractCommand(CommandLine &line);
 Action inspectCommand(CommandLine &line);
 Action runCommand(CommandLine &line);
@@ -56,6 +65,7 @@ struct Subcommand {
 inline constexpr Subcommand Subcommands[] = {
     {"devices", "List the devices and their limits", devicesCommand},
     {"run", "Compile a kernel and launch it", runCommand},
+    {"exec", "Run an OpenCL or Level Zero program on krn", execCommand},
     {"tune", "Find the fastest way to run a launch, and keep it in the cache", tuneCommand},
     {"cache", "Show or clear the cache of compiled kernels", cacheCommand},
     {"inspect", "List the kernels in SPIR-V, an object, a library or an executable", inspectCommand},

@@ -4,6 +4,8 @@
 #include "format.h"
 #include "runtime/device/drivers.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <cstdio>
 #include <optional>
 
@@ -21,6 +23,18 @@ static void print(size_t index, const Device &device, const std::optional<Device
               info.hasImages ? ", images" : "", info.usesHostArrays ? ", host arrays in place" : "");
 }
 
+static void printMissing(const std::vector<Device> &devices) {
+  constexpr uint32_t IntelVendorId = 0x8086;
+  std::string reasons = runtime::missingNvidiaDevices();
+  if (std::ranges::none_of(devices, [](const Device &device) {
+        return device.info().type == DeviceType::Gpu && device.info().vendorId == IntelVendorId;
+      }))
+    reasons += "\n" + runtime::missingIntelDevices();
+  for (llvm::StringRef reason : llvm::split(reasons, '\n'))
+    if (!reason.empty())
+      std::printf("not available: %s\n", reason.str().c_str());
+}
+
 Action devicesCommand(CommandLine &line) {
   line.footer("The default device is the one that KRN_DEVICE names (cpu, gpu or an index), else the first discrete "
               "GPU, else any GPU, else the CPU.");
@@ -35,8 +49,7 @@ Action devicesCommand(CommandLine &line) {
     }
     for (size_t index = 0; index < devices.size(); ++index)
       print(index, devices[index], best);
-    if (std::string missing = runtime::missingDevices(); !missing.empty())
-      std::printf("not available: %s\n", missing.c_str());
+    printMissing(devices);
     if (failure)
       std::rethrow_exception(failure);
     return 0;

@@ -32,7 +32,7 @@ void CommandLine::add(const char *names, std::vector<std::string> &values, const
 
 void CommandLine::flag(const char *names, bool &value, const char *help) { command_.add_flag(names, value, help); }
 
-void CommandLine::rest(std::vector<std::string> &words, const char *usage) {
+void CommandLine::setUsage(const char *usage) {
   struct Formatter : CLI::Formatter {
     const char *usage = nullptr;
     std::string make_usage(const CLI::App *, std::string name) const override {
@@ -41,8 +41,29 @@ void CommandLine::rest(std::vector<std::string> &words, const char *usage) {
   };
   auto formatter = std::make_shared<Formatter>();
   formatter->usage = usage;
-  command_.formatter(formatter)->allow_extras();
-  command_.callback([&words, &command = command_] { words = command.remaining(); });
+  command_.formatter(formatter);
+}
+
+void CommandLine::rest(std::vector<std::string> &words, const char *usage) {
+  setUsage(usage);
+  command_.allow_extras()->callback([&words, &command = command_] { words = command.remaining(); });
+}
+
+void CommandLine::command(std::vector<std::string> &words, const char *usage) {
+  setUsage(usage);
+  commandWords_ = &words;
+}
+
+void CommandLine::takeCommand(std::vector<std::string> &words) const {
+  if (!commandWords_)
+    return;
+  auto word = words.begin() + 1;
+  for (; word != words.end() && word->starts_with("-") && *word != "--"; ++word)
+    if (const CLI::Option *option = command_.get_option_no_throw(*word);
+        option && option->get_items_expected_min() > 0 && word + 1 != words.end())
+      ++word;
+  commandWords_->assign(word + (word != words.end() && *word == "--"), words.end());
+  words.erase(word, words.end());
 }
 
 void CommandLine::footer(const std::string &text) { command_.footer(text); }
@@ -80,7 +101,7 @@ static void refuseUnknownWords(const CLI::App &app) {
   }
 }
 
-static int run(int count, char **words) {
+static int run(std::vector<std::string> words) {
   CLI::App app("Runs, tunes and looks into OpenCL C kernels.", "krn");
   app.set_version_flag("--version", "krn " KRN_VERSION);
   app.require_subcommand(0, 1);
@@ -89,8 +110,10 @@ static int run(int count, char **words) {
     CLI::App *command = app.add_subcommand(subcommand.name, subcommand.summary);
     CommandLine line(*command);
     actions[command] = subcommand.declare(line);
+    if (!words.empty() && words.front() == subcommand.name)
+      line.takeCommand(words);
   }
-  std::vector<std::string> reversed(std::reverse_iterator(words + count), std::reverse_iterator(words + 1));
+  std::vector<std::string> reversed(words.rbegin(), words.rend());
   if (!reversed.empty() && reversed.back() == "help") {
     reversed.pop_back();
     reversed.insert(reversed.begin(), "--help");
@@ -120,7 +143,7 @@ static int run(int count, char **words) {
 
 int main(int count, char **words) {
   try {
-    return krn::tool::run(count, words);
+    return krn::tool::run({words + 1, words + count});
   } catch (const krn::CompileError &error) {
     std::fprintf(stderr, "%s\n", error.what());
   } catch (const krn::KernelFault &fault) {

@@ -5,9 +5,12 @@
 
 #include <chrono>
 #include <map>
+#include <memory>
 #include <string>
 
 namespace krn {
+
+class TraceFile;
 
 /// Whether the variable KRN_CHECK asks for CompileOptions::check.
 KRN_API bool areChecksRequested();
@@ -25,8 +28,7 @@ public:
   /// Empties the file, unless another Profile has it open. An Error if it cannot be written.
   explicit Profile(const std::string &path);
   Profile(const Profile &) = delete;
-  ~Profile();
-  /// The one that the variable KRN_PROFILE names, or null.
+  /// The one that the variable KRN_PROFILE names, or null. From then on krn's driver records nothing there by itself.
   static Profile *requested();
 
   /// Gives a number for a new track.
@@ -35,11 +37,7 @@ public:
   void record(const Span &span);
 
 private:
-  void append(const std::string &event);
-
-  std::string path_;
-  int file_;
-  unsigned tracks_ = 0;
+  std::shared_ptr<TraceFile> file_;
 };
 
 } // namespace krn

@@ -64,6 +64,18 @@ TEST(MockCuda, DescribesTheGpu) {
   });
 }
 
+TEST(MockCuda, AVariablePutsTheGpuFirstOrHidesIt) {
+  for (const bool isGpu : {true, false})
+    inChild([=] {
+      setenv("KRN_DRIVER_DEVICE", isGpu ? "gpu" : "cpu", 1);
+      start();
+      ze_device_properties_t properties{};
+      EXPECT_ZE(zeDeviceGetProperties(devicesOf(allDrivers().at(0)).at(0), &properties));
+      EXPECT_EQ(properties.type, isGpu ? ZE_DEVICE_TYPE_GPU : ZE_DEVICE_TYPE_CPU);
+      EXPECT_EQ(allDrivers().size(), isGpu ? 2U : 1U);
+    });
+}
+
 TEST(MockCuda, TheDriversIdFollowsNvidiasVersion) {
   inChild([] {
     const Gpu gpu;
