@@ -9,15 +9,22 @@ if(NOT KRN_LLVM_VERSION)
     endif()
   endforeach()
 endif()
-if(NOT KRN_LLVM_VERSION)
+
+# Debian has several versions side by side, and puts the version in the names of their programs. Others have one.
+find_program(KRN_LLVM_CONFIG NAMES llvm-config-${KRN_LLVM_VERSION} llvm-config)
+if(NOT KRN_LLVM_CONFIG)
   message(FATAL_ERROR "krn needs LLVM and the SPIRV-LLVM-Translator, version 15 or 19; `./dev setup` installs them")
 endif()
-
-find_program(KRN_LLVM_CONFIG llvm-config-${KRN_LLVM_VERSION} REQUIRED)
-foreach(folder bindir includedir libdir)
-  execute_process(COMMAND ${KRN_LLVM_CONFIG} --${folder} OUTPUT_VARIABLE KRN_LLVM_${folder}
+foreach(fact bindir includedir libdir prefix version)
+  execute_process(COMMAND ${KRN_LLVM_CONFIG} --${fact} OUTPUT_VARIABLE KRN_LLVM_${fact}
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 endforeach()
+string(REGEX MATCH "^[0-9]+" llvm_major ${KRN_LLVM_version})
+if(KRN_LLVM_VERSION AND NOT KRN_LLVM_VERSION EQUAL llvm_major)
+  message(FATAL_ERROR "${KRN_LLVM_CONFIG} is of LLVM ${llvm_major}; set KRN_LLVM_CONFIG to that of ${KRN_LLVM_VERSION}")
+elseif(NOT llvm_major MATCHES "^(15|19)$")
+  message(WARNING "krn is tested with LLVM 15 and 19, and ${KRN_LLVM_CONFIG} is of LLVM ${llvm_major}")
+endif()
 
 # krn_import(NAME HEADER path LIBRARIES name...) defines deps::NAME.
 function(krn_import name)
@@ -26,12 +33,12 @@ function(krn_import name)
   add_library(deps::${name} INTERFACE IMPORTED)
   target_include_directories(deps::${name} INTERFACE ${KRN_${name}_HEADERS})
   foreach(library ${arg_LIBRARIES})
-    find_library(KRN_${library}_LIBRARY ${library} REQUIRED)
+    find_library(KRN_${library}_LIBRARY ${library} PATHS ${KRN_LLVM_libdir} REQUIRED)
     target_link_libraries(deps::${name} INTERFACE ${KRN_${library}_LIBRARY})
   endforeach()
 endfunction()
 
-krn_import(llvm HEADER llvm/IR/Module.h LIBRARIES LLVM-${KRN_LLVM_VERSION})
+krn_import(llvm HEADER llvm/IR/Module.h LIBRARIES LLVM-${llvm_major})
 krn_import(translator HEADER LLVMSPIRVLib/LLVMSPIRVLib.h LIBRARIES LLVMSPIRVLib)
 krn_import(spirv_tools HEADER spirv-tools/libspirv.hpp LIBRARIES SPIRV-Tools)
 krn_import(ze_headers HEADER level_zero/ze_api.h)

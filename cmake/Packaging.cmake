@@ -1,5 +1,5 @@
-# Installation, the CMake package, pkg-config and the .deb. Every installed file finds the others by a relative path, so
-# the tree can be moved.
+# Installation, the CMake package, pkg-config, the archive and the .deb. Every installed file finds the others by a
+# relative path, so the tree can be moved.
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/krn)
@@ -19,6 +19,18 @@ configure_file(cmake/krn.pc.in krn.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/krn.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(PROJECT_IS_TOP_LEVEL)
+  set(llvm_library ${KRN_LLVM-${llvm_major}_LIBRARY})
+  configure_file(cmake/bundle.cmake.in bundle.cmake @ONLY)
+  set(archive krn-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+  add_custom_target(dist
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${archive}
+    COMMAND ${CMAKE_COMMAND} -D tree=${PROJECT_BINARY_DIR}/${archive} -P bundle.cmake
+    COMMAND tar --create --xz --owner=0 --group=0 --mode=a+rX --sort=name --file ${archive}.partial ${archive}
+    COMMAND ${CMAKE_COMMAND} -E rename ${archive}.partial ${archive}.tar.xz
+    COMMENT "Writing ${PROJECT_BINARY_DIR}/${archive}.tar.xz"
+    VERBATIM)
+  add_dependencies(dist krn_library ze_krn krn_opencl krn krnc krn-opt)
+
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "The krn project" CACHE STRING "The maintainer that the .deb names")
   set(CPACK_PACKAGE_DESCRIPTION "Compiles OpenCL C kernels to SPIR-V, and runs them through Level Zero on CPUs and GPUs.")

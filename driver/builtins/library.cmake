@@ -1,7 +1,7 @@
 # Compiles library/ to one bitcode module for each target, and embeds them in the driver.
 
 find_program(KRN_CLANG clang PATHS ${KRN_LLVM_bindir} NO_DEFAULT_PATH REQUIRED)
-find_file(KRN_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib64/clc REQUIRED)
+find_file(KRN_LIBCLC nvptx64--.bc PATHS /usr ${KRN_LLVM_prefix} PATH_SUFFIXES lib/clc share/clc lib64/clc REQUIRED)
 
 block()
   set(from ${CMAKE_CURRENT_LIST_DIR})
