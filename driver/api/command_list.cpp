@@ -2,6 +2,7 @@
 #include "driver/api/command_list.h"
 
 #include "driver/api/event.h"
+#include "driver/api/limits.h"
 #include "driver/api/memory.h"
 #include "driver/api/tables.h"
 
@@ -14,9 +15,9 @@ using EventHandle = ze_event_handle_t;
 void create(ze_context_handle_t context, ze_device_handle_t device, const ze_command_list_desc_t *description,
             List *list) {
   requireAtMost(nonNull(description)->flags, 0x3F); // Each is a hint, or asks for the order that we always keep.
-  require(description->commandQueueGroupOrdinal == 0, ZE_RESULT_ERROR_INVALID_ARGUMENT,
-          "the device has one queue group, of ordinal 0");
-  CommandList::create(list, context, Context::of(context).device(device));
+  require(description->commandQueueGroupOrdinal < QueueGroups, ZE_RESULT_ERROR_INVALID_ARGUMENT,
+          "the device has two queue groups");
+  CommandList::create(list, context, Context::of(context).device(device), description->commandQueueGroupOrdinal);
 }
 
 void createImmediate(ze_context_handle_t context, ze_device_handle_t device, const ze_command_queue_desc_t *description,
@@ -30,11 +31,7 @@ bool hostSynchronize(List list, uint64_t timeout) { return CommandList::of(list)
 void getDevice(List list, ze_device_handle_t *out) { *nonNull(out) = CommandList::of(list).device().handle(); }
 void getContext(List list, ze_context_handle_t *out) { *nonNull(out) = CommandList::of(list).context(); }
 void isImmediate(List list, ze_bool_t *out) { *nonNull(out) = CommandList::of(list).isImmediate(); }
-
-void getOrdinal(List list, uint32_t *out) {
-  CommandList::of(list);
-  *nonNull(out) = 0;
-}
+void getOrdinal(List list, uint32_t *out) { *nonNull(out) = CommandList::of(list).ordinal(); }
 
 void getIndex(List list, uint32_t *out) {
   require(CommandList::of(list).isImmediate(), ZE_RESULT_ERROR_INVALID_ARGUMENT,

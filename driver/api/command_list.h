@@ -14,11 +14,13 @@ struct Dependencies {
 
 class CommandList : public Handled<CommandList, ze_command_list_handle_t> {
 public:
-  CommandList(ze_context_handle_t context, DeviceObject &device) : context_(context), device_(device) {}
+  CommandList(ze_context_handle_t context, DeviceObject &device, uint32_t ordinal)
+      : context_(context), device_(device), ordinal_(ordinal) {}
   CommandList(ze_context_handle_t context, DeviceObject &device, const ze_command_queue_desc_t *queue)
-      : context_(context), device_(device), engine_(std::in_place, device, queue) {}
+      : context_(context), device_(device), engine_(std::in_place, device, queue), ordinal_(engine_->ordinal()) {}
 
   ze_context_handle_t context() const { return context_; }
+  uint32_t ordinal() const { return ordinal_; }
   bool isImmediate() const { return engine_.has_value(); }
   DeviceObject &device() const { return device_; }
 
@@ -43,6 +45,7 @@ private:
   ze_context_handle_t context_;
   DeviceObject &device_;
   std::optional<Engine> engine_;
+  uint32_t ordinal_;
   std::vector<Command> commands_;
   bool isClosed_ = false;
 

@@ -12,6 +12,8 @@ public:
     end_->arm({});
   }
 
+  uint32_t ordinal() const { return engine_.ordinal(); }
+
   void execute(std::span<ze_command_list_handle_t> lists, const std::shared_ptr<Signal> &fence) {
     std::vector<Command> commands;
     for (ze_command_list_handle_t list : lists)
@@ -80,7 +82,9 @@ bool synchronize(ze_command_queue_handle_t queue, uint64_t timeout) {
   return CommandQueue::of(queue).synchronize(timeout);
 }
 
-void getOrdinalOrIndex(ze_command_queue_handle_t queue, uint32_t *out) {
+void getOrdinal(ze_command_queue_handle_t queue, uint32_t *out) { *nonNull(out) = CommandQueue::of(queue).ordinal(); }
+
+void getIndex(ze_command_queue_handle_t queue, uint32_t *out) {
   CommandQueue::of(queue);
   *nonNull(out) = 0;
 }
@@ -101,8 +105,8 @@ void fill(ze_command_queue_dditable_t &table) {
   KRN_ENTRY(table, CommandQueue, Destroy, CommandQueue::destroy);
   KRN_ENTRY(table, CommandQueue, ExecuteCommandLists, execute);
   KRN_ENTRY(table, CommandQueue, Synchronize, synchronize);
-  KRN_LATER_ENTRY(table.pfnSynchronize, 1, 9, zeCommandQueueGetOrdinal, getOrdinalOrIndex);
-  KRN_LATER_ENTRY(table.pfnSynchronize, 2, 9, zeCommandQueueGetIndex, getOrdinalOrIndex);
+  KRN_LATER_ENTRY(table.pfnSynchronize, 1, 9, zeCommandQueueGetOrdinal, getOrdinal);
+  KRN_LATER_ENTRY(table.pfnSynchronize, 2, 9, zeCommandQueueGetIndex, getIndex);
 }
 
 void fill(ze_fence_dditable_t &table) {

@@ -88,9 +88,12 @@ void getModuleProperties(ze_device_handle_t device, ze_device_module_properties_
 }
 
 void getQueueGroupProperties(ze_device_handle_t device, uint32_t *count, ze_command_queue_group_properties_t *groups) {
-  DeviceObject::of(device);
-  answerList(count, groups, 1, [](auto &group, size_t) {
-    group.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+  const bool isCooperative = DeviceObject::of(device).isCooperative();
+  answerList(count, groups, QueueGroups, [&](auto &group, size_t ordinal) {
+    group.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+    if (ordinal == 0)
+      group.flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
+                     (isCooperative ? ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS : 0);
     group.maxMemoryFillPatternSize = MaxFillPatternBytes;
     group.numQueues = 1;
   });

@@ -118,8 +118,13 @@ void getIpcProperties(ze_driver_handle_t driver, ze_driver_ipc_properties_t *pro
 
 void getExtensionProperties(ze_driver_handle_t driver, uint32_t *count, ze_driver_extension_properties_t *extensions) {
   Driver::of(driver);
-  std::vector<const char *> names{ZE_GLOBAL_OFFSET_EXP_NAME, ZE_FLOAT_ATOMICS_EXT_NAME, ZE_EU_COUNT_EXT_NAME,
-                                  ZE_IMAGE_COPY_EXT_NAME};
+  std::vector<const char *> names{ZE_GLOBAL_OFFSET_EXP_NAME,
+                                  ZE_FLOAT_ATOMICS_EXT_NAME,
+                                  ZE_EU_COUNT_EXT_NAME,
+                                  ZE_IMAGE_COPY_EXT_NAME,
+                                  ZE_IMAGE_QUERY_ALLOC_PROPERTIES_EXT_NAME,
+                                  ZE_IMAGE_MEMORY_PROPERTIES_EXP_NAME,
+                                  "ZE_extension_kernel_max_group_size_properties"};
   if (ZE_MINOR_VERSION(loaderVersion) >= 9)
     names.push_back("ZE_experimental_immediate_command_list_append");
   answerList(count, extensions, names.size(), [&](auto &extension, size_t i) {

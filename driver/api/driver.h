@@ -20,6 +20,11 @@ struct DeviceObject : Handled<DeviceObject, ze_device_handle_t> {
 
   DeviceObject(Driver &driver, std::unique_ptr<Device> backEnd) : driver(driver), backEnd(std::move(backEnd)) {}
   const DeviceInfo &info() const { return backEnd->info(); }
+  /// Whether the groups of a launch may wait for each other. On the CPU those of every launch may.
+  bool isCooperative() const { return !info().isGpu; }
+  void requireCooperative() const {
+    require(isCooperative(), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "only the CPU runs cooperative kernels");
+  }
 
   /// Does `work` on this device, and notes if that shows it to be lost.
   template <typename Work>

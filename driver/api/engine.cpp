@@ -1,6 +1,8 @@
 // Decides which thread runs a command, and runs it.
 #include "driver/api/engine.h"
 
+#include "driver/api/limits.h"
+
 #include <utility>
 
 namespace krn::driver::api {
@@ -29,8 +31,9 @@ Engine::Engine(DeviceObject &device, const ze_command_queue_desc_t *description)
   requireAtMost(nonNull(description)->flags, 0x7); // Each is a hint, or asks for the order that we always keep.
   requireAtMost(description->mode, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
   requireAtMost(description->priority, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH);
-  require(description->ordinal == 0 && description->index == 0, ZE_RESULT_ERROR_INVALID_ARGUMENT,
-          "the device has one queue group, of ordinal 0, with one queue, of index 0");
+  require(description->ordinal < QueueGroups && description->index == 0, ZE_RESULT_ERROR_INVALID_ARGUMENT,
+          "the device has two queue groups, each with one queue, of index 0");
+  ordinal_ = description->ordinal;
   isSynchronous_ = description->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
   stream_ = device.backEnd->createStream();
 }

@@ -31,6 +31,7 @@ public:
   ~Engine();
 
   DeviceObject &device() const { return device_; }
+  uint32_t ordinal() const { return ordinal_; }
   /// Whether whoever submits is to wait for the commands.
   bool isSynchronous() const { return isSynchronous_; }
 
@@ -47,6 +48,7 @@ private:
 
   DeviceObject &device_;
   const uint64_t number_;
+  uint32_t ordinal_;
   bool isSynchronous_;
 
   /// A child of fork() starts with no commands, whatever the parent's threads were doing.

@@ -7,6 +7,9 @@
 namespace krn::driver::api {
 namespace {
 
+/// The second is the flag for mapped timestamps, of version 1.6.
+constexpr ze_event_pool_flags_t TimedPool = ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | 0x8;
+
 struct EventPool : Handled<EventPool, ze_event_pool_handle_t> {
   ze_context_handle_t context;
   ze_event_pool_desc_t description;
@@ -17,9 +20,8 @@ struct EventPool : Handled<EventPool, ze_event_pool_handle_t> {
 void createPool(ze_context_handle_t context, const ze_event_pool_desc_t *description, uint32_t deviceCount,
                 ze_device_handle_t *devices, ze_event_pool_handle_t *pool) {
   Context::of(context);
-  requireAtMost(nonNull(description)->flags, 0x7);
-  require(!(description->flags & ZE_EVENT_POOL_FLAG_IPC), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-          "events cannot be shared between processes");
+  requireAtMost(nonNull(description)->flags,
+                0xF); // A pool that is for sharing works in this process, and has no handle.
   require(description->count != 0, ZE_RESULT_ERROR_INVALID_SIZE, "a pool cannot be empty");
   require(devices || deviceCount == 0, ZE_RESULT_ERROR_INVALID_SIZE, "there is a count of devices but no devices");
   EventPool::create(pool, context, *description);
@@ -32,8 +34,7 @@ void create(ze_event_pool_handle_t handle, const ze_event_desc_t *description, z
   const ze_event_pool_desc_t &pool = EventPool::of(handle).description;
   requireAtMost(nonNull(description)->signal | description->wait, 0x7);
   require(description->index < pool.count, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the index is outside the pool");
-  Event::create(event, pool.flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP ? Timing::On : Timing::Off, handle,
-                *description);
+  Event::create(event, pool.flags & TimedPool ? Timing::On : Timing::Off, handle, *description);
 }
 
 void getPool(ze_event_handle_t event, ze_event_pool_handle_t *out) { *nonNull(out) = Event::of(event).pool; }

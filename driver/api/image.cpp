@@ -150,6 +150,20 @@ void createImage(ze_context_handle_t context, ze_device_handle_t device, const z
   Image::create(image, owner, shape);
 }
 
+void getAllocProperties(ze_context_handle_t context, ze_image_handle_t image,
+                        ze_image_allocation_ext_properties_t *out) {
+  Context::of(context);
+  refuseExtensions(nonNull(out)->pNext, {ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD});
+  out->id = Image::of(image).id();
+}
+
+void getMemoryProperties(ze_image_handle_t image, ze_image_memory_properties_exp_t *out) {
+  const ImageDescriptor &shape = Image::of(image).descriptor();
+  nonNull(out)->size = shape.slicePitch * shape.size[2];
+  out->rowPitch = shape.rowPitch;
+  out->slicePitch = shape.slicePitch;
+}
+
 void createSampler(ze_context_handle_t context, ze_device_handle_t device, const ze_sampler_desc_t *description,
                    ze_sampler_handle_t *sampler) {
   static constexpr uint64_t Modes[] = {AddressNone, AddressRepeat, AddressClampToEdge, AddressClamp,
@@ -191,7 +205,10 @@ void fill(ze_image_dditable_t &table) {
   KRN_ENTRY(table, Image, GetProperties, getProperties);
   KRN_ENTRY(table, Image, Create, createImage);
   KRN_ENTRY(table, Image, Destroy, Image::destroy);
+  KRN_ENTRY(table, Image, GetAllocPropertiesExt, getAllocProperties);
 }
+
+void fill(ze_image_exp_dditable_t &table) { KRN_ENTRY(table, Image, GetMemoryPropertiesExp, getMemoryProperties); }
 
 void fill(ze_sampler_dditable_t &table) {
   KRN_ENTRY(table, Sampler, Create, createSampler);

@@ -12,6 +12,7 @@ public:
   Image(DeviceObject &device, const ImageDescriptor &shape);
 
   const ImageDescriptor &descriptor() const { return descriptor_; }
+  uint64_t id() const { return id_; }
   /// The address at which kernels find the descriptor.
   const void *argument() const { return block_.get(); }
   void requireOn(const DeviceObject &device) const {
@@ -24,6 +25,9 @@ private:
     void operator()(void *block) const noexcept;
   };
 
+  static inline std::atomic<uint64_t> count_ = 0;
+
+  const uint64_t id_ = ++count_;
   DeviceObject &device_;
   ImageDescriptor descriptor_;
   std::unique_ptr<void, Release> block_;

@@ -51,6 +51,17 @@ void suggestGroupSize(ze_kernel_handle_t kernel, uint32_t globalX, uint32_t glob
   *nonNull(z) = size[2];
 }
 
+void suggestCooperativeGroups(ze_kernel_handle_t kernel, uint32_t *count) {
+  const DeviceObject &device = Kernel::of(kernel).device();
+  device.requireCooperative();
+  *nonNull(count) = device.info().computeUnits;
+}
+
+void setCacheConfig(ze_kernel_handle_t kernel, ze_cache_config_flags_t hint) {
+  Kernel::of(kernel);
+  requireAtMost(hint, ZE_CACHE_CONFIG_FLAG_LARGE_SLM | ZE_CACHE_CONFIG_FLAG_LARGE_DATA);
+}
+
 void setIndirectAccess(ze_kernel_handle_t kernel, ze_kernel_indirect_access_flags_t flags) {
   requireAtMost(flags, 0x7);
   Kernel::of(kernel).indirectAccess = flags;
@@ -59,6 +70,13 @@ void setIndirectAccess(ze_kernel_handle_t kernel, ze_kernel_indirect_access_flag
 void getIndirectAccess(ze_kernel_handle_t kernel, ze_kernel_indirect_access_flags_t *flags) {
   *nonNull(flags) = Kernel::of(kernel).indirectAccess;
 }
+
+/// ze_kernel_max_group_size_properties_ext_t.
+struct MaxGroupSize {
+  static constexpr auto Type = ze_structure_type_t(0x10013);
+  ze_base_properties_t base;
+  uint32_t items;
+};
 
 void getProperties(ze_kernel_handle_t handle, ze_kernel_properties_t *out) {
   const Kernel &kernel = Kernel::of(handle);
@@ -79,6 +97,8 @@ void getProperties(ze_kernel_handle_t handle, ze_kernel_properties_t *out) {
   if (auto *preferred = findExtension<ze_kernel_preferred_group_size_properties_t>(
           properties.pNext, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES))
     preferred->preferredMultiple = native->subGroupSize();
+  if (auto *limit = findExtension<MaxGroupSize>(properties.pNext, MaxGroupSize::Type))
+    limit->items = native->maxGroupItems();
 }
 
 void getName(ze_kernel_handle_t kernel, size_t *size, char *out) {
@@ -177,6 +197,8 @@ void fill(ze_kernel_dditable_t &table) {
   KRN_ENTRY(table, Kernel, SetArgumentValue, setArgumentValue);
   KRN_ENTRY(table, Kernel, SetGroupSize, setGroupSize);
   KRN_ENTRY(table, Kernel, SuggestGroupSize, suggestGroupSize);
+  KRN_ENTRY(table, Kernel, SuggestMaxCooperativeGroupCount, suggestCooperativeGroups);
+  KRN_ENTRY(table, Kernel, SetCacheConfig, setCacheConfig);
   KRN_ENTRY(table, Kernel, SetIndirectAccess, setIndirectAccess);
   KRN_ENTRY(table, Kernel, GetIndirectAccess, getIndirectAccess);
   KRN_ENTRY(table, Kernel, GetProperties, getProperties);

@@ -10,6 +10,7 @@ class Kernel : public Handled<Kernel, ze_kernel_handle_t> {
 public:
   Kernel(Module &module, std::string_view name);
 
+  const DeviceObject &device() const { return device_; }
   const Uuid &moduleUuid() const { return moduleUuid_; }
   const std::shared_ptr<const LoadedKernel> &loaded() const { return loaded_; }
 

@@ -44,6 +44,12 @@ void appendLaunch(ze_command_list_handle_t handle, ze_kernel_handle_t kernel, co
   list.append({signal, waitCount, waits}, std::move(action));
 }
 
+void appendCooperativeLaunch(ze_command_list_handle_t list, ze_kernel_handle_t kernel, const ze_group_count_t *count,
+                             ze_event_handle_t signal, uint32_t waitCount, ze_event_handle_t *waits) {
+  CommandList::of(list).device().requireCooperative();
+  appendLaunch(list, kernel, count, signal, waitCount, waits);
+}
+
 void appendIndirectLaunch(ze_command_list_handle_t handle, ze_kernel_handle_t kernel, const ze_group_count_t *place,
                           ze_event_handle_t signal, uint32_t waitCount, ze_event_handle_t *waits) {
   CommandList &list = CommandList::of(handle);
@@ -65,6 +71,7 @@ void appendIndirectLaunch(ze_command_list_handle_t handle, ze_kernel_handle_t ke
 
 void fillLaunches(ze_command_list_dditable_t &table) {
   KRN_ENTRY(table, CommandList, AppendLaunchKernel, appendLaunch);
+  KRN_ENTRY(table, CommandList, AppendLaunchCooperativeKernel, appendCooperativeLaunch);
   KRN_ENTRY(table, CommandList, AppendLaunchKernelIndirect, appendIndirectLaunch);
 }
 

@@ -83,9 +83,9 @@ void refuseExternalMemory(const void *chain) {
                            ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD});
 }
 
+/// Programs name memories that the device lacks, which Intel's driver lets pass. They get the one that there is.
 void check(const ze_device_mem_alloc_desc_t *description) {
   requireAtMost(nonNull(description)->flags, 0x7);
-  require(description->ordinal == 0, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the device has one memory, of ordinal 0");
   refuseExternalMemory(description->pNext);
 }
 
@@ -120,10 +120,11 @@ void freeOne(ze_context_handle_t context, void *start) {
   allocation->release();
 }
 
-std::optional<Allocation> find(ze_context_handle_t handle, const void *address) {
-  const Context &context = Context::of(handle);
+/// Programs ask through another context too, which is answered if it has the allocation's device.
+std::optional<Allocation> find(ze_context_handle_t context, const void *address) {
+  const std::vector<DeviceObject *> &devices = Context::of(context).devices();
   const std::optional<Allocation> allocation = registry.containing(nonNull(address));
-  return allocation && allocation->context == &context ? allocation : std::nullopt;
+  return allocation && std::ranges::count(devices, allocation->allocator) != 0 ? allocation : std::nullopt;
 }
 
 ze_memory_type_t typeOf(MemoryKind kind) {
@@ -149,7 +150,7 @@ void getAllocProperties(ze_context_handle_t context, const void *address, ze_mem
 void getAddressRange(ze_context_handle_t context, const void *address, void **start, size_t *bytes) {
   const std::optional<Allocation> allocation = find(context, address);
   require(allocation.has_value(), ZE_RESULT_ERROR_INVALID_ARGUMENT,
-          "the pointer is in none of the context's allocations");
+          "the pointer is in no allocation of the context's devices");
   if (start)
     *start = allocation->start;
   if (bytes)

@@ -99,6 +99,14 @@ void getNativeBinary(ze_module_handle_t module, size_t *size, uint8_t *out) {
   *size = binary.size();
 }
 
+void getGlobalPointer(ze_module_handle_t module, const char *name, size_t *bytes, void **address) {
+  const std::span<std::byte> variable = Module::of(module).variable(nonNull(name));
+  if (bytes)
+    *bytes = variable.size();
+  if (address)
+    *address = variable.data();
+}
+
 void getKernelNames(ze_module_handle_t handle, uint32_t *count, const char **names) {
   const Module &module = Module::of(handle);
   answerList(count, names, module.kernelCount(),
@@ -166,6 +174,15 @@ std::shared_ptr<void> Module::variables() {
   stream->copy(memory.get(), initial.data(), {.width = initial.size()});
   stream->mark(Timing::Off)->wait(std::chrono::nanoseconds::max());
   return variables_ = memory;
+}
+
+std::span<std::byte> Module::variable(const std::string &name) {
+  const Compiling compiling;
+  const auto &exports = program().variables().exports;
+  const auto found = exports.find(name);
+  if (found == exports.end())
+    throw Error(ZE_RESULT_ERROR_INVALID_GLOBAL_NAME, "the module exports no global variable named '" + name + "'");
+  return {static_cast<std::byte *>(variables().get()) + found->second.offset, found->second.bytes};
 }
 
 /// The caller holds the slot's mutex.
@@ -248,6 +265,7 @@ void fill(ze_module_dditable_t &table) {
   KRN_ENTRY(table, Module, Destroy, Module::destroy);
   KRN_ENTRY(table, Module, DynamicLink, dynamicLink);
   KRN_ENTRY(table, Module, GetNativeBinary, getNativeBinary);
+  KRN_ENTRY(table, Module, GetGlobalPointer, getGlobalPointer);
   KRN_ENTRY(table, Module, GetKernelNames, getKernelNames);
   KRN_ENTRY(table, Module, GetProperties, getProperties);
 }

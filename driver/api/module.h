@@ -27,6 +27,8 @@ public:
   /// Before any kernel is loaded.
   void takeHints(std::span<const std::string> buildFlags);
   std::shared_ptr<const LoadedKernel> load(std::string_view name);
+  /// The device's memory that holds an exported variable.
+  std::span<std::byte> variable(const std::string &name);
 
   /// The native binary holds the code of the kernels that have been created, or of all if none has. Programs ask for
   /// its size and then for its bytes, so it grows only when its size is asked for.

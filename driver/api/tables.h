@@ -38,6 +38,7 @@ void fill(ze_device_dditable_t &table);
 void fill(ze_context_dditable_t &table);
 void fill(ze_mem_dditable_t &table);
 void fill(ze_image_dditable_t &table);
+void fill(ze_image_exp_dditable_t &table);
 void fill(ze_sampler_dditable_t &table);
 void fill(ze_event_pool_dditable_t &table);
 void fill(ze_event_dditable_t &table);

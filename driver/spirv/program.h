@@ -23,6 +23,11 @@ struct VariableBlock {
   uint64_t bytes = 0, align = 1;
   std::string initial;            ///< The rest is zero.
   std::vector<uint64_t> pointers; ///< The places in `initial` to which the block's own address is to be added.
+
+  struct Place {
+    uint64_t offset = 0, bytes = 0;
+  };
+  std::map<std::string, Place> exports; ///< By their linkage names.
 };
 
 /// Immutable, so safe to use from several threads.

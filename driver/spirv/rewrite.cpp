@@ -5,6 +5,7 @@
 // value, makes one variable for all work-items. test/unit/driver/api/spirv_test.cpp runs each.
 #include "driver/spirv/subset.h"
 #include "driver/spirv/types.h"
+#include "driver/spirv/variables.h"
 
 #include <algorithm>
 
@@ -37,6 +38,7 @@ public:
     for (const Instruction *instruction : live) {
       if (instruction->result && samplerIn(binary_, instruction->result))
         continue;
+      nameExport(names, *instruction);
       decorate(*instruction);
       add(*instruction);
     }
@@ -50,6 +52,14 @@ public:
 
 private:
   Type typeOf(Id value) const { return Type::of(binary_, value); }
+
+  void nameExport(Words &names, const Instruction &variable) const {
+    if (variable.opcode != OpVariable || variable.operands[0] != StorageClassCrossWorkgroup)
+      return;
+    if (const Decoration *linkage = binary_.find(variable.result, DecorationLinkageAttributes))
+      append(names, OpName, {variable.result},
+             padded(ExportPrefix + std::string(reinterpret_cast<const char *>(linkage->values.data()))));
+  }
 
   bool suitsParameter(uint32_t attribute, Type type) const {
     if (attribute == FunctionParameterAttributeByVal)

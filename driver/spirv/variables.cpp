@@ -101,6 +101,8 @@ VariableBlock gatherVariables(Module &module) {
   }
   for (const auto &[variable, offset] : offsets) {
     Writer{layout, offsets, block}.write(variable->getInitializer(), offset);
+    if (StringRef name = variable->getName(); name.consume_front(ExportPrefix))
+      block.exports[name.str()] = {offset, layout.getTypeAllocSize(variable->getValueType())};
     variable->setInitializer(nullptr);
     variable->setLinkage(GlobalValue::ExternalLinkage);
     Constant *number = ConstantInt::get(Type::getInt64Ty(module.getContext()), offset);

@@ -9,6 +9,9 @@ namespace krn::driver::spirv {
 /// On each variable in the block: its offset there, as an i64.
 inline constexpr const char *OffsetMetadata = "krn.offset";
 
+/// Before the linkage name of an exported variable, in the name that the translator is given. No kernel's has a dot.
+inline constexpr const char *ExportPrefix = "export.";
+
 /// Gives each variable its offset, and takes its initial value away. Constants go with them if they point to a
 /// variable, or if one points to them.
 VariableBlock gatherVariables(llvm::Module &module);

@@ -109,12 +109,49 @@ TEST_F(Driver, NullsAreErrorsWithoutTheValidationLayer) {
   EXPECT_ZE(zeContextGetStatus(context));
 }
 
+TEST_F(Driver, TheSecondQueueGroupCopies) {
+  uint32_t count = 3;
+  ze_command_queue_group_properties_t groups[3]{};
+  EXPECT_ZE(zeDeviceGetCommandQueueGroupProperties(device, &count, groups));
+  EXPECT_EQ(groups[1].flags, ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY);
+  ze_command_queue_desc_t description{.ordinal = count, .mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
+  ze_command_list_handle_t list = nullptr;
+  EXPECT_EQ(zeCommandListCreateImmediate(context, device, &description, &list), ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  description.ordinal = 1;
+  EXPECT_ZE(zeCommandListCreateImmediate(context, device, &description, &list));
+  const int seven = 7;
+  int *copy = shared(1).data();
+  EXPECT_ZE(zeCommandListAppendMemoryCopy(own(list, zeCommandListDestroy), copy, &seven, 4, nullptr, 0, nullptr));
+  EXPECT_EQ(*copy, 7);
+}
+
+TEST_F(Driver, TheGroupsOfACooperativeLaunchMeet) {
+  ze_kernel_handle_t kernel = kernelOf(R"(
+    kernel void k(global int *arrived) {
+      atomic_inc(arrived);
+      while (atomic_add(arrived, 0) < get_num_groups(0)) {}
+    })");
+  ze_group_count_t groups{0, 1, 1};
+  const ze_result_t result = zeKernelSuggestMaxCooperativeGroupCount(kernel, &groups.groupCountX);
+  ASSERT_EQ(result, isGpu ? ZE_RESULT_ERROR_UNSUPPORTED_FEATURE : ZE_RESULT_SUCCESS);
+  int *arrived = shared(1).data();
+  setArguments(kernel, arrived);
+  EXPECT_EQ(zeCommandListAppendLaunchCooperativeKernel(now, kernel, &groups, nullptr, 0, nullptr), result);
+  EXPECT_EQ(*arrived, int(groups.groupCountX));
+  EXPECT_EQ(*arrived > 0, !isGpu);
+}
+
 TEST_F(Driver, WhatIsMissingSaysUnsupported) {
   void *memory = nullptr;
   ze_ipc_mem_handle_t shared;
   EXPECT_EQ(zeVirtualMemReserve(context, nullptr, 1 << 16, &memory), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
   EXPECT_EQ(zeMemGetIpcHandle(context, allocate(ZE_MEMORY_TYPE_DEVICE, 4), &shared),
             ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+  const ze_event_pool_desc_t forSharing{.flags = ZE_EVENT_POOL_FLAG_IPC, .count = 1};
+  ze_event_pool_handle_t pool = nullptr;
+  ze_ipc_event_pool_handle_t sharedPool;
+  EXPECT_ZE(zeEventPoolCreate(context, &forSharing, 0, nullptr, &pool));
+  EXPECT_EQ(zeEventPoolGetIpcHandle(own(pool, zeEventPoolDestroy), &sharedPool), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
   const ze_external_memory_import_fd_t import{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD};
   const ze_device_mem_alloc_desc_t description{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, &import};
   EXPECT_EQ(zeMemAllocDevice(context, &description, 4, 0, device, &memory), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);

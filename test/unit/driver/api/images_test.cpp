@@ -48,6 +48,17 @@ TEST_F(Images, EachSamplerModeReachesTheKernel) {
   EXPECT_EQ(sample(ZE_SAMPLER_ADDRESS_MODE_CLAMP, 0.5F, ZE_SAMPLER_FILTER_MODE_LINEAR), 25);
 }
 
+TEST_F(Images, EachTellsOfItsMemory) {
+  const ze_image_desc_t box{.type = ZE_IMAGE_TYPE_3D, .format = Floats, .width = 5, .height = 3, .depth = 2};
+  ze_image_memory_properties_exp_t memory{};
+  EXPECT_ZE(zeImageGetMemoryPropertiesExp(image(box), &memory));
+  EXPECT_EQ(std::tie(memory.rowPitch, memory.slicePitch, memory.size), std::tuple(20U, 60U, 120U));
+  ze_image_allocation_ext_properties_t first{}, second{};
+  EXPECT_ZE(zeImageGetAllocPropertiesExt(context, image(box), &first));
+  EXPECT_ZE(zeImageGetAllocPropertiesExt(context, image(box), &second));
+  EXPECT_NE(first.id, second.id);
+}
+
 /// A kernel `k` of `global int *out` and a 2D image that it may read and write.
 Words imageKernel(const std::string &modes, const std::string &declarations, const std::string &body) {
   return assemble(R"(

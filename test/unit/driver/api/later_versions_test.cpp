@@ -121,7 +121,11 @@ TEST_F(Driver, NoDriverIsEmptyAndAnyContextFreesMemory) {
   const ze_context_desc_t description{};
   ze_context_handle_t other = nullptr;
   EXPECT_ZE(zeContextCreate(driver, &description, &other));
-  EXPECT_ZE(zeMemFree(own(other, zeContextDestroy), allocate(ZE_MEMORY_TYPE_SHARED, 64)));
+  void *memory = allocate(ZE_MEMORY_TYPE_SHARED, 64);
+  size_t bytes = 0;
+  EXPECT_ZE(zeMemGetAddressRange(own(other, zeContextDestroy), memory, nullptr, &bytes));
+  EXPECT_EQ(bytes, 64U);
+  EXPECT_ZE(zeMemFree(other, memory));
 }
 
 } // namespace

@@ -273,6 +273,26 @@ TEST_F(Spirv, AModulesKernelsShareItsVariablesFromLaunchToLaunch) {
   EXPECT_EQ(resultsOf(moduleOf(words))[0], 3);
 }
 
+TEST_F(Spirv, TheHostFindsAnExportedVariableByName) {
+  ze_module_handle_t module = moduleOf(Module{.body = "%value = OpLoad %int %shared OpStore %out %value",
+                                              .declarations = R"(%first = OpVariable %global CrossWorkgroup %one
+                                                                 %shared = OpVariable %global CrossWorkgroup %three )",
+                                              .decorations = R"(OpDecorate %shared LinkageAttributes "k" Export)",
+                                              .modes = "%shared"}
+                                           .words());
+  size_t bytes = 0;
+  void *address = nullptr;
+  EXPECT_EQ(zeModuleGetGlobalPointer(module, "first", &bytes, &address), ZE_RESULT_ERROR_INVALID_GLOBAL_NAME);
+  EXPECT_ZE(zeModuleGetGlobalPointer(module, "k", &bytes, &address));
+  EXPECT_EQ(bytes, sizeof(int));
+  int value = 0;
+  EXPECT_ZE(zeCommandListAppendMemoryCopy(now, &value, address, bytes, nullptr, 0, nullptr));
+  EXPECT_EQ(value, 3);
+  value = 42;
+  EXPECT_ZE(zeCommandListAppendMemoryCopy(now, address, &value, bytes, nullptr, 0, nullptr));
+  EXPECT_EQ(resultsOf(module)[0], 42);
+}
+
 TEST_F(Spirv, ARequiredSubGroupSizeCountsOnlyWhereItShows) {
   Module module{.body = "%result = OpCopyObject %int %one", .modes = "OpExecutionMode %k SubgroupSize 3"};
   EXPECT_EQ(evaluate(module), 1);
