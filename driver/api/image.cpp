@@ -58,9 +58,9 @@ constexpr Order Orders[] = {
 bool matches(const Order &order, const ze_image_format_t &format) {
   const ze_image_format_swizzle_t swizzles[] = {format.x, format.y, format.z, format.w};
   for (size_t i = 0; i < 4; ++i) {
-    requireAtMost(swizzles[i], ZE_IMAGE_FORMAT_SWIZZLE_X);
+    requireAtMost(swizzles[i], ZE_IMAGE_FORMAT_SWIZZLE_X + 1); // Later versions add D, for depth, which no order has.
     const bool isAbsent = swizzles[i] <= ZE_IMAGE_FORMAT_SWIZZLE_A && swizzles[i] >= order.channels;
-    const char source = isAbsent ? "0001"[swizzles[i]] : "RGBA01X"[swizzles[i]];
+    const char source = isAbsent ? "0001"[swizzles[i]] : "RGBA01XD"[swizzles[i]];
     if (source != 'X' && source != order.swizzle[i])
       return false;
   }

@@ -167,6 +167,9 @@ TEST_F(Images, OtherFormatsAndSizesAreRefused) {
             ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
   EXPECT_EQ(create({ZE_IMAGE_FORMAT_LAYOUT_8_8, ZE_IMAGE_FORMAT_TYPE_UINT, G, R, X, X}, 4),
             ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
+  const auto depth = ze_image_format_swizzle_t(7);
+  EXPECT_EQ(create({ZE_IMAGE_FORMAT_LAYOUT_32, ZE_IMAGE_FORMAT_TYPE_FLOAT, depth, X, X, X}, 4),
+            ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
   EXPECT_EQ(create(Floats, 0), ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
   EXPECT_EQ(create(Floats, (uint64_t{1} << 32) + 1), ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
 }
