@@ -22,14 +22,15 @@ int del_curterm(void *) { return 0; }
 
 
 def link_llvm(library: Path, original: Path, users: list[Path], compiler: list[str], archives: list[Path]) -> None:
-    """Links only what the users reach. Debian's libLLVM is twice the size, and needs eleven other libraries."""
+    """Links only what the users reach. Debian's libLLVM is over twice the size, and needs many other libraries."""
     wanted = symbols(original, "--defined-only") & set().union(*map(symbols, users))
     [version] = set(re.findall(r"@@(\S+)", output("nm", "--dynamic", "--defined-only", original)))
     with tempfile.TemporaryDirectory() as folder:
         script, terminfo = Path(folder, "script"), Path(folder, "terminfo.cpp")
         terminfo.write_text(NO_TERMINFO)
         names = sorted(wanted - {version})
-        script.write_text(f"EXTERN({' '.join(names)}) VERSION {{ {version} {{ global: {';'.join(names)}; local: *; }}; }}")
+        exports = f"{version} {{ global: {';'.join(names)}; local: *; }};"
+        script.write_text(f"EXTERN({' '.join(names)}) VERSION {{ {exports} }}")
         output(*compiler, "-shared", "-fPIC", "-s", "-o", library, script, terminfo,
                "-Wl,--start-group", *archives, "-Wl,--end-group",
                f"-Wl,-soname,{library.name},--gc-sections,--no-undefined,--undefined-version,--as-needed",

@@ -46,7 +46,8 @@ def rename(file: Path, names: dict[str, str]) -> None:
 
     expected = {names.get(name, name) for name in names_in_use()}
     data, table = bytearray(file.read_bytes()), section(file, ".dynstr")
-    data[table] = "\0".join(names.get(old, old).ljust(len(old), "\0") for old in data[table].decode().split("\0")).encode()
+    strings = data[table].decode().split("\0")
+    data[table] = "\0".join(names.get(old, old).ljust(len(old), "\0") for old in strings).encode()
     file.write_bytes(data)
     if wrong := expected ^ names_in_use():  # A linker may store one string as the end of another.
         raise RuntimeError(f"{file}: cannot rename {sorted(wrong)}")
@@ -56,6 +57,6 @@ def make_fallback(library: Path) -> None:
     """Makes the library an auxiliary filter on its own former name: if the system has a library of that name, the
     dynamic linker loads it and takes every symbol from there."""
     data, table = bytearray(library.read_bytes()), section(library, ".dynamic")
-    entries = struct.iter_unpack("qQ", data[table])
-    data[table] = b"".join(struct.pack("qQ", DT_AUXILIARY if tag == DT_SONAME else tag, value) for tag, value in entries)
+    tags = [tag for tag, _ in struct.iter_unpack("qQ", data[table])]
+    struct.pack_into("q", data, table.start + tags.index(DT_SONAME) * struct.calcsize("qQ"), DT_AUXILIARY)
     library.write_bytes(data)

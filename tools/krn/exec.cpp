@@ -76,7 +76,8 @@ int become(std::vector<std::string> command) {
 int runAndWait(const std::vector<std::string> &command) {
   static pid_t child;
   std::signal(SIGCHLD, SIG_DFL); // If it were ignored, there would be no status to wait for.
-  if ((child = fork()) == 0)
+  child = fork();
+  if (child == 0)
     _exit(become(command));
   if (child < 0)
     throw Error("cannot run '" + command.front() + "': " + llvm::sys::StrError());
@@ -111,6 +112,9 @@ int runProfiled(const ExecOptions &options, std::string path) {
 int exec(const ExecOptions &options) {
   if (options.command.empty())
     throw Error("no COMMAND was given");
+  // The file is emptied, and if its name was forgotten, this one is the program's.
+  if (!options.trace.empty() && !options.trace.ends_with(".json"))
+    throw Error("--trace takes a file whose name ends in .json, not '" + options.trace + "'");
   if (ownDriverPath().find_first_of(",:") != std::string::npos)
     throw Error("the loaders cannot take a path that has a comma or a colon, as '" + ownDriverPath() + "' has");
   chooseOpenClDriver();
