@@ -64,9 +64,9 @@ def main() -> None:
     llvm, translator, sleef, loader = copies = [given.lib / name for name in names.values()]
     for original, copy in zip(originals[1:], copies[1:]):
         shutil.copy(original, copy)
-    zlib = find("libz.a")
+    compressors = [find("libz.a"), find("libzstd.a")]
     archives = sorted(Path(output(given.llvm_config, "--libdir").strip()).glob("libLLVM*.a"))
-    link_llvm(llvm, given.llvm, [*ours, translator], compiler, [*archives, zlib])
+    link_llvm(llvm, given.llvm, [*ours, translator], compiler, archives + compressors)
     make_fallback(loader)
 
     # The C functions of SLEEF and of the loader are interfaces, which are looked up by name.
@@ -78,7 +78,7 @@ def main() -> None:
         for needed in libraries(file, "NEEDED"):
             if needed not in names.values() and not SYSTEM_LIBRARY.fullmatch(needed):
                 raise RuntimeError(f"{file} needs {needed}, which is not in the archive")
-    copy_notices(given.doc / "licences", [*originals, zlib, *given.compiled_in])
+    copy_notices(given.doc / "licences", originals + compressors + given.compiled_in)
 
 
 if __name__ == "__main__":
