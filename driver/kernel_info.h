@@ -40,9 +40,11 @@ struct KernelInfo {
   std::optional<Size3> requiredGroupSize;
   uint64_t localBytes = 0; ///< Of its local variables; those of a launch's arguments come on top.
   bool usesPrintf = false;
-  bool usesVariables = false;                 ///< Those that the program's kernels share.
-  uint32_t requiredSubGroupSize = 0;          ///< 0 if it asks for none, or cannot tell the difference.
-  bool hasLongRows = false, hasBands = false; ///< From support/driver_hints.h. A native binary does not keep them.
+  bool usesVariables = false;        ///< Those that the program's kernels share.
+  uint32_t requiredSubGroupSize = 0; ///< 0 if it asks for none, or cannot tell the difference.
+  // From support/driver_hints.h. A native binary does not keep them.
+  bool hasLongRows = false, hasBands = false, isDraft = false, flushesDenormals = false;
+  uint32_t hintedWidth = 0;
 };
 
 } // namespace krn::driver

@@ -1,5 +1,5 @@
-// What the passes tell our CPU driver about a specialised kernel, beyond its SPIR-V. Each hint is a build flag of
-// zeModuleCreate, and changes no result. Other drivers are never given them, and nor is code compiled ahead of time.
+// What libkrn tells our CPU driver about a kernel, beyond its SPIR-V. Each hint is a build flag of zeModuleCreate, and
+// only the last changes any result. Other drivers are never given them, and nor is code compiled ahead of time.
 #pragma once
 
 namespace krn::hints {
@@ -12,5 +12,15 @@ inline constexpr const char *LongRows = "-krn-long-rows";
 /// so that the band stays in the cache. Work-items at the edges of the grid skip them, which OpenCL forbids, so they
 /// rely on the driver's rule that work-items at a barrier go on once no others of their group can run.
 inline constexpr const char *Bands = "-krn-bands";
+
+/// With a number after it: the work-items in a vector, in place of the driver's estimate. It is ignored where the
+/// kernel could tell.
+inline constexpr const char *Width = "-krn-width=";
+
+/// The kernel is large and may never run for long, so compiling it quickly matters more than running it quickly.
+inline constexpr const char *Draft = "-krn-draft";
+
+/// Subnormal numbers count as zero, which spares some processors a hundred cycles for each.
+inline constexpr const char *FlushDenormals = "-cl-denorms-are-zero";
 
 } // namespace krn::hints

@@ -200,6 +200,11 @@ void Module::takeHints(std::span<const std::string> buildFlags) {
   for (NativeBinary::Kernel &kernel : *binary_.kernels) {
     kernel.info.hasLongRows = llvm::is_contained(buildFlags, hints::LongRows);
     kernel.info.hasBands = llvm::is_contained(buildFlags, hints::Bands);
+    kernel.info.isDraft = llvm::is_contained(buildFlags, hints::Draft);
+    kernel.info.flushesDenormals = llvm::is_contained(buildFlags, hints::FlushDenormals);
+    for (llvm::StringRef flag : buildFlags)
+      if (flag.consume_front(hints::Width))
+        flag.getAsInteger(10, kernel.info.hintedWidth);
   }
 }
 

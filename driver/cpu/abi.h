@@ -47,6 +47,7 @@ struct EntryLayout {
   uint64_t tileWidth = 0;     ///< The width of tile that suits the caches, in work-items; 0 for whole rows.
   uint64_t trustsIdRange = 0; ///< Whether the code assumes that no vector's ids straddle a multiple of 2^31.
   uint64_t streamedBytes = 0; ///< What a work-item can write past the caches.
+  uint64_t flushesDenormals = 0;
 };
 
 inline constexpr const char *EntrySymbol = "krn_entry", *LayoutSymbol = "krn_layout", *ReportSymbol = "krn_report";

@@ -57,11 +57,13 @@ Machine Machine::host() {
   if (const uint64_t width = variables::number("KRN_CPU_WIDTH").value_or(0);
       llvm::isPowerOf2_64(width) && width <= MaxWidth)
     machine.forcedWidth = width;
+  machine.forcesDrafts = variables::isOn("KRN_CPU_DRAFT");
   return machine;
 }
 
 std::string Machine::key() const {
-  std::string key = triple + "/" + cpu + "/" + llvm::utohexstr(llvm::xxHash64(features));
+  std::string key =
+      triple + "/" + cpu + "/" + llvm::utohexstr(llvm::xxHash64(features)) + (forcesDrafts ? "/draft" : "");
   return forcedWidth ? key + "/width" + std::to_string(*forcedWidth) : key;
 }
 

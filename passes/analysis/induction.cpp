@@ -1,6 +1,7 @@
 // Counts a loop's trips by a formula where its test is linear, and otherwise by running the counter for a while.
 #include "passes/analysis/induction.h"
 
+#include "passes/analysis/aliases.h"
 #include "passes/analysis/fold.h"
 #include "passes/analysis/linear.h"
 
@@ -111,6 +112,33 @@ std::optional<uint64_t> tripCount(const Loops &loops, const Loop &loop) {
     if (auto trips = solve(loop, *test, staysIf))
       return trips;
   return simulate(loop, branch->operand(0), staysIf);
+}
+
+std::optional<uint64_t> likelyTrips(const Loops &loops, const Loop &loop) {
+  if (auto trips = tripCount(loops, loop))
+    return trips;
+  Instruction *branch = loop.latch ? match(loop.latch->terminator(), Op::Branch) : nullptr;
+  auto *test = branch ? dyn_cast<Instruction>(branch->operand(0)) : nullptr;
+  if (!test || !(test->is(Op::SLt) || test->is(Op::ULt)) || branch->target(0) != loop.header)
+    return std::nullopt;
+  Linear gap(Linear::Mode::Typical);
+  gap.add(test->operand(0), 1);
+  gap.add(test->operand(1), -1);
+  Instruction *phi = gap.terms.size() == 1 && gap.terms[0].factor == 1 ? match(gap.terms[0].value, Op::Phi) : nullptr;
+  auto counter = phi ? inductionOf(loop, *phi) : std::nullopt;
+  return counter && gap.constant > -INT64_MAX / 2 ? tripsWhileNegative(gap.constant, counter->step) : std::nullopt;
+}
+
+double strideIn(const Loop &loop, Value *pointer) {
+  Linear offset(Linear::Mode::Typical);
+  double stride = 0;
+  if (Instruction *phi = match(offset.addOffsetOf(pointer), Op::Phi); phi && phi->block() == loop.header)
+    stride = double(addressOf(phi->incomingFor(loop.latch)).offset);
+  for (auto [value, factor] : offset.terms)
+    if (Instruction *phi = match(value, Op::Phi))
+      if (auto counter = inductionOf(loop, *phi))
+        stride += double(factor) * double(counter->step);
+  return stride;
 }
 
 } // namespace krn::passes

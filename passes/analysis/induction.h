@@ -16,5 +16,10 @@ std::optional<Induction> inductionOf(const Loop &loop, const ir::Instruction &ph
 
 /// How often the header runs, when the latch's test decides that by constants. Other exits may end the loop sooner.
 std::optional<uint64_t> tripCount(const Loops &loops, const Loop &loop);
+/// The same for estimates, where a counter that starts at an unknown value is taken to start at 0.
+std::optional<uint64_t> likelyTrips(const Loops &loops, const Loop &loop);
+
+/// The bytes by which an address moves in one trip, as far as the loop's counters show. Only for estimates.
+double strideIn(const Loop &loop, ir::Value *pointer);
 
 } // namespace krn::passes

@@ -11,12 +11,27 @@ namespace krn::passes {
 /// Whether work-items are merged anywhere in the grid, or only with others of their group.
 enum class MergeScope : uint8_t { Grid, Group };
 
+inline constexpr double CacheLineBytes = 64;
+
 class AccessPattern {
 public:
+  struct WeightedAccess {
+    const ir::Instruction *instruction;
+    double weight;
+    ir::Value *base;
+    Linear offset;
+    std::optional<int64_t> stride; ///< In bytes; nothing if it is irregular.
+    bool isContiguous() const;
+  };
+
   /// The function must suit Replication. Within a group, local ids change along with global ones.
   AccessPattern(const ir::Function &function, const Loops &loops, unsigned dimension, MergeScope scope);
 
   const Replication &replication() const { return replication_; }
+  /// Those outside private memory, in the same order for every dimension.
+  llvm::ArrayRef<WeightedAccess> accesses() const { return accesses_; }
+  /// By how much an integer or an address grows from one work-item to the next; nothing if that is irregular.
+  std::optional<int64_t> strideOf(ir::Value *value, unsigned depth = 0) const;
 
   /// The cost of the accesses if neighbouring lanes ran neighbouring work-items of this dimension.
   double laneCost() const;
@@ -37,17 +52,7 @@ public:
   bool staysAligned(unsigned factor) const;
 
 private:
-  struct WeightedAccess {
-    const ir::Instruction *instruction;
-    double weight;
-    ir::Value *base;
-    Linear offset;
-    std::optional<int64_t> stride; ///< In bytes; nothing if it is irregular.
-    bool isContiguous() const;
-  };
-
   std::optional<int64_t> strideOf(const Linear &sum, unsigned depth) const;
-  std::optional<int64_t> strideOf(ir::Value *value, unsigned depth) const;
   void countCarried(const Loop &loop);
 
   const Loops &loops_;

@@ -27,7 +27,7 @@ public:
       : launch_(launch), kernel_(launch.kernel), axis_(layout.axes[dimension]), dimension_(dimension),
         query_(layout.isWithinGroup ? Op::LocalId : Op::GlobalId),
         origin_(layout.isWithinGroup ? 0 : launch.grid.offset[dimension]),
-        bandWidth_(layout.hasBands && dimension == layout.laneDimension ? (*layout.groupSize)[dimension] : 0) {}
+        bandWidth_(layout.bandTrips != 0 && dimension == layout.laneDimension ? (*layout.groupSize)[dimension] : 0) {}
 
   bool run() {
     Function *tile = makeTile();

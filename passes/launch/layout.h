@@ -30,9 +30,10 @@ struct GridLayout {
   /// The axes describe one group and not the whole grid. The number of groups stays, and there are no edges or padding.
   bool isWithinGroup = false;
   std::array<Axis, 3> axes;
-  unsigned laneDimension = 0;                 ///< Changes places with dimension 0.
-  std::optional<ir::Size3> groupSize;         ///< Of the launched work-items, before any dimensions change places.
-  bool hasBands = false, hasLongRows = false; ///< See support/driver_hints.h.
+  unsigned laneDimension = 0;         ///< Changes places with dimension 0.
+  std::optional<ir::Size3> groupSize; ///< Of the launched work-items, before any dimensions change places.
+  unsigned bandTrips = 0;             ///< 0 if loops do not run in bands.
+  bool hasLongRows = false;           ///< See support/driver_hints.h.
 
   /// Also pads the axes to whole groups.
   void setGroupSize(ir::Size3 size);
@@ -61,13 +62,14 @@ void unflattenGrid(LaunchContext &launch);
 /// The ids of a dimension that are far enough from both ends for the kernel's tests and clamps to ignore the ends.
 Range findInterior(const LaunchContext &launch, unsigned dimension);
 
-/// The kernel must have no calls, and work-items that can be merged. Both may change its form but not its meaning.
-GridLayout planGrid(const LaunchContext &launch, const std::optional<ir::Size3> &forced);
-GridLayout planGroup(const LaunchContext &launch, const std::optional<ir::Size3> &forced);
+struct Plan {
+  std::vector<Candidate> ranking; ///< The one that is laid out, and then those that might be faster.
+  GridLayout layout;
+};
 
-/// Gives the layout groups that suit `cutLoopsIntoBands`, if the kernel would gain by that.
-void planBands(const LaunchContext &launch, GridLayout &layout);
-void cutLoopsIntoBands(ir::Function &kernel);
+/// The kernel must have no calls, and work-items that can be merged. Both may change its form but not its meaning.
+Plan planGrid(const LaunchContext &launch, const Candidate &wanted);
+Plan planGroup(const LaunchContext &launch, const Candidate &wanted);
 
 /// Rewrites the kernel and the grid. A plan rests on a model of the kernel, and the kernel itself may yet refuse to be
 /// merged: then this returns false, and leaves the two half done.

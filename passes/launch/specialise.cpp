@@ -6,7 +6,7 @@
 #include "ir/clone.h"
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/call_graph.h"
-#include "passes/launch/layout.h"
+#include "passes/launch/bands.h"
 #include "passes/sequence.h"
 #include "support/driver_hints.h"
 
@@ -119,6 +119,12 @@ bool mayLayOut(const LaunchContext &launch) {
 }
 
 void explain(const LaunchContext &launch, const GridLayout &layout) {
+  if (layout.laneDimension != 0)
+    launch.remark("dimensions 0 and " + std::to_string(layout.laneDimension) +
+                  " change places, so that neighbouring lanes touch neighbouring addresses");
+  if (layout.bandTrips != 0)
+    launch.remark("long loops down columns run in bands of " + std::to_string(layout.bandTrips) +
+                  " trips, which a group shares in the cache");
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     const Axis &axis = layout.axes[dimension];
     std::string along = " along dimension " + std::to_string(dimension);
@@ -132,39 +138,35 @@ void explain(const LaunchContext &launch, const GridLayout &layout) {
   }
 }
 
-std::optional<GridLayout> layOut(LaunchContext &launch, const KernelSummary &summary,
-                                 const std::optional<Size3> &forced) {
+std::optional<Plan> layOut(LaunchContext &launch, const KernelSummary &summary, const Candidate &wanted) {
   const bool observesGroup = summary.observesGroup;
   if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
-    return GridLayout{};
+    return Plan{};
   if (!observesGroup)
     trimGrid(launch);
-  // Factors that are asked for refer to the caller's dimensions, so then none may be split.
-  if (!observesGroup && !forced && launch.device.kind != Kind::Other)
+  if (!observesGroup && launch.device.kind != Kind::Other && (wanted.lanes || !wanted.coarsening))
     unflattenGrid(launch);
-  GridLayout layout = observesGroup ? planGroup(launch, forced) : planGrid(launch, forced);
+  Plan plan = observesGroup ? planGroup(launch, wanted) : planGrid(launch, wanted);
   prune(launch.kernel.module());
-  if (!observesGroup && launch.device.kind == Kind::Cpu)
-    planBands(launch, layout);
-  explain(launch, layout);
-  bool isDone = applyLayout(launch, layout);
+  explain(launch, plan.layout);
+  bool isDone = applyLayout(launch, plan.layout);
   prune(launch.kernel.module());
-  return isDone ? std::optional(layout) : std::nullopt;
+  return isDone ? std::optional(plan) : std::nullopt;
 }
 
-/// Returns the layout that it applied, or nothing if merging failed and spoilt the kernel.
-std::optional<GridLayout> optimiseFor(LaunchContext &launch, const LaunchFacts &facts, const KernelSummary &summary,
-                                      const PipelineOptions &options) {
+/// Returns the plan that it applied, or nothing if merging failed and spoilt the kernel.
+std::optional<Plan> optimiseFor(LaunchContext &launch, const LaunchFacts &facts, const KernelSummary &summary,
+                                const PipelineOptions &options) {
   Module &module = launch.kernel.module();
   Diagnostics none; // Only `finalise` can find fault with a module.
   Context context{options, none, InlinePolicy::Thorough, {.full = MaxUnrolledSize}, launch.ids()};
   fixArguments(launch, facts.arguments);
   runSequence(module, Preparation, context);
 
-  std::optional<GridLayout> layout = GridLayout{};
+  std::optional<Plan> plan = Plan{};
   if (facts.globalSize && !options.check && !llvm::is_contained(options.disabled, LayoutStep))
-    runStep(module, LayoutStep, options, [&] { layout = layOut(launch, summary, facts.coarsening); });
-  if (!layout)
+    runStep(module, LayoutStep, options, [&] { plan = layOut(launch, summary, facts.candidate); });
+  if (!plan)
     return std::nullopt;
 
   context.ids = launch.ids();
@@ -172,9 +174,22 @@ std::optional<GridLayout> optimiseFor(LaunchContext &launch, const LaunchFacts &
   runSequence(module, Finish, context);
   if (facts.device.kind != Kind::Cpu)
     runSequence(module, "align", context);
-  if (layout->hasBands)
-    runStep(module, "bands", options, [&] { cutLoopsIntoBands(launch.kernel); });
-  return layout;
+  if (plan->layout.bandTrips != 0)
+    runStep(module, "bands", options, [&] { cutLoopsIntoBands(launch.kernel, plan->layout.bandTrips); });
+  return plan;
+}
+
+std::string hintsFor(const GridLayout &layout, unsigned width) {
+  std::string flags = layout.bandTrips != 0 ? hints::Bands : layout.hasLongRows ? hints::LongRows : "";
+  return width != 0 ? flags + " " + hints::Width + std::to_string(width) : flags;
+}
+
+/// With larger ids, the driver might refuse to launch at another width.
+void addWidths(const LaunchFacts &facts, std::vector<Candidate> &runnersUp) {
+  if (facts.device.kind == Kind::Cpu && facts.globalSize && facts.offset[0] <= MaxLaidOutId &&
+      (*facts.globalSize)[0] <= MaxLaidOutId - facts.offset[0])
+    for (unsigned width : {2 * facts.device.simdWidth, facts.device.simdWidth, 4 * facts.device.simdWidth, 1U})
+      runnersUp.push_back({.width = width});
 }
 
 } // namespace
@@ -182,8 +197,9 @@ std::optional<GridLayout> optimiseFor(LaunchContext &launch, const LaunchFacts &
 std::string LaunchFacts::key() const {
   auto optional = [](const std::optional<Size3> &size) { return size ? textOf(*size) : "-"; };
   std::string text = "dimensions " + std::to_string(dimensions) + " global " + optional(globalSize) + " offset " +
-                     textOf(offset) + " group " + optional(groupSize) + " coarsening " + optional(coarsening) +
-                     " device " + textOf({uint64_t(device.kind), device.simdWidth, device.computeUnits});
+                     textOf(offset) + " group " + optional(groupSize) + " candidate " + candidate.describe() +
+                     " device " + textOf({uint64_t(device.kind), device.simdWidth, device.computeUnits}) + " cache " +
+                     std::to_string(device.cacheBytes);
   for (const ArgumentFacts &argument : arguments)
     text += " (" + (argument.value ? std::to_string(*argument.value) : "-") + " " + std::to_string(argument.align) +
             (argument.noAlias ? " noalias)" : ")");
@@ -205,16 +221,20 @@ Specialisation specialise(const Function &kernel, const LaunchFacts &facts, cons
   answerQueries(module, facts, launch.grid.groupSize);
 
   if (options.optimise) {
-    std::optional<GridLayout> layout = optimiseFor(launch, facts, summarise(kernel), options);
-    if (!layout) {
+    std::optional<Plan> plan = optimiseFor(launch, facts, summarise(kernel), options);
+    if (!plan) {
       LaunchFacts unmerged = facts;
-      unmerged.coarsening = Size3{1, 1, 1};
+      unmerged.candidate.coarsening = Size3{1, 1, 1};
       result = specialise(kernel, unmerged, options);
       result.remarks.push_back({.text = "work-items are not merged: their paths through the kernel are too tangled"});
       return result;
     }
-    result.coarsening = {layout->axes[0].factor, layout->axes[1].factor, layout->axes[2].factor};
-    result.driverHint = layout->hasBands ? hints::Bands : layout->hasLongRows ? hints::LongRows : "";
+    if (!plan->ranking.empty()) {
+      result.candidate = plan->ranking.front();
+      result.runnersUp.assign(plan->ranking.begin() + 1, plan->ranking.end());
+    }
+    addWidths(facts, result.runnersUp);
+    result.driverHints = hintsFor(plan->layout, facts.device.kind == Kind::Cpu ? facts.candidate.width : 0);
   }
   if (foldsInexactly)
     hideMarkedConstants(module);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "passes/analysis/summary.h"
+#include "passes/launch/candidate.h"
 #include "passes/pipeline.h"
 
 namespace krn::passes {
@@ -17,11 +18,12 @@ struct ArgumentFacts {
 };
 
 struct DeviceFacts {
-  /// On `Other`, dimensions keep their places, and work-items are merged only as LaunchFacts::coarsening asks.
+  /// On `Other`, dimensions keep their places, and work-items are merged only as LaunchFacts::candidate asks.
   enum class Kind : uint8_t { Other, Cpu, Nvidia };
   Kind kind = Kind::Other;
-  unsigned simdWidth = 1;    ///< In 32-bit lanes; the warp size on a GPU.
-  unsigned computeUnits = 1; ///< Threads of a CPU, multiprocessors of a GPU.
+  unsigned simdWidth = 1;         ///< In 32-bit lanes; the warp size on a GPU.
+  unsigned computeUnits = 1;      ///< Threads of a CPU, multiprocessors of a GPU.
+  uint64_t cacheBytes = 32 << 20; ///< Of a CPU's last level.
 
   bool operator==(const DeviceFacts &) const = default;
 };
@@ -35,8 +37,7 @@ struct LaunchFacts {
   /// With `globalSize`, leaving this out means that any group size will do. Give it if the kernel observes its group.
   std::optional<ir::Size3> groupSize;
   DeviceFacts device;
-  /// How many work-items to merge along each of the launch's dimensions, in place of our own choice, where legal.
-  std::optional<ir::Size3> coarsening;
+  Candidate candidate; ///< In place of our own choice.
 
   bool operator==(const LaunchFacts &) const = default;
   /// One line of text that differs whenever the facts do, for hashing and for cache keys.
@@ -61,9 +62,11 @@ struct Specialisation {
   std::unique_ptr<ir::Module> module;
   /// Launch with this in place of the caller's grid. Set exactly when LaunchFacts::globalSize is.
   std::optional<Grid> grid;
-  ir::Size3 coarsening{1, 1, 1}; ///< As applied, by dimension before any change places.
+  Candidate candidate; ///< As applied; empty if the kernel has kept its layout.
+  /// What is worth timing against it, the most promising first: other layouts, and then widths for any layout.
+  std::vector<Candidate> runnersUp;
   std::vector<Remark> remarks;
-  std::string driverHint; ///< A build flag from support/driver_hints.h, or empty.
+  std::string driverHints; ///< Build flags from support/driver_hints.h.
 };
 
 /// `kernel` belongs to a module that has been through `optimise` with the same options, and is left unchanged.

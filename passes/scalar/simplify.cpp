@@ -202,6 +202,11 @@ private:
   Value *resize() {
     if (Instruction *inner = matchExtension(left_); inner && !(it_.is(Op::ZExt) && inner->is(Op::SExt)))
       return builder_.resize(inner->operand(0), type_, inner->is(Op::SExt) ? Sign::Signed : Sign::Unsigned);
+    // `int i; i += get_global_size(0)` goes through 64 bits, which would hide that it is a counter.
+    Instruction *sum = it_.is(Op::Narrow) ? match(left_, Op::Add) : nullptr;
+    if (Instruction *wide = sum ? matchExtension(sum->operand(0)) : nullptr;
+        wide && wide->operand(0)->type() == type_ && match(wide->operand(0), Op::Phi))
+      return builder_.apply(Op::Add, {wide->operand(0), builder_.resize(sum->operand(1), type_, Sign::Unsigned)});
     Instruction *inner = it_.is(Op::Narrow) ? match(left_, Op::Narrow) : nullptr;
     return inner ? builder_.resize(inner->operand(0), type_, Sign::Unsigned) : nullptr;
   }

@@ -1,19 +1,38 @@
 // Nothing is compiled before a launch needs it, so a kernel whose first launch is long never has a generic variant.
+// Once there is one, short launches go on running it while their own variant is compiled in the background.
 
 #include "runtime/launch/dispatcher.h"
 
-#include "runtime/launch/checks.h"
+#include "runtime/launch/background.h"
 #include "runtime/launch/group_size.h"
 #include "support/variables.h"
 
 namespace krn::runtime {
 
-static bool fits(const ir::Size3 &group, const ir::Size3 &global) {
-  return global[0] % group[0] == 0 && global[1] % group[1] == 0 && global[2] % group[2] == 0;
+namespace {
+
+constexpr uint64_t LargeKernel = 2000; ///< With more instructions, compiling well takes over a third of a second.
+constexpr double DraftSlowdown = 30;   ///< A draft is neither optimised nor vectorised.
+constexpr double DraftPatience = 4; ///< Drafts are replaced once they have run for this many times a variant's price.
+
+/// Whether the kernel's launches are timed, and its code changed in the background. The owner of an adopted context may
+/// destroy it at any time, so there nothing may be left running.
+bool adapts(const KernelState &kernel, const DeviceState &device) {
+  return device.info.type == DeviceType::Cpu && !device.isAdopted && kernel.function &&
+         kernel.program.parts.specialise == Specialise::Auto && !variables::number("KRN_CPU_WIDTH");
 }
 
+Finish firstFinish(KernelState &kernel, const DeviceState &device) {
+  return adapts(kernel, device) && kernel.summary().instructions > LargeKernel && !kernel.usesVariables()
+             ? Finish::Draft
+             : Finish::Optimised;
+}
+
+} // namespace
+
 Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device)
-    : DeviceCode(device), kernel_(kernel), builder_(kernel, device), tunings_(kernel, *device) {
+    : DeviceCode(device), kernel_(kernel), builder_(kernel, device), tunings_(kernel, *device),
+      generics_(builder_, firstFinish(kernel, *device)) {
   policy_.emplace(kernel.info, kernel.summary(),
                   kernel.usesVariables() ? Specialise::Off : kernel.program.parts.specialise, device->info);
 }
@@ -25,25 +44,33 @@ Dispatcher &Dispatcher::of(KernelState &kernel, const std::shared_ptr<DeviceStat
 Event Dispatcher::launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,
                          std::span<const Operand> arguments) {
   const CallingLoader calling;
-  Policy::Case *waiting = nullptr;
-  Variant::Lease lease = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing, &waiting);
-  auto submit = [&] {
-    return queue.submit(after, [&](Slot &slot) {
-      slot.resources.kept.push_back(owner);
-      lease.append(slot, arguments);
-    });
-  };
-  // The policy can only guess how often a loop runs. On the CPU the call runs the kernel, so the clock can tell it.
-  if (!waiting || !kernel_.summary().hasLoops || device->info.type != DeviceType::Cpu)
-    return submit();
-  const auto start = std::chrono::steady_clock::now();
-  Event event = submit();
-  waiting->seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  Choice choice = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing);
+  using Clock = std::chrono::steady_clock;
+  const bool isTimed = choice.isTimed || choice.lease.variant().isDraft;
+  const Clock::time_point start = isTimed ? Clock::now() : Clock::time_point();
+  Event event = queue.submit(after, [&](Slot &slot) {
+    slot.resources.kept.push_back(owner);
+    choice.lease.append(slot, arguments);
+  });
+  if (isTimed) // On the CPU the call runs the kernel, unless that has to wait for something.
+    record(choice, std::chrono::duration<double>(Clock::now() - start).count(), event, owner);
+  if (choice.contest && choice.contest->claimWork())
+    runInBackground([owner, contest = choice.contest] { contest->advance(); });
   return event;
 }
 
+void Dispatcher::record(const Choice &choice, double seconds, const Event &event,
+                        const std::shared_ptr<KernelState> &owner) {
+  if (choice.waiting)
+    choice.waiting->seconds += seconds;
+  else if (choice.isTimed && event.isDone())
+    choice.contest->record(choice.lease.variant(), seconds);
+  if (choice.lease.variant().isDraft && generics_.recordDraft(seconds, DraftPatience * policy_->basePrice()))
+    runInBackground([owner, this] { generics_.replaceDrafts(); });
+}
+
 Geometry Dispatcher::prepare(const Range &range, std::span<const Operand> arguments) {
-  return choose(range, arguments, Occasion::Rehearsal).geometry();
+  return choose(range, arguments, Occasion::Rehearsal).lease.geometry();
 }
 
 void Dispatcher::impose(const Tuning &tuning) {
@@ -63,12 +90,11 @@ Range Dispatcher::withGroupSize(const Range &range) {
     return range;
   const ir::Size3 global = range.global.padded();
   const std::optional<ir::Size3> tuned = tuningFor(global).groupSize;
-  const auto [x, y, z] = tuned && fits(*tuned, global) ? *tuned : usualGroupSize(device->info, global);
+  const auto [x, y, z] = tuned && divides(*tuned, global) ? *tuned : usualGroupSize(device->info, global);
   return range.inGroupsOf({x, y, z});
 }
 
-Variant::Lease Dispatcher::choose(const Range &given, std::span<const Operand> arguments, Occasion occasion,
-                                  Policy::Case **waiting) {
+Dispatcher::Choice Dispatcher::choose(const Range &given, std::span<const Operand> arguments, Occasion occasion) {
   const DelayFork delayFork; // Once here is cheaper than once for each of the locks below.
   const Range range = withGroupSize(given);
   // An awkward size leaves the generic kernel groups of one, and perhaps more of them than the device allows.
@@ -78,100 +104,78 @@ Variant::Lease Dispatcher::choose(const Range &given, std::span<const Operand> a
   Untold untold{kernel_.summary().usesWorkDim ? range.global.rank() : 0};
   const auto [x, y, z] = range.offset.padded(0);
   untold.farOffset = {x >> 32 << 32, y >> 32 << 32, z >> 32 << 32};
+  const std::shared_ptr<Variant> ready = generics_.ready(untold);
+  auto leaseGeneric = [&](const Range &launched) {
+    return (ready ? ready : generics_.get(untold, reasonForGeneric(untold)))->lease(launched);
+  };
   if (untold.isFar())
-    return generic(untold).lease(range.from({uint32_t(x), uint32_t(y), uint32_t(z)}));
+    return {leaseGeneric(range.from({uint32_t(x), uint32_t(y), uint32_t(z)}))};
 
   std::unique_lock lock(mutex_);
-  Policy::Case *chosen = policy_->decide(range, arguments, occasion);
-  Variant *ready = chosen ? chosen->variant : generic_[untold];
-  if (waiting && !chosen)
-    *waiting = policy_->latest();
+  Policy::Case *chosen = policy_->decide(range, arguments, occasion, generics_.hasDrafts() ? DraftSlowdown : 1);
+  if (!chosen) {
+    Policy::Case *waiting = policy_->latest();
+    lock.unlock();
+    // The policy can only guess how often a loop runs.
+    return {.lease = leaseGeneric(range),
+            .waiting = waiting,
+            .isTimed = waiting && kernel_.summary().hasLoops && device->info.type == DeviceType::Cpu};
+  }
+  if (!chosen->contest)
+    chosen->contest = contestFor(chosen->facts);
+  const std::shared_ptr<Contest> contest = chosen->contest;
+  const bool waits = !ready || occasion != Occasion::Launch || device->isAdopted || imposed_ ||
+                     kernel_.program.parts.specialise == Specialise::EveryLaunch || policy_->isWorthWaitingFor(*chosen);
   lock.unlock();
-  if (!chosen)
-    return (ready ? *ready : generic(untold)).lease(range);
 
-  if (Variant *variant = ready ? ready : specialised(*chosen)) {
-    try {
-      return variant->lease(range);
-    } catch (const DriverError &error) { // Its code may need too many registers for the caller's groups.
-      giveUp(*chosen, error);
-    }
-  }
-  return generic(untold).lease(range);
-}
-
-/// Null if it cannot be built.
-Variant *Dispatcher::specialised(Policy::Case &chosen) {
-  const Compiling compiling;
-  std::lock_guard building(chosen.building);
-  if (std::lock_guard lock(mutex_); chosen.variant || chosen.hasFailed)
-    return chosen.variant;
+  Contest::Turn turn = contest->next(occasion);
   try {
-    std::unique_ptr<Variant> variant = buildSpecialised(chosen.facts);
-    std::lock_guard lock(mutex_);
-    return chosen.variant = variants_.emplace_back(std::move(variant)).get();
-  } catch (const std::exception &error) {
-    giveUp(chosen, error);
-    return nullptr;
+    if (!turn.variant && !turn.hasFailed && waits) {
+      contest->open();
+      turn = contest->next(occasion);
+    }
+    if (turn.variant)
+      return {
+          .lease = turn.variant->lease(range), .contest = turn.isTimed ? contest : nullptr, .isTimed = turn.isTimed};
+  } catch (const std::exception &reason) {
+    if (wantsFailures())
+      throw;
+    if (turn.variant) // Its code may need too many registers for the caller's groups.
+      contest->withdraw(*turn.variant, reason);
   }
+  return {.lease = leaseGeneric(range), .contest = turn.hasFailed ? nullptr : contest};
 }
 
-/// Called while `reason` is being handled. Those who tune or verify variants want the failure, not the generic kernel.
-void Dispatcher::giveUp(Policy::Case &chosen, const std::exception &reason) {
-  if (imposed_ || (kernel_.program.parts.specialise == Specialise::EveryLaunch && variables::isOn("KRN_VERIFY")))
-    throw;
-  std::lock_guard lock(mutex_);
-  if (!std::exchange(chosen.hasFailed, true))
-    failures_.push_back(std::string("a specialisation failed, so its launches run the generic kernel: ") +
-                        reason.what() + "\n");
+std::shared_ptr<Contest> Dispatcher::contestFor(const passes::LaunchFacts &facts) {
+  const Tuning tuning = facts.globalSize ? tuningFor(*facts.globalSize) : Tuning();
+  const bool measures = adapts(kernel_, *device) && !imposed_ && tuning == Tuning();
+  return std::make_shared<Contest>(builder_, facts, tuning,
+                                   measures ? Contest::Rivals::RunnersUp : Contest::Rivals::None);
 }
 
-Variant &Dispatcher::generic(const Untold &untold) {
-  const Compiling compiling;
-  std::lock_guard building(buildingGeneric_);
-  if (std::lock_guard lock(mutex_); generic_[untold])
-    return *generic_[untold];
-  std::unique_ptr<Variant> variant = builder_.generic(untold);
-
-  std::lock_guard lock(mutex_);
-  const char *reason = !kernel_.function         ? "the program is SPIR-V"
-                       : kernel_.usesVariables() ? "it shares the program's variables with other launches"
-                       : kernel_.program.parts.specialise == Specialise::Off ? "specialisation is off"
-                       : untold.isFar()                                      ? "the offset has more than 32 bits"
-                       : !failures_.empty()                                  ? "specialising it failed"
-                       : policy_->isFull()                                   ? "the kernel has too many variants"
-                                           : "the launch is short, and has not come often enough to pay for a variant";
-  variant->explanation.insert(0, std::string("not specialised, because ") + reason + "\n");
-  return *(generic_[untold] = variants_.emplace_back(std::move(variant)).get());
+/// Those who tune or verify variants want the failure, not the generic kernel.
+bool Dispatcher::wantsFailures() const {
+  return imposed_ || (kernel_.program.parts.specialise == Specialise::EveryLaunch && variables::isOn("KRN_VERIFY"));
 }
 
-std::unique_ptr<Variant> Dispatcher::buildSpecialised(passes::LaunchFacts facts) {
-  Tuning tuning = facts.globalSize ? tuningFor(*facts.globalSize) : Tuning();
-  facts.coarsening = tuning.coarsening;
-  if (tuning.groupSize && !facts.groupSize && fits(*tuning.groupSize, *facts.globalSize))
-    facts.groupSize = tuning.groupSize;
-  std::unique_ptr<Variant> variant = builder_.specialised(facts);
-
-  if (tuning.groupSize && tuning.groupSize == facts.groupSize) {
-    if (!variant->grid->groupSize && fits(*tuning.groupSize, variant->grid->globalSize))
-      variant->grid->groupSize = tuning.groupSize;
-    variant->explanation += "  groups of " + describeSize(*tuning.groupSize) + ", from krn tune\n";
-  }
-  if (tuning.coarsening)
-    variant->explanation += "  coarsening by " + describeSize(*tuning.coarsening) + ", from krn tune\n";
-  std::string size = facts.globalSize ? describeSize(*facts.globalSize, facts.dimensions) : "any number of";
-  variant->explanation.insert(0, "specialised for " + size + " work-items\n");
-  return variant;
+const char *Dispatcher::reasonForGeneric(const Untold &untold) {
+  const std::lock_guard lock(mutex_);
+  const Policy::Case *latest = policy_->latest();
+  return !kernel_.function                                     ? "the program is SPIR-V"
+         : kernel_.usesVariables()                             ? "it shares the program's variables with other launches"
+         : kernel_.program.parts.specialise == Specialise::Off ? "specialisation is off"
+         : untold.isFar()                                      ? "the offset has more than 32 bits"
+         : latest && latest->hasEarned                         ? "specialising it failed"
+         : policy_->isFull()                                   ? "the kernel has too many variants"
+                             : "the launch is short, and has not come often enough to pay for a variant";
 }
 
 std::string Dispatcher::explain() {
-  std::lock_guard lock(mutex_);
-  std::string text;
   const std::string heading = "kernel '" + kernel_.info.name + "' on " + device->info.name + ": ";
-  for (const std::string &failure : failures_)
-    text += heading + failure;
-  for (const auto &variant : variants_)
-    text += heading + variant->explanation;
+  std::string text = generics_.explain(heading);
+  const std::lock_guard lock(mutex_);
+  for (const Policy::Case &each : policy_->cases())
+    text += each.contest ? each.contest->explain(heading) : "";
   return text;
 }
 

@@ -1,9 +1,9 @@
 // One kernel on one device: its variants, and the choice among them for each launch.
 #pragma once
 
+#include "runtime/launch/contest.h"
+#include "runtime/launch/generic_variants.h"
 #include "runtime/launch/policy.h"
-#include "runtime/launch/tuning.h"
-#include "runtime/launch/variant_builder.h"
 
 namespace krn::runtime {
 
@@ -19,31 +19,33 @@ public:
   Geometry prepare(const Range &range, std::span<const Operand> arguments);
   /// From now on every launch is specialised, with `tuning` in place of any stored one. No launch may be under way.
   void impose(const Tuning &tuning);
-  uint32_t subGroupSize() { return generic({}).subGroupSize; }
+  uint32_t subGroupSize() { return generics_.get({}, reasonForGeneric({}), Finish::Optimised)->subGroupSize; }
   std::string explain() override;
 
 private:
+  struct Choice {
+    Variant::Lease lease;
+    Policy::Case *waiting = nullptr;  ///< The launch's case, if that has yet to earn a variant.
+    std::shared_ptr<Contest> contest; ///< Set if it may have work to do.
+    bool isTimed = false;             ///< For one of those two.
+  };
+
   Tuning tuningFor(const ir::Size3 &globalSize);
   Range withGroupSize(const Range &range);
-  /// `waiting` gets the launch's case, if that has yet to earn a variant.
-  Variant::Lease choose(const Range &given, std::span<const Operand> arguments, Occasion occasion,
-                        Policy::Case **waiting = nullptr);
-  Variant *specialised(Policy::Case &chosen);
-  void giveUp(Policy::Case &chosen, const std::exception &reason);
-  Variant &generic(const Untold &untold);
-  std::unique_ptr<Variant> buildSpecialised(passes::LaunchFacts facts);
+  Choice choose(const Range &given, std::span<const Operand> arguments, Occasion occasion);
+  std::shared_ptr<Contest> contestFor(const passes::LaunchFacts &facts);
+  void record(const Choice &choice, double seconds, const Event &event, const std::shared_ptr<KernelState> &owner);
+  bool wantsFailures() const;
+  const char *reasonForGeneric(const Untold &untold);
 
   KernelState &kernel_;
   VariantBuilder builder_;
   Tunings tunings_;
   std::optional<Tuning> imposed_;
-  std::mutex buildingGeneric_;
+  GenericVariants generics_;
 
   ForkSafeMutex mutex_; // Guards what follows, and is never held while compiling or launching.
   std::optional<Policy> policy_;
-  std::map<Untold, Variant *> generic_;
-  std::vector<std::unique_ptr<Variant>> variants_;
-  std::vector<std::string> failures_;
 };
 
 } // namespace krn::runtime

@@ -24,8 +24,8 @@ constexpr size_t MaxWaiting = 32;                 ///< The cases without a varia
 /// A first launch has to compile something anyway. With this many instructions in all, it may as well be a variant.
 constexpr double WorthCompilingFirst = 1 << 21;
 // What a variant is taken to cost, in seconds. The price doubles with every few variants, so that a program that keeps
-// changing its launches spends an ever smaller share of its time on compiling.
-constexpr double BasePrice = 0.01, PricePerInstruction = 2e-5, VariantsPerDoubling = 4;
+// changing its launches spends only a small share of its time on compiling.
+constexpr double BasePrice = 0.01, PricePerInstruction = 2e-5, VariantsPerDoubling = 4, MostDoublings = 8;
 // What a launch is taken to cost: a fixed time, and its instructions at a rate for each lane of each compute unit.
 constexpr double LaunchSeconds = 1e-6, LaneInstructionsPerSecond = 2e9;
 
@@ -64,29 +64,51 @@ Policy::Policy(const KernelInfo &kernel, const passes::KernelSummary &summary, S
   facts_.arguments.resize(kernel.parameters.size());
 }
 
-Policy::Case *Policy::decide(const Range &range, std::span<const Operand> arguments, Occasion occasion) {
+Policy::Case *Policy::decide(const Range &range, std::span<const Operand> arguments, Occasion occasion,
+                             double slowdown) {
   if (mode_ == Specialise::Off)
     return nullptr;
   gatherFacts(range, arguments, occasion);
   Case &found = *(latest_ = findCase());
   found.lastLaunch = ++launches_;
   if (found.hasEarned)
-    return found.hasFailed ? nullptr : &found;
+    return &found;
 
-  const double work = estimateWork(range, arguments), seconds = LaunchSeconds + work / instructionsPerSecond_;
-  const bool pays = occasion == Occasion::Pressing || found.seconds + seconds >= price() ||
-                    (launches_ == 1 && work >= WorthCompilingFirst);
-  if (occasion != Occasion::Rehearsal)
+  const double work = estimateWork(range, arguments),
+               seconds = LaunchSeconds + slowdown * work / instructionsPerSecond_;
+  const bool isHot = found.seconds + seconds >= price();
+  const bool pays =
+      isHot || occasion == Occasion::Pressing || (launches_ == 1 && slowdown == 1 && work >= WorthCompilingFirst);
+  if (occasion != Occasion::Rehearsal) {
     found.seconds += seconds;
-  found.hasEarned = mode_ == Specialise::EveryLaunch || (pays && !isFull());
-  earned_ += found.hasEarned;
-  return found.hasEarned ? &found : nullptr;
+    ++found.launches;
+  }
+  if (mode_ != Specialise::EveryLaunch) {
+    if (isHot && isFull())
+      evictColdest();
+    if (!pays || isFull())
+      return nullptr;
+  }
+  found.hasEarned = true;
+  ++earned_, ++everEarned_;
+  return &found;
 }
 
 bool Policy::isFull() const { return earned_ >= MaxVariants; }
 
+void Policy::evictColdest() {
+  Case &coldest = *std::ranges::min_element(
+      cases_, {}, [](const Case &each) { return std::pair(!each.hasEarned, each.lastLaunch); });
+  coldest.hasEarned = false;
+  coldest.contest.reset();
+  coldest.seconds = coldest.launches = 0;
+  --earned_;
+}
+
+double Policy::basePrice() const { return BasePrice + PricePerInstruction * summary_.instructions; }
+
 double Policy::price() const {
-  return (BasePrice + PricePerInstruction * summary_.instructions) * std::exp2(earned_ / VariantsPerDoubling);
+  return basePrice() * std::exp2(std::min(everEarned_ / VariantsPerDoubling, MostDoublings));
 }
 
 void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments, Occasion occasion) {
@@ -135,7 +157,7 @@ Policy::Case *Policy::findCase() {
   Case &fresh =
       cases_.size() - earned_ < MaxWaiting ? cases_.emplace_back() : *std::ranges::min_element(cases_, {}, claimToStay);
   fresh.facts = facts_;
-  fresh.seconds = 0;
+  fresh.seconds = fresh.launches = 0;
   return &fresh;
 }
 

@@ -6,11 +6,11 @@
 
 #include <atomic>
 #include <deque>
-#include <mutex>
+#include <memory>
 
 namespace krn::runtime {
 
-class Variant;
+class Contest;
 
 enum class Occasion : uint8_t {
   Launch,
@@ -25,21 +25,24 @@ public:
     passes::LaunchFacts facts; ///< The device is left for the caller to add.
     /// What its launches have taken without a variant. The caller may add what it measures.
     std::atomic<double> seconds = 0;
-    uint64_t lastLaunch = 0;
-    bool hasEarned = false; ///< It has been offered a variant, and is then kept for good.
-    // The rest is for the caller to fill in.
-    Variant *variant = nullptr;
-    bool hasFailed = false; ///< Its variant could not be built or launched, so it is not offered again.
-    std::mutex building;
+    uint64_t launches = 0, lastLaunch = 0;
+    bool hasEarned = false;           ///< It has been offered a variant.
+    std::shared_ptr<Contest> contest; ///< For the caller to fill in. It is dropped if the case makes way for another.
   };
 
   Policy(const KernelInfo &kernel, const passes::KernelSummary &summary, Specialise mode, const DeviceInfo &device);
 
   /// The range has a group size if the kernel can observe it and requires none.
   /// Null if the launch should run the generic kernel. Allocates nothing for a launch like an earlier one.
-  Case *decide(const Range &range, std::span<const Operand> arguments, Occasion occasion);
+  /// `slowdown` is how many times as long as good code that kernel takes.
+  Case *decide(const Range &range, std::span<const Operand> arguments, Occasion occasion, double slowdown = 1);
   /// The case of the latest launch, also if it has not earned a variant; null if there is none.
   Case *latest() const { return latest_; }
+  /// Whether one launch of the case takes longer than compiling, and so had better wait for its variant.
+  bool isWorthWaitingFor(const Case &chosen) const { return chosen.seconds >= basePrice() * chosen.launches; }
+  /// The seconds that compiling the kernel is taken to cost.
+  double basePrice() const;
+  const std::deque<Case> &cases() const { return cases_; }
   /// Whether the kernel has all the variants that it may.
   bool isFull() const;
 
@@ -54,6 +57,7 @@ private:
   void gatherFacts(const Range &range, std::span<const Operand> arguments, Occasion occasion);
   bool isUnaliased(size_t index, std::span<const Operand> arguments) const;
   Case *findCase();
+  void evictColdest();
   double price() const;
   double estimateWork(const Range &range, std::span<const Operand> arguments) const;
 
@@ -66,7 +70,7 @@ private:
   std::deque<Case> cases_;
   Case *latest_ = nullptr;
   uint64_t launches_ = 0;
-  size_t earned_ = 0;
+  size_t earned_ = 0, everEarned_ = 0;
   passes::LaunchFacts facts_; // of the latest launch
 };
 

@@ -28,7 +28,7 @@ static Tuning load(const std::string &key) {
   std::string bytes = disk ? disk->load(Kind, key).value_or("") : "";
   FieldReader fields(bytes);
   Tuning tuning;
-  for (auto *choice : {&tuning.coarsening, &tuning.groupSize})
+  for (auto *choice : {&tuning.candidate.coarsening, &tuning.groupSize})
     if (ir::Size3 size = fields.triple(); size[0] && size[1] && size[2])
       *choice = size;
   return tuning;
@@ -64,7 +64,7 @@ Tuning Tunings::find(const ir::Size3 &globalSize) {
 bool storeTuning(const KernelState &kernel, const DeviceState &device, const ir::Size3 &globalSize,
                  const Tuning &tuning) {
   FieldWriter fields;
-  fields << tuning.coarsening.value_or(ir::Size3{}) << tuning.groupSize.value_or(ir::Size3{});
+  fields << tuning.candidate.coarsening.value_or(ir::Size3{}) << tuning.groupSize.value_or(ir::Size3{});
   auto disk = DiskCache::fromEnvironment();
   return disk && disk->store(Kind, keyOf(subjectOf(kernel, device), globalSize), fields.bytes());
 }

@@ -7,8 +7,10 @@ namespace krn::runtime {
 
 /// What is left out is chosen as usual.
 struct Tuning {
-  std::optional<ir::Size3> coarsening;
+  passes::Candidate candidate;        ///< Only its coarsening is stored.
   std::optional<ir::Size3> groupSize; ///< As LaunchFacts::groupSize.
+
+  bool operator==(const Tuning &) const = default;
 };
 
 /// The tunings of one kernel on one device, as this process sees them. A tuning may set a group size that the kernel

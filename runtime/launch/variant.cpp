@@ -98,33 +98,34 @@ void Variant::Lease::setArgument(uint32_t index, const Operand &argument) const 
     return KRN_ZE(zeKernelSetArgumentValue, kernel, index, argument.bytes, argument.address);
   // Loader 1.8 does not unwrap the handles that are kernel arguments.
   void *pointer = argument.image     ? driverHandle(ZEL_HANDLE_IMAGE, (*argument.image)->handle.get())
-                  : argument.sampler ? driverHandle(ZEL_HANDLE_SAMPLER, variant_.device_->sampler(*argument.sampler))
+                  : argument.sampler ? driverHandle(ZEL_HANDLE_SAMPLER, variant_->device_->sampler(*argument.sampler))
                                      : argument.address;
   KRN_ZE(zeKernelSetArgumentValue, kernel, index, sizeof(pointer), pointer ? &pointer : nullptr);
 }
 
 void Variant::Lease::append(Slot &slot, std::span<const Operand> arguments) {
-  const DeviceState &device = *variant_.device_;
-  uint64_t localBytes = variant_.localBytes_;
+  const DeviceState &device = *variant_->device_;
+  uint64_t localBytes = variant_->localBytes_;
   for (const Operand &argument : arguments)
     localBytes += argument.kind == Argument::Kind::Local ? argument.bytes : 0;
   if (localBytes > device.info.localBytes)
-    throw Error("kernel '" + variant_.kernel_.name + "' needs " + std::to_string(localBytes) +
+    throw Error("kernel '" + variant_->kernel_.name + "' needs " + std::to_string(localBytes) +
                 " bytes of local memory, but " + device.info.name + " has " + std::to_string(device.info.localBytes));
 
+  slot.resources.kept.push_back(variant_); // It may lose its place before the launch has ended.
   for (uint32_t index = 0; index < arguments.size(); ++index) {
     setArgument(index, arguments[index]);
     slot.resources.keep(arguments[index]);
   }
   ze_kernel_handle_t kernel = instance_->handle.get();
-  if (variant_.canFail_) {
-    void *record = slot.resources.addFaultBuffer(variant_.device_, arguments.size()).arm(variant_.kernel_, arguments);
+  if (variant_->canFail_) {
+    void *record = slot.resources.addFaultBuffer(variant_->device_, arguments.size()).arm(variant_->kernel_, arguments);
     KRN_ZE(zeKernelSetArgumentValue, kernel, arguments.size(), sizeof(record), &record);
   }
   KRN_ZE_ON(device, zeCommandListAppendLaunchKernel, slot.list, kernel, &instance_->geometry.groupCount, slot.signal,
             slot.waitCount, slot.waits);
   // Intel's driver has one printf buffer for each kernel object, and empties it when any launch of that is waited for.
-  if (variant_.summary_.prints && !device.isOurs())
+  if (variant_->summary_.prints && !device.isOurs())
     slot.resources.printingKernels.emplace_back(std::move(instance_));
 }
 

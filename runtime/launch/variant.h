@@ -14,7 +14,7 @@ struct Geometry {
   ze_group_count_t groupCount{};
 };
 
-class Variant {
+class Variant : public std::enable_shared_from_this<Variant> {
   struct Instance;
 
 public:
@@ -22,6 +22,7 @@ public:
   /// the call that takes them also runs the kernel, so each thread that launches at the same time has its own object.
   class Lease {
   public:
+    const Variant &variant() const { return *variant_; }
     const Geometry &geometry() const;
     /// Sets the kernel's arguments, and appends the launch.
     void append(Slot &slot, std::span<const Operand> arguments);
@@ -31,10 +32,10 @@ public:
     struct Release {
       void operator()(Instance *instance) const;
     };
-    Lease(Variant &variant, Instance &instance) : variant_(variant), instance_(&instance) {}
+    Lease(Variant &variant, Instance &instance) : variant_(variant.shared_from_this()), instance_(&instance) {}
     void setArgument(uint32_t index, const Operand &argument) const;
 
-    Variant &variant_;
+    std::shared_ptr<Variant> variant_;
     std::unique_ptr<Instance, Release> instance_;
   };
 
@@ -50,6 +51,7 @@ public:
   std::optional<passes::Grid> grid; ///< What is launched in place of the caller's range.
   std::string explanation;
   uint32_t subGroupSize = 0;
+  bool isDraft = false;
 
 private:
   struct Instance {

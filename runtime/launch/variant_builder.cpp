@@ -11,9 +11,14 @@
 #include "passes/lowering/passes.h"
 #include "runtime/launch/checks.h"
 #include "support/build_id.h"
+#include "support/driver_hints.h"
 #include "support/fields.h"
 
+#include <krn/capabilities.h>
+
 #include <llvm/ADT/StringExtras.h>
+
+#include <bit>
 
 namespace krn::runtime {
 namespace {
@@ -23,10 +28,19 @@ constexpr unsigned NewestSpirvMinorVersion = 4;
 
 using OwnedLog = Owned<ze_module_build_log_handle_t, zeModuleBuildLogDestroy>;
 
-passes::DeviceFacts factsOf(const DeviceInfo &device) {
+passes::LaunchFacts withDevice(passes::LaunchFacts facts, const std::shared_ptr<DeviceState> &state) {
+  const DeviceInfo &device = state->info;
   using enum passes::DeviceFacts::Kind;
   auto kind = device.type == DeviceType::Cpu ? Cpu : device.vendorId == NvidiaVendorId ? Nvidia : Other;
-  return {kind, std::max(1U, device.simdWidth), device.computeUnits};
+  facts.device = {kind, std::max(1U, device.simdWidth), device.computeUnits};
+  if (kind == Cpu)
+    facts.device.cacheBytes = Capabilities::of(Access::make<Device>(state)).cacheBytes;
+  return facts;
+}
+
+/// Code that was compiled ahead of time keeps them, and all variants must give the same bits.
+bool flushesDenormals(const ProgramParts &parts) {
+  return parts.options.language.flushDenormals && parts.natives.empty();
 }
 
 std::string textOf(ze_module_build_log_handle_t log) {
@@ -61,26 +75,53 @@ std::string linesOf(const std::vector<passes::Remark> &remarks) {
   return text;
 }
 
-std::string encode(const Variant &variant, const std::string &binary) {
+void encode(FieldWriter &fields, const passes::Candidate &candidate) {
+  fields << (candidate.lanes ? *candidate.lanes + 1 : 0) << candidate.coarsening.value_or(ir::Size3{})
+         << (candidate.bandTrips ? *candidate.bandTrips + 1 : 0) << candidate.width;
+}
+
+std::optional<ir::Size3> decodeSize(FieldReader &fields) {
+  const ir::Size3 size = fields.triple();
+  return size == ir::Size3{} ? std::nullopt : std::optional(size);
+}
+
+passes::Candidate decodeCandidate(FieldReader &fields) {
+  passes::Candidate candidate;
+  if (const uint64_t lanes = fields.number())
+    candidate.lanes = lanes - 1;
+  candidate.coarsening = decodeSize(fields);
+  if (const uint64_t trips = fields.number())
+    candidate.bandTrips = trips - 1;
+  candidate.width = fields.number();
+  return candidate;
+}
+
+std::string encode(const std::string &binary, const Variant &variant, const Standing &standing) {
   FieldWriter fields;
   fields << binary << variant.explanation << variant.grid.has_value();
   if (const auto &grid = variant.grid)
     fields << grid->globalSize << grid->offset << grid->groupSize.value_or(ir::Size3{});
+  fields << standing.verdicts << std::bit_cast<uint64_t>(standing.compileSeconds) << standing.runnersUp.size();
+  for (const passes::Candidate &runnerUp : standing.runnersUp)
+    encode(fields, runnerUp);
+  encode(fields, standing.candidate);
   return fields.bytes();
 }
 
-void decode(FieldReader &fields, Variant &variant) {
+Standing decode(FieldReader &fields, Variant &variant) {
   variant.explanation = fields.text();
-  if (!fields.number())
-    return;
-  variant.grid = {fields.triple(), fields.triple(), fields.triple()};
-  if (variant.grid->groupSize == ir::Size3{})
-    variant.grid->groupSize.reset();
+  if (fields.number())
+    variant.grid = {fields.triple(), fields.triple(), decodeSize(fields)};
+  Standing standing{.verdicts = fields.text().str(), .compileSeconds = std::bit_cast<double>(fields.number())};
+  for (uint64_t left = fields.number(); left != 0 && fields.isIntact(); --left)
+    standing.runnersUp.push_back(decodeCandidate(fields));
+  standing.candidate = decodeCandidate(fields);
+  return standing;
 }
 
 } // namespace
 
-std::unique_ptr<Variant> VariantBuilder::generic(const Untold &untold) {
+std::unique_ptr<Variant> VariantBuilder::generic(const Untold &untold, Finish finish) {
   const ProgramParts &parts = kernel_.program.parts;
   if (untold.isFar() && (!parts.ir || kernel_.usesVariables()))
     throw Error("kernel '" + kernel_.info.name +
@@ -100,57 +141,78 @@ std::unique_ptr<Variant> VariantBuilder::generic(const Untold &untold) {
         return variant;
       }
 
-  return cached("generic " + std::to_string(untold.dimensions) + " from " + describeSize(untold.farOffset), [&] {
+  Standing none;
+  const std::string facts = "generic " + std::to_string(untold.dimensions) + " from " + describeSize(untold.farOffset);
+  if (auto variant = finish == Finish::Draft ? lookUp(facts, none) : nullptr)
+    return variant;
+  const std::string hint = finish == Finish::Draft ? hints::Draft : "";
+  std::unique_ptr<Variant> variant = cached(facts + hint, none, [&] {
     std::unique_ptr<ir::Module> module = parts.ir ? ir::cloneModule(*parts.ir, kernel_.function) : nullptr;
     if (untold.isFar())
       passes::addToGlobalIds(*module, untold.farOffset);
     Words words = module ? emit(*module) : parts.spirv;
     if (untold.dimensions)
       words = codegen::withWorkDim(words, untold.dimensions);
-    return load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(words));
+    return load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(words), hint);
   });
-}
-
-std::unique_ptr<Variant> VariantBuilder::specialised(passes::LaunchFacts facts) {
-  facts.device = factsOf(device_->info);
-  return cached(facts.key(), [&] {
-    const ProgramParts &parts = kernel_.program.parts;
-    passes::PipelineOptions options = compiler::pipelineOptions(parts.timings->watching(parts.options));
-    passes::Specialisation result;
-    parts.timings->measure("specialise", [&] { result = passes::specialise(*kernel_.function, facts, options); });
-    auto variant = load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(emit(*result.module)), result.driverHint);
-    variant->grid = result.grid;
-    variant->explanation.insert(0, linesOf(result.remarks));
-    return variant;
-  });
-}
-
-std::unique_ptr<Variant> VariantBuilder::cached(const std::string &facts, Compile compile) {
-  auto disk = DiskCache::fromEnvironment();
-  if (!disk)
-    return compile();
-  compiler::Timings &timings = *kernel_.program.parts.timings;
-  std::string key;
-  std::unique_ptr<Variant> variant;
-  timings.measure("cache", [&] {
-    key = cacheKey(facts);
-    std::string bytes = disk->load(Kind, key).value_or("");
-    FieldReader fields(bytes);
-    variant = tryNative(fields.text());
-    if (variant)
-      decode(fields, *variant);
-    if (!fields.isFinished())
-      variant.reset();
-  });
-  if (variant)
-    return variant;
-
-  variant = compile();
-  timings.measure("cache", [&] {
-    if (std::string binary = variant->nativeBinary(); !binary.empty())
-      disk->store(Kind, key, encode(*variant, binary));
-  });
+  variant->isDraft = finish == Finish::Draft;
   return variant;
+}
+
+std::unique_ptr<Variant> VariantBuilder::specialised(const passes::LaunchFacts &facts, Standing &standing) {
+  return cached(withDevice(facts, device_).key(), standing, [&] { return compile(facts, standing); });
+}
+
+std::unique_ptr<Variant> VariantBuilder::compile(const passes::LaunchFacts &facts, Standing &standing) {
+  const auto start = std::chrono::steady_clock::now();
+  const ProgramParts &parts = kernel_.program.parts;
+  passes::PipelineOptions options = compiler::pipelineOptions(parts.timings->watching(parts.options));
+  passes::Specialisation result;
+  parts.timings->measure("specialise",
+                         [&] { result = passes::specialise(*kernel_.function, withDevice(facts, device_), options); });
+  auto variant = load(ZE_MODULE_FORMAT_IL_SPIRV, codegen::bytesOf(emit(*result.module)), result.driverHints);
+  variant->grid = result.grid;
+  variant->explanation.insert(0, linesOf(result.remarks));
+  standing = {.candidate = result.candidate,
+              .runnersUp = std::move(result.runnersUp),
+              .compileSeconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+  return variant;
+}
+
+void VariantBuilder::remember(const passes::LaunchFacts &facts, const Variant &variant, const Standing &standing) {
+  store(withDevice(facts, device_).key(), variant, standing);
+}
+
+std::unique_ptr<Variant> VariantBuilder::lookUp(const std::string &facts, Standing &standing) {
+  std::unique_ptr<Variant> variant;
+  if (auto disk = DiskCache::fromEnvironment())
+    kernel_.program.parts.timings->measure("cache", [&] {
+      std::string bytes = disk->load(Kind, cacheKey(facts)).value_or("");
+      FieldReader fields(bytes);
+      variant = tryNative(fields.text());
+      if (variant)
+        standing = decode(fields, *variant);
+      if (!fields.isFinished())
+        variant.reset();
+    });
+  return variant;
+}
+
+std::unique_ptr<Variant> VariantBuilder::cached(const std::string &facts, Standing &standing, Compile make) {
+  std::unique_ptr<Variant> variant = lookUp(facts, standing);
+  if (!variant) {
+    variant = make();
+    store(facts, *variant, standing);
+  }
+  return variant;
+}
+
+void VariantBuilder::store(const std::string &facts, const Variant &variant, const Standing &standing) {
+  if (auto disk = DiskCache::fromEnvironment())
+    kernel_.program.parts.timings->measure("cache", [&] {
+      if (std::string binary = variant.nativeBinary(); !binary.empty())
+        disk->store(Kind, cacheKey(facts), encode(binary, variant, standing));
+    });
 }
 
 std::string VariantBuilder::cacheKey(const std::string &facts) {
@@ -158,7 +220,7 @@ std::string VariantBuilder::cacheKey(const std::string &facts) {
     const ProgramParts &parts = kernel_.program.parts;
     FieldWriter fields;
     fields << compilerBuildId() << device_->identity() << kernel_.info.name << parts.options.pipeline.check
-           << parts.options.language.optimise << parts.options.language.debugInfo;
+           << parts.options.language.optimise << parts.options.language.debugInfo << flushesDenormals(parts);
     if (parts.ir)
       fields << ir::print(*ir::cloneModule(*parts.ir, kernel_.function), /*locations=*/true);
     else
@@ -171,6 +233,8 @@ std::string VariantBuilder::cacheKey(const std::string &facts) {
 OwnedModule VariantBuilder::createModule(ze_module_format_t format, llvm::StringRef bytes, std::string flags,
                                          std::string *report) {
   flags += report ? " -explain" : "";
+  if (device_->info.type == DeviceType::Cpu && flushesDenormals(kernel_.program.parts))
+    flags += std::string(" ") + hints::FlushDenormals;
   ze_module_desc_t description{ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr,      format, bytes.size(),
                                bytes.bytes_begin(),           flags.c_str()};
   OwnedModule module;

@@ -17,17 +17,34 @@ struct Untold {
   auto operator<=>(const Untold &) const = default;
 };
 
+enum class Finish : uint8_t { Draft, Optimised };
+
+/// How far the search for the best specialised variant has come. The cache keeps it with the best so far.
+struct Standing {
+  passes::Candidate candidate;
+  std::vector<passes::Candidate> runnersUp; ///< Those that have yet to be tried.
+  std::string verdicts;                     ///< A line for each that has been.
+  double compileSeconds = 0;
+};
+
 class VariantBuilder {
 public:
   VariantBuilder(KernelState &kernel, std::shared_ptr<DeviceState> device)
       : kernel_(kernel), device_(std::move(device)) {}
 
-  std::unique_ptr<Variant> generic(const Untold &untold);
-  std::unique_ptr<Variant> specialised(passes::LaunchFacts facts);
+  /// A draft is made only if no optimised code is to be had from the program or the cache.
+  std::unique_ptr<Variant> generic(const Untold &untold, Finish finish);
+  std::unique_ptr<Variant> specialised(const passes::LaunchFacts &facts, Standing &standing);
+  /// As `specialised`, without the cache.
+  std::unique_ptr<Variant> compile(const passes::LaunchFacts &facts, Standing &standing);
+  /// Makes `variant` what the cache gives for these facts.
+  void remember(const passes::LaunchFacts &facts, const Variant &variant, const Standing &standing);
 
 private:
   using Compile = llvm::function_ref<std::unique_ptr<Variant>()>;
-  std::unique_ptr<Variant> cached(const std::string &facts, Compile compile);
+  std::unique_ptr<Variant> lookUp(const std::string &facts, Standing &standing);
+  std::unique_ptr<Variant> cached(const std::string &facts, Standing &standing, Compile make);
+  void store(const std::string &facts, const Variant &variant, const Standing &standing);
   std::string cacheKey(const std::string &facts);
   /// `report` gets what our driver says of the code that it made.
   OwnedModule createModule(ze_module_format_t format, llvm::StringRef bytes, std::string flags = {},

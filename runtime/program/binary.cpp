@@ -56,7 +56,8 @@ Binary Binary::of(const krn::Program &program) {
   if (!parts.ir)
     return pack({.spirv = codegen::bytesOf(parts.spirv).str()}, Kind::Program);
   const frontend::Options &language = parts.options.language;
-  std::string flags = std::string(language.optimise ? "" : "-O0 ") + (language.debugInfo ? "-g" : "");
+  std::string flags = std::string(language.optimise ? "" : "-O0 ") +
+                      (language.flushDenormals ? "-cl-denorms-are-zero " : "") + (language.debugInfo ? "-g" : "");
   return pack({.ir = ir::print(*parts.ir, /*locations=*/true), .flags = flags}, Kind::Program);
 }
 

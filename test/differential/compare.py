@@ -27,13 +27,14 @@ WAYS = {
     "optimised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=1", "-O2"),
     "vectorised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off", "-O2"),
     "width-8": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=8", "-O2"),  # also where the estimate prefers 1
+    "draft": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_DRAFT=1", "-O2"),
     "specialised": ("KRN_DEVICE=cpu KRN_SPECIALISE=always", "-O2"),
     "as-nvidia": ("KRN_DEVICE=cpu KRN_SPECIALISE=off", "-O2", "--as-nvidia"),
     "gpu": ("KRN_DEVICE=gpu KRN_SPECIALISE=off", "-O2"),
     "gpu-specialised": ("KRN_DEVICE=gpu KRN_SPECIALISE=always", "-O2"),
     "opencl": ("", "-w -cl-opt-disable"),
 }
-CPU_WAYS = ["optimised", "vectorised", "width-8", "specialised", "as-nvidia"]
+CPU_WAYS = ["optimised", "vectorised", "width-8", "draft", "specialised", "as-nvidia"]
 
 
 class Tester(threading.local):

@@ -68,6 +68,16 @@ REVISITS = [
     "{ uint at = ROW + 2; twin[at] = $e; d += out[at]; twin[at] = $e; }",
     "for (uint n = 0, at = ROW + 2, end = $b; n < end; n++) { d += twin[at]; out[at] += $e; }",
 ]
+# Loops that the CPU unrolls along rows, runs in bands down columns, or copies for the vectors inside a border.
+ROLLED = "__attribute__((opencl_unroll_hint(1)))"
+WALKS = [
+    "for (int i = 0, end = count * 3 + $k % 3; i < end; i++) a = a * 3 + (in + X * 5)[i];",
+    "for (int i = 0, end = count * 9 + $k; i < end; i++) b ^= ((global const uchar *)in + X * 17)[i] << i;",
+    "for (int i = 0; i < count; i++) (out + ROW)[i] += c += (in + ITEM % 250 * 4)[i] + (twin + ROW)[i];",
+    ROLLED + " for (int i = 0; i < 11 + $k; i++) { d = d * 5 + in[i * 32 + X]; if (X > $k) c += d; }",
+    ROLLED + " for (int i = X; i < 700; i += 64) a += in[i] * (Y + 1);",
+    ROLLED + " for (int i = 0; i < 9; i++) { if (X > $k % 3) a += in[X + i]; if (Y + 2 < 8) b += in[a % 1024]; }",
+]
 COMPOUND = [
     "if ($c) { @s }",
     "if ($c) { @s } else { @s }",
@@ -171,10 +181,12 @@ class Kernel:
     count: int
     aliased: bool
     body: list = field(default_factory=list)
-    coarsening: tuple = (0, 0)  # (0, 0) leaves it to the runtime
+    coarsening: tuple = (0, 0)  # (0, 0) leaves it and the rest of the candidate to the runtime
+    candidate: tuple = (0, 0, 0)  # the lanes' dimension, the trips in a band, and the width
 
     def source(self):
-        launch = (*self.size, *self.group, self.offset, self.count, int(self.aliased), *self.coarsening)
+        launch = (*self.size, *self.group, self.offset, self.count, int(self.aliased), *self.coarsening,
+                  *self.candidate)
         text = f"// {' '.join(map(str, launch))}\n" + OPENING + (LOCAL_MEMORY if self.group[0] else "")
         return text + "".join(f"  {render(statement)}\n" for statement in self.body) + CLOSING
 
@@ -198,13 +210,14 @@ class Generator:
             group, size = (0, 0), (pick([1, 7, 16, 31, 64, 67, 128, 190]), pick([1, 3, 8, 16]))
         kernel = Kernel(size, group, pick([0, 0, 5]), pick([0, 1, 2, 3, 4]), self.random.random() < 0.3)
         kernel.body = [self.statement("u", 0) for _ in range(self.random.randint(3, 7))]
-        if self.random.random() < 0.5:
-            kernel.coarsening = pick([(2, 1), (3, 1), (4, 1), (1, 2), (1, 3), (2, 2)])
+        if self.random.random() < 0.7:
+            kernel.coarsening = pick([(1, 1), (1, 1), (2, 1), (3, 1), (4, 1), (1, 2), (1, 3), (2, 2)])
+            kernel.candidate = pick([0, 0, 0, 1]), pick([0, 2, 3, 8]), pick([0, 0, 1, 8, 16, 32])
         return kernel
 
     def templates(self, kind, depth):
         """Those of a uniform place (u), a loop (l), the reading half of an exchange (r), or anywhere else (s)."""
-        weights = [(SIMPLE, 5), (REVISITS, 0.5), (COMPOUND, max(0, 7 - 2 * depth))]
+        weights = [(SIMPLE, 5), (REVISITS, 0.5), (WALKS, 1.5), (COMPOUND, max(0, 7 - 2 * depth))]
         weights += [(RETURNS, 0 if self.has_groups else 0.5)]
         if kind == "u":
             weights += [(UNIFORM, 3 if depth < 2 else 0), (EXCHANGES, 6 if self.has_groups else 0)]

@@ -1,6 +1,6 @@
 // krn-run-generated FLAGS < SOURCES launches kernels of generator.py, which NUL bytes separate, and prints a line for
 // each with the words of its two results. A source's first line describes its launch. Unlike `krn run`, this can pass
-// one buffer twice, and under KRN_SPECIALISE=always force a coarsening. With --as-nvidia after the flags, it runs the
+// one buffer twice, and under KRN_SPECIALISE=always force a candidate. With --as-nvidia after the flags, it runs the
 // variant that an NVIDIA GPU would get, on any device.
 #include "compiler/compiler.h"
 #include "runtime/device/access.h"
@@ -16,11 +16,11 @@ namespace {
 
 constexpr size_t InputWords = 1024, WordsPerItem = 10, Counters = 8;
 
-void impose(const krn::Kernel &kernel, const krn::Device &device, const krn::ir::Size3 &coarsening) {
+void impose(const krn::Kernel &kernel, const krn::Device &device, const krn::passes::Candidate &candidate) {
   using krn::runtime::Access;
   krn::runtime::KernelState &state = *Access::state(kernel);
   if (state.program.parts.specialise == krn::Specialise::EveryLaunch)
-    krn::runtime::Dispatcher::of(state, Access::state(device)).impose({.coarsening = coarsening});
+    krn::runtime::Dispatcher::of(state, Access::state(device)).impose({.candidate = candidate});
 }
 
 /// Specialises for a GPU so small that even these grids fill it, and changes `range` to suit the result.
@@ -46,9 +46,10 @@ void run(const krn::Queue &queue, const std::string &source, const char *flags, 
   std::string comment;
   int x = 0, y = 0, groupX = 0, groupY = 0, offset = 0, count = 0, isAliased = 0;
   krn::ir::Size3 coarsening{0, 0, 1};
+  unsigned lanes = 0, bandTrips = 0, width = 0;
   std::istringstream fields(source);
   if (!(fields >> comment >> x >> y >> groupX >> groupY >> offset >> count >> isAliased >> coarsening[0] >>
-        coarsening[1]))
+        coarsening[1] >> lanes >> bandTrips >> width))
     throw std::invalid_argument("the source does not start with its launch");
   krn::Range range = krn::Range{x, y}.from({offset, 0});
   if (groupX != 0)
@@ -68,11 +69,12 @@ void run(const krn::Queue &queue, const std::string &source, const char *flags, 
       .globalSize = {{uint64_t(x), uint64_t(y), 1}},
       .offset = {uint64_t(offset), 0, 0},
       .groupSize = groupX ? std::optional(krn::ir::Size3{uint64_t(groupX), uint64_t(groupY), 1}) : std::nullopt,
-      .coarsening = coarsening[0] ? std::optional(coarsening) : std::nullopt};
+      .candidate =
+          coarsening[0] ? krn::passes::Candidate{lanes, coarsening, bandTrips, width} : krn::passes::Candidate{}};
   const krn::Kernel kernel = mode == "--as-nvidia" ? plannedForNvidia(source, flags, facts, range)
                                                    : queue.compile(source, {.flags = flags}).kernel("generated");
-  if (facts.coarsening)
-    impose(kernel, queue.device(), coarsening);
+  if (facts.candidate.coarsening)
+    impose(kernel, queue.device(), facts.candidate);
   queue.launch(kernel, range, out, twin, in, x, count).wait();
   for (const auto &result : {out, twin})
     for (uint32_t word : result)

@@ -19,6 +19,7 @@ struct Request {
   std::vector<uint64_t> global, local, offset, coarsening;
   bool optimise = false, finalise = false, specialise = false, noAlias = false;
   bool locations = false, printEach = false;
+  std::optional<unsigned> lanes, bandTrips;
   unsigned align = 0;
   passes::PipelineOptions pipeline{.verifyEach = true};
 };
@@ -42,6 +43,8 @@ void declareOptions(CLI::App &app, Request &request) {
   launchOption("--local", request.local, "X[,Y[,Z]] in a group")->check(CLI::PositiveNumber);
   launchOption("--offset", request.offset, "X[,Y[,Z]] as the first global id");
   launchOption("--coarsen", request.coarsening, "X[,Y[,Z]] work-items to merge")->check(CLI::PositiveNumber);
+  launchOption("--lanes", request.lanes, "The dimension to run in neighbouring lanes")->check(CLI::Range(0, 2));
+  launchOption("--bands", request.bandTrips, "The trips in a band of a long loop, or 0")->check(CLI::Range(0, 1024));
   launchOption("--fix", request.arguments, "NAME=INTEGER for an argument");
   launchOption("--align", request.align, "The alignment of every buffer")->check(CLI::IsMember({1, 2, 4, 8, 16}));
   launchOption("--device", request.device, "cpu (8 lanes, 2 threads), nvidia (132 multiprocessors) or other")
@@ -65,7 +68,8 @@ passes::LaunchFacts factsFor(const ir::Function &kernel, const Request &request)
       .globalSize = sizeFrom(request.global, 1),
       .offset = sizeFrom(request.offset, 0).value_or(ir::Size3{}),
       .groupSize = sizeFrom(request.local, 1),
-      .coarsening = sizeFrom(request.coarsening, 1)};
+      .candidate = {
+          .lanes = request.lanes, .coarsening = sizeFrom(request.coarsening, 1), .bandTrips = request.bandTrips}};
   if (request.device != "other")
     facts.device = request.device == "cpu" ? passes::DeviceFacts{DeviceKind::Cpu, 8, 2}
                                            : passes::DeviceFacts{DeviceKind::Nvidia, 32, 132};

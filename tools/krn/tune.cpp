@@ -14,7 +14,8 @@ using runtime::describeSize;
 using runtime::Tuning;
 
 std::string describe(const Tuning &tuning) {
-  return "coarsening " + (tuning.coarsening ? describeSize(*tuning.coarsening) : "as usual") + ", groups " +
+  const std::optional<ir::Size3> &factors = tuning.candidate.coarsening;
+  return "coarsening " + (factors ? describeSize(*factors) : "as usual") + ", groups " +
          (tuning.groupSize ? "of " + describeSize(*tuning.groupSize) : "as usual");
 }
 
@@ -60,7 +61,7 @@ private:
   void tryCoarsenings() {
     std::vector<Tuning> candidates;
     for (const ir::Size3 &factors : shapes(job_.range.global.padded(), {1, 2, 4, 8, 16}, 1, 32))
-      candidates.push_back({factors, best_.groupSize});
+      candidates.push_back({{.coarsening = factors}, best_.groupSize});
     tryAll(candidates);
   }
 
@@ -70,7 +71,7 @@ private:
     for (const ir::Size3 &group :
          shapes(global, {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}, 32, std::min<uint64_t>(maxItems, 1024)))
       if (global[0] % group[0] == 0 && global[1] % group[1] == 0)
-        candidates.push_back({best_.coarsening, group});
+        candidates.push_back({best_.candidate, group});
     tryAll(candidates);
   }
 

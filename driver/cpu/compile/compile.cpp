@@ -128,8 +128,7 @@ void embedPlan(Module &module, const VectorPlan &plan, const std::string &report
   defineConstant(module, ReportSymbol, ConstantDataArray::getString(module.getContext(), report));
 }
 
-std::string compile(const Program &program, const KernelInfo &info, const Machine &machine, Output output,
-                    Style style) {
+std::string compile(const Program &program, const KernelInfo &info, Machine machine, Output output, Style style) {
   const Inspector inspector(info);
   Workspace workspace;
   workspace.module = program.extract(info, *workspace.context);
@@ -137,11 +136,16 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   Module *module = workspace.module.get();
   Function &kernel = *module->getFunction(info.name);
   lowerBuiltins(kernel, Target::Cpu);
-  Toolchain toolchain(machine);
+  // Sub-groups are vectors, and a draft has none.
+  const bool isDraft =
+      (info.isDraft || machine.forcesDrafts) && !machine.forcedWidth && none_of(*module, usesSubGroups);
+  Toolchain toolchain(machine, isDraft ? Goal::Draft : Goal::FastCode);
   toolchain.adopt(*module);
   const std::vector<const Argument *> buffers = separateBuffers(kernel);
   prepare(kernel, info, toolchain);
   forgetAliasing(kernel);
+  if (!machine.forcedWidth && isPowerOf2_32(info.hintedWidth) && info.hintedWidth <= MaxWidth && !usesSubGroups(kernel))
+    machine.forcedWidth = info.hintedWidth;
 
   VectorPlan plan{.groupSize = info.requiredGroupSize,
                   .hasLongRows = info.hasLongRows,
@@ -156,7 +160,11 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   if (markTallies(kernel, buffers))
     plan.remarks.emplace_back("each thread sums its atomic updates before it passes them on");
   const Outputs outputs = findOutputs(kernel);
-  if (style == Style::Vector)
+  layout.flushesDenormals = info.flushesDenormals;
+  if (isDraft)
+    plan.remarks.emplace_back(
+        "not vectorised: this is a draft, which serves until the large kernel has run for a while");
+  else if (style == Style::Vector)
     vectorise(kernel, plan, machine, toolchain);
   else
     plan.remarks.emplace_back("not vectorised: LLVM cannot generate the vector code");
@@ -182,7 +190,8 @@ std::string compile(const Program &program, const KernelInfo &info, const Machin
   lowerScalarCalls(*module);
   inspector.after(".entry.ll", *module);
 
-  toolchain.run(entry, "mem2reg,instsimplify,early-cse,simplifycfg,loop-mssa(licm),early-cse,adce");
+  toolchain.run(entry, "mem2reg");
+  toolchain.improve(entry, "instsimplify,early-cse,simplifycfg,loop-mssa(licm),early-cse,adce");
   if (layout.width > 1) {
     widenMasks(entry, machine, layout.width);
     toolchain.run(entry, "adce");

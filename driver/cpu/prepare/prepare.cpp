@@ -133,7 +133,9 @@ void prepare(Function &kernel, const KernelInfo &info, Toolchain &toolchain) {
   separateAddressSpaces(kernel);
   for (Function &function : module)
     if (!function.isDeclaration())
-      toolchain.run(function, "sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),instsimplify");
+      toolchain.run(function, toolchain.goal == Goal::Draft
+                                  ? "sroa"
+                                  : "sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),instsimplify");
   unifyExits(kernel);
 }
 

@@ -5,6 +5,8 @@
 #include "driver/llvm/versions.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -36,6 +38,17 @@ std::unique_ptr<TargetMachine> createTargetMachine(const Machine &machine) {
                                                                     TargetOptions(), Reloc::PIC_, CodeModel::Small));
 }
 
+/// LLVM searches its pool of floating-point constants from the start for each one, but puts an integer in the code.
+void avoidConstantPool(Module &module) {
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      for (Use &operand : instruction.operands())
+        if (const auto *number = dyn_cast<ConstantFP>(operand); number && !isa<PHINode>(instruction)) {
+          Value *bits = ConstantInt::get(module.getContext(), number->getValueAPF().bitcastToAPInt());
+          operand.set(IRBuilder<>(&instruction).Insert(new BitCastInst(bits, number->getType())));
+        }
+}
+
 } // namespace
 
 struct Toolchain::State {
@@ -54,7 +67,7 @@ struct Toolchain::State {
   ModuleAnalysisManager modules;
 };
 
-Toolchain::Toolchain(const Machine &machine) : state_(std::make_unique<State>(machine)) {}
+Toolchain::Toolchain(const Machine &machine, Goal goal) : goal(goal), state_(std::make_unique<State>(machine)) {}
 Toolchain::~Toolchain() = default;
 
 void Toolchain::adopt(Module &module) const {
@@ -79,10 +92,17 @@ void Toolchain::run(Function &function, StringRef passes) {
   state_->functions.clear();
 }
 
+void Toolchain::improve(Function &function, StringRef passes) {
+  if (goal == Goal::FastCode)
+    run(function, passes);
+}
+
 std::string Toolchain::emit(Module &module, Output output) {
   constexpr unsigned HugeFunction = 150000; // With more instructions, the optimising code generator takes too long.
   const bool isHuge = any_of(module, [](const Function &each) { return each.getInstructionCount() > HugeFunction; });
-  state_->target->setOptLevel(isHuge ? Effort::None : Effort::Default);
+  if (goal == Goal::Draft)
+    avoidConstantPool(module);
+  state_->target->setOptLevel(isHuge || goal == Goal::Draft ? Effort::None : Effort::Default);
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
   legacy::PassManager manager;

@@ -16,19 +16,24 @@ class Module;
 namespace krn::driver::cpu {
 
 enum class Output : uint8_t { Object, Assembly };
+enum class Goal : uint8_t { FastCode, Draft };
 
 /// For one thread and one module.
 class Toolchain {
 public:
-  explicit Toolchain(const Machine &machine);
+  Toolchain(const Machine &machine, Goal goal);
   ~Toolchain();
 
   /// Gives the module and its functions the machine's triple, data layout and attributes.
   void adopt(llvm::Module &module) const;
   /// Runs function passes, written as for `opt -passes`.
   void run(llvm::Function &function, llvm::StringRef passes);
+  /// The same, for passes that only make the code better. A draft goes without.
+  void improve(llvm::Function &function, llvm::StringRef passes);
   /// Spoils the module.
   std::string emit(llvm::Module &module, Output output);
+
+  const Goal goal;
 
 private:
   struct State;

@@ -11,25 +11,26 @@
 namespace krn::driver::cpu {
 namespace {
 
-/// Rounds to nearest, keeps subnormal numbers and traps on nothing, whatever the host program has asked of its thread.
-class DefaultFloatMode {
+/// Rounds to nearest, traps on nothing, and keeps subnormal numbers unless the kernel was built to flush them, whatever
+/// the host program has asked of its thread.
+class FloatMode {
 public:
-  DefaultFloatMode() {
-    if (!isDefault(saved_))
-      write(Default);
+  explicit FloatMode(const EntryLayout &layout) : wanted_(Default | (layout.flushesDenormals ? Flushing : 0)) {
+    if (differs())
+      write(wanted_);
   }
-  ~DefaultFloatMode() {
-    if (!isDefault(saved_))
+  ~FloatMode() {
+    if (differs())
       write(saved_);
   }
 
 private:
 #if defined(__x86_64__)
-  static constexpr uint64_t Default = 0x1f80, StatusFlags = 0x3f;
+  static constexpr uint64_t Default = 0x1f80, Flushing = 0x8040, StatusFlags = 0x3f;
   static uint64_t read() { return __builtin_ia32_stmxcsr(); }
   static void write(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
 #else
-  static constexpr uint64_t Default = 0, StatusFlags = 0;
+  static constexpr uint64_t Default = 0, Flushing = 1 << 24, StatusFlags = 0;
   static uint64_t read() {
     uint64_t mode;
     asm volatile("mrs %0, fpcr" : "=r"(mode));
@@ -37,9 +38,9 @@ private:
   }
   static void write(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
 #endif
-  static bool isDefault(uint64_t mode) { return (mode & ~StatusFlags) == Default; }
+  bool differs() const { return (saved_ & ~StatusFlags) != wanted_; }
 
-  uint64_t saved_ = read();
+  uint64_t wanted_, saved_ = read();
 };
 
 void finishStreamingStores() {
@@ -187,7 +188,7 @@ void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) 
   if (layout.yields)
     runWaitingGroups(pool, grid.units(), scratch.data(), threadBytes,
                      [&](uint64_t number, GroupPhase phase, std::byte *memory) {
-                       const DefaultFloatMode mode;
+                       const FloatMode mode(layout);
                        grid.forEachTile(number, number + 1, [&](Tile tile) {
                          tile.phase = phase;
                          runTile(tile, memory);
@@ -197,7 +198,7 @@ void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) 
                      });
   else
     pool.run(grid.units(), [&](unsigned thread, uint64_t begin, uint64_t end) {
-      const DefaultFloatMode mode;
+      const FloatMode mode(layout);
       grid.forEachTile(begin, end, [&](Tile tile) { runTile(tile, scratch.data() + thread * threadBytes); });
       if (frame.streams)
         finishStreamingStores();

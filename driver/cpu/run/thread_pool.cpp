@@ -1,6 +1,8 @@
 // A persistent pool whose workers spin briefly and then sleep.
 #include "driver/cpu/run/thread_pool.h"
 
+#include "support/signals.h"
+
 #include <llvm/Support/MathExtras.h>
 
 #include <linux/futex.h>
@@ -121,19 +123,13 @@ void ThreadPool::share(uint64_t begin, uint64_t end, Work work) {
 
 void ThreadPool::startWorkers() {
   hasStarted_ = true;
-  // The workers inherit this mask, so the host program's signals go to its own threads. Faults stay deliverable.
-  sigset_t blocked, before;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL})
-    sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  const SignalsBlocked blocked;
   try {
     for (unsigned thread = 1; thread < size(); ++thread)
       workers_.emplace_back([this, thread] { serve(thread); });
   } catch (const std::system_error &) {
     // The threads that there are steal the shares of those that are missing.
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void ThreadPool::serve(unsigned thread) {

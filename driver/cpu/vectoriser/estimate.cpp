@@ -4,11 +4,9 @@
 #include "driver/cpu/vectoriser/estimate.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/evolution.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/PostDominators.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 
 #include <cmath>
@@ -36,19 +34,9 @@ constexpr int64_t LineBytes = 64, WayBytes = 4096;
 constexpr double Ways = 8, Miss = 5;
 constexpr double PrefetchedStreams = 16, Unprefetched = 0.3; ///< The second is for each access beyond those streams.
 
-/// Whether lanes disagree about a condition because of their data. One that only compares ids holds nearly everywhere.
-bool dependsOnData(const Value *condition, const Shapes &shapes, unsigned depth = 0) {
-  if (shapes.of(condition).hasStride())
-    return false;
-  const auto *operation = cast<Instruction>(condition);
-  if (!operation->getType()->isIntegerTy(1) || isa<PHINode, LoadInst>(operation) || depth == 6)
-    return true;
-  return any_of(operation->operand_values(), [&](const Value *each) { return dependsOnData(each, shapes, depth + 1); });
-}
-
 bool branchesOnData(const Instruction &instruction, const Shapes &shapes) {
   return instruction.isTerminator() && instruction.getNumSuccessors() > 1 &&
-         !instruction.hasMetadata(LLVMContext::MD_prof) && dependsOnData(instruction.getOperand(0), shapes);
+         !instruction.hasMetadata(LLVMContext::MD_prof) && shapes.dependsOnData(instruction.getOperand(0));
 }
 
 bool isCarried(const Instruction &instruction, const Loop *loop) {
@@ -103,13 +91,13 @@ bool Estimator::diverges(const Loop &loop) const {
 void Estimator::findTrips() {
   if (loops_.empty())
     return;
-  const TargetLibraryInfoImpl noLibrary;
-  TargetLibraryInfo library(noLibrary);
-  AssumptionCache assumptions(kernel_);
-  ScalarEvolution evolution(kernel_, library, assumptions, dominators_, loops_);
+  Evolution analyses(kernel_);
   for (const Loop *loop : loops_.getLoopsInPreorder()) {
-    const unsigned known = evolution.getSmallConstantTripCount(loop);
-    trips_[loop] = known ? known : diverges(*loop) ? TripsApart : TripsTogether;
+    const Loop *same = analyses.loops.getLoopFor(loop->getHeader());
+    const unsigned known = analyses.scalars.getSmallConstantTripCount(same);
+    const unsigned most = analyses.scalars.getSmallConstantMaxTripCount(same);
+    const double guess = diverges(*loop) ? TripsApart : TripsTogether;
+    trips_[loop] = known ? known : most ? std::min(guess, (most + 1.0) / 2) : guess;
   }
 }
 

@@ -82,6 +82,15 @@ Shape Shapes::of(const Value *value) const {
   return found == shapes_.end() ? Uniform : found->second;
 }
 
+bool Shapes::dependsOnData(const Value *condition, unsigned depth) const {
+  if (of(condition).hasStride())
+    return false;
+  const auto *operation = cast<Instruction>(condition);
+  if (!operation->getType()->isIntegerTy(1) || isa<PHINode, LoadInst>(operation) || depth == 6)
+    return true;
+  return any_of(operation->operand_values(), [&](const Value *each) { return dependsOnData(each, depth + 1); });
+}
+
 Shape Shapes::compute(const Instruction &instruction) const {
   if (const auto *phi = dyn_cast<PHINode>(&instruction)) {
     if (schedule_.stepOf(phi->getParent()).mixes)

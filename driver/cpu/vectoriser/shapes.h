@@ -40,6 +40,9 @@ public:
   /// A value that is newer than the analysis counts as uniform.
   Shape of(const llvm::Value *value) const;
   bool isUniform(const llvm::Value *value) const { return of(value).isUniform(); }
+  /// Whether lanes disagree about a condition because of their data. One that only compares ids holds nearly
+  /// everywhere.
+  bool dependsOnData(const llvm::Value *condition, unsigned depth = 0) const;
   const Schedule &schedule() const { return schedule_; }
 
   /// How far extensions are followed into their operands.

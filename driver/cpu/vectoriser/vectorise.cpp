@@ -8,6 +8,7 @@
 #include "driver/cpu/vectoriser/held_lanes.h"
 #include "driver/cpu/vectoriser/lanes.h"
 #include "driver/cpu/vectoriser/linearise.h"
+#include "driver/cpu/vectoriser/loop_forms.h"
 #include "driver/cpu/vectoriser/normalise.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
 #include "driver/llvm/versions.h"
@@ -104,7 +105,9 @@ public:
       return;
     original_ = copyOf(kernel);
     Function *model = copyOf(kernel);
-    if (normalise(*model, ShortVectors::Keep, toolchain))
+    // Rows are unrolled here too, so that both estimates guess the same numbers of trips.
+    if (normalise(*model, ShortVectors::Keep, toolchain) &&
+        (!unrollRowWalks(*model) || normalise(*model, ShortVectors::Keep, toolchain)))
       cycles = Estimator(*model, analyse(*model), machine).at(1).cycles;
     model->eraseFromParent();
   }
@@ -135,7 +138,8 @@ private:
 } // namespace
 
 void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolchain &toolchain) {
-  if (std::string obstacle = machine.forcedWidth == 1U ? "not vectorised: KRN_CPU_WIDTH is 1" : findObstacle(kernel);
+  if (std::string obstacle =
+          machine.forcedWidth == 1U ? "not vectorised: a width of 1 was asked for" : findObstacle(kernel);
       !obstacle.empty())
     return plan.remarks.push_back(std::move(obstacle));
   ScalarCandidate scalar(kernel, machine, toolchain);
@@ -147,6 +151,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
   if (const Instruction *wait = plan.requiresWidth ? nullptr : findWaitForHeldLane(kernel))
     return plan.remarks.push_back(blame(*wait, "a loop may wait for a work-item in another lane of the same vector"));
 
+  const bool walksRows = unrollRowWalks(kernel) && normalise(kernel, ShortVectors::Split, toolchain);
   forgetAliasing(kernel);
   mergeAccesses(kernel, analyse(kernel));
   if (!collect<AllocaInst>(kernel).empty() && selectAmongSmallArrays(kernel, analyse(kernel), machine))
@@ -174,6 +179,10 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
         edges.emplace(kernel);
     }
   }
+  if (walksRows)
+    plan.remarks.emplace_back("a loop along each lane's own row takes four elements at a time");
+  if (copyLoopsForInterior(kernel))
+    plan.remarks.emplace_back("a loop has a copy without its tests, for vectors away from the border");
   spreadPrivateVariables(kernel, plan.layout);
   plan.layout.trustsIdRange = narrowsGlobalId(kernel);
 

@@ -44,6 +44,20 @@ TEST(SameBits, ProductInBands) {
   }
 }
 
+TEST(SameBits, BandsOfALoopWithBranchesAndUnevenTrips) {
+  Variants variants(R"(KERNEL {
+    uint total = 0;
+    for (int at = X; at < count; at += 70)
+      if (X % 7 != 3)
+        total = total * 3 + in[at] * (Y + 1);
+    out[ITEM] = total;
+  })",
+                    {.global = {70, 39, 1}, .count = 9000});
+  for (unsigned lanes : {0, 1})
+    for (unsigned trips : {2, 7, 32})
+      variants.expectCandidateAgrees(Cpu, {.lanes = lanes, .coarsening = {{1, 2, 1}}, .bandTrips = trips});
+}
+
 TEST(SameBits, ClampedStencil) {
   Variants variants(R"(KERNEL {
     uint total = 0;
@@ -53,7 +67,8 @@ TEST(SameBits, ClampedStencil) {
     out[Y * width + X] = total;
   })",
                     {.global = {72, 53, 1}, .width = 72, .height = 53, .count = 1});
-  EXPECT_GT(variants.expectSpecialisedAgrees(Cpu)[1], 1U);
+  variants.expectSpecialisedAgrees(Cpu);
+  EXPECT_EQ(variants.expectSpecialisedAgrees(Cpu, Size3{1, 4, 1})[1], 4U);
   EXPECT_GT(variants.expectSpecialisedAgrees(Nvidia)[0], 1U);
 }
 
@@ -81,7 +96,8 @@ TEST(SameBits, FlatIndexOnATorus) {
     out[X] = total;
   })",
                     {.global = {2600, 1, 1}, .width = 40, .height = 64});
-  EXPECT_GT(variants.expectSpecialisedAgrees(Cpu)[1], 1U);
+  variants.expectSpecialisedAgrees(Cpu);
+  EXPECT_EQ(variants.expectCandidateAgrees(Cpu, {.lanes = 0, .coarsening = {{1, 4, 1}}})[1], 4U);
   EXPECT_GT(variants.expectSpecialisedAgrees(Nvidia)[1], 1U);
 }
 

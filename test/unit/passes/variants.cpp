@@ -79,6 +79,10 @@ void Variants::expectOptimisedAgrees() {
 }
 
 ir::Size3 Variants::expectSpecialisedAgrees(passes::DeviceFacts device, std::optional<ir::Size3> coarsening) {
+  return expectCandidateAgrees(device, {.coarsening = coarsening});
+}
+
+ir::Size3 Variants::expectCandidateAgrees(passes::DeviceFacts device, const passes::Candidate &candidate) {
   passes::ArgumentFacts written{.align = shape_.isMisaligned ? 4U : 16U, .noAlias = !shape_.isOverlapping};
   passes::LaunchFacts facts{.arguments = {written,
                                           written,
@@ -91,11 +95,11 @@ ir::Size3 Variants::expectSpecialisedAgrees(passes::DeviceFacts device, std::opt
                             .offset = shape_.offset,
                             .groupSize = shape_.group,
                             .device = device,
-                            .coarsening = coarsening};
+                            .candidate = candidate};
   passes::Specialisation variant =
       passes::specialise(*optimised_->findFunction("test"), facts, optionsFor(true).pipeline);
   expectAgrees(*variant.module, *variant.grid, facts.key());
-  return variant.coarsening;
+  return variant.candidate.coarsening.value_or(ir::Size3{1, 1, 1});
 }
 
 } // namespace krn::test

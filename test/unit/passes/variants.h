@@ -32,6 +32,7 @@ public:
   void expectOptimisedAgrees();
   /// Returns the factors by which work-items were merged.
   ir::Size3 expectSpecialisedAgrees(passes::DeviceFacts device, std::optional<ir::Size3> coarsening = {});
+  ir::Size3 expectCandidateAgrees(passes::DeviceFacts device, const passes::Candidate &candidate);
 
 private:
   std::vector<uint32_t> run(ir::Module &module, const passes::Grid &grid);

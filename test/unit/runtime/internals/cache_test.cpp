@@ -64,7 +64,7 @@ TEST_F(Cache, AStoredTuningIsUsedForTheSameKernelUnderAnyFileName) {
   Queue queue;
   Kernel tuned = queue.compile(source, {.name = "tuned.krn"}).kernel("ramp");
   ASSERT_TRUE(storeTuning(*Access::state(tuned), *Access::state(queue.device()), {1024, 1, 1},
-                          {ir::Size3{4, 1, 1}, ir::Size3{16, 1, 1}}));
+                          {{.coarsening = ir::Size3{4, 1, 1}}, ir::Size3{16, 1, 1}}));
 
   Kernel kernel = queue.compile(source, {.specialise = Specialise::EveryLaunch}).kernel("ramp");
   std::vector<int> out(1024);

@@ -83,4 +83,17 @@ TEST_F(Earning, StopsAtTheCapAndKeepsWhatItHas) {
   EXPECT_NE(launch(1), nullptr);
 }
 
+TEST_F(Earning, AtTheCapWhatIsHotTakesThePlaceOfWhatIsCold) {
+  for (uint64_t size = 1; size <= 100; ++size)
+    for (int again = 0; again < 2; ++again)
+      launch(size, 0, Occasion::Pressing);
+  EXPECT_NE(launch(1), nullptr);
+  const Policy::Case *hot = nullptr;
+  for (int round = 0; round < 400; ++round)
+    hot = launch(10 * Millisecond);
+  EXPECT_NE(hot, nullptr);
+  EXPECT_NE(launch(1), nullptr);
+  EXPECT_EQ(launch(2), nullptr);
+}
+
 } // namespace

@@ -1,0 +1,98 @@
+// Lists the legal candidates for a CPU, and ranks them by their estimates.
+#include "passes/launch/bands.h"
+#include "passes/launch/cpu_estimate.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+constexpr std::array<uint64_t, 4> Factors{1, 2, 4, 8};
+constexpr std::array<unsigned, 2> BandTrips{8, 32};
+constexpr uint64_t MaxProduct = 8;         ///< Of all the factors.
+constexpr uint64_t MaxInstructions = 1600; ///< Of the merged kernel, to bound the time that estimating takes.
+constexpr uint64_t ItemsPerThread = 512;   ///< The work-items that must remain, for the threads to share out evenly.
+/// The estimate is rough, so each step away from the kernel as it was written must gain this much.
+constexpr double Doubt = 1.03;
+/// Code of this many instructions takes so long to compile that it must be twice as fast to be worth it.
+constexpr double LargeSize = 3000;
+constexpr size_t MostRunnersUp = 3;
+constexpr double Hopeless = 2; ///< A candidate that is estimated to take this many times as long is not worth timing.
+
+std::vector<unsigned> legalLanes(const KernelModel &model, const Candidate &wanted) {
+  if (wanted.lanes)
+    return {*wanted.lanes};
+  std::vector<unsigned> dimensions{0};
+  for (unsigned dimension : {1, 2})
+    if (model.sizes[dimension] >= model.launch.device.simdWidth)
+      dimensions.push_back(dimension);
+  return dimensions;
+}
+
+/// The driver merges along the lanes itself, by widening its vectors. It cannot do that across a group.
+std::vector<Size3> legalFactors(const KernelModel &model, const Candidate &wanted, unsigned lanes) {
+  if (wanted.coarsening)
+    return {*wanted.coarsening};
+  const uint64_t items = volume(model.launch.grid.globalSize);
+  std::vector<Size3> all{{1, 1, 1}};
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    for (size_t index = 0, count = all.size(); index < count; ++index)
+      for (uint64_t factor : llvm::drop_begin(Factors)) {
+        const uint64_t product = volume(all[index]) * factor;
+        if ((dimension != lanes || model.scope == MergeScope::Group) && model.canMerge(dimension, factor) &&
+            product <= MaxProduct && product * model.instructions <= MaxInstructions &&
+            items / product >= ItemsPerThread * model.launch.device.computeUnits)
+          all.emplace_back(Size3(all[index]))[dimension] = factor;
+      }
+  return all;
+}
+
+std::vector<unsigned> legalBands(const KernelModel &model, const Candidate &wanted, unsigned lanes,
+                                 const Size3 &factors) {
+  std::vector<unsigned> all;
+  for (unsigned trips :
+       wanted.bandTrips ? llvm::ArrayRef<unsigned>(*wanted.bandTrips) : llvm::ArrayRef<unsigned>(BandTrips))
+    if (trips != 0 && groupForBands(model, lanes, factors, trips))
+      all.push_back(trips);
+  if (all.empty() || !wanted.bandTrips)
+    all.insert(all.begin(), 0);
+  return all;
+}
+
+} // namespace
+
+std::vector<Candidate> rankForCpu(const KernelModel &model, const Candidate &wanted) {
+  struct Entry {
+    Candidate candidate;
+    double cycles = 0, score = 0;
+  };
+  std::vector<Entry> entries;
+  for (unsigned lanes : legalLanes(model, wanted))
+    for (const Size3 &factors : legalFactors(model, wanted, lanes))
+      for (unsigned trips : legalBands(model, wanted, lanes, factors))
+        entries.push_back({{.lanes = lanes, .coarsening = factors, .bandTrips = trips}});
+  if (entries.size() == 1)
+    return {entries.front().candidate};
+
+  CpuEstimate estimate(model);
+  for (auto &[candidate, cycles, score] : entries) {
+    const auto product = double(volume(*candidate.coarsening));
+    const double steps = std::log2(product) + (candidate.lanes != 0U) + (candidate.bandTrips != 0U);
+    cycles = estimate.cycles(candidate);
+    score = cycles * std::pow(Doubt, steps) * (1 + estimate.instructions(candidate) / LargeSize);
+  }
+  llvm::stable_sort(entries, [](const Entry &a, const Entry &b) { return a.score < b.score; });
+
+  std::vector<Candidate> ranking;
+  for (const auto &[candidate, cycles, score] : llvm::ArrayRef<Entry>(entries).take_front(1 + MostRunnersUp)) {
+    model.launch.remark(llvm::formatv("{0}: {1}, at an estimated {2:F1} cycles for a work-item",
+                                      ranking.empty() ? "chosen" : "passed over", candidate.describe(), cycles));
+    if (score < Hopeless * entries.front().score || ranking.empty())
+      ranking.push_back(candidate);
+  }
+  return ranking;
+}
+
+} // namespace krn::passes

@@ -1,0 +1,284 @@
+// The estimate follows one vector of merged work-items. A round of a loop takes about as long as the longest of four
+// things that overlap: its arithmetic, its accesses, its cache misses, and its wait for the round before. On top come
+// barriers, and values that do not fit the registers. Last, no layout is faster than memory can stream.
+//
+// The figures are cycles of a recent x86 core, and need only be right enough to rank the layouts of one kernel. The
+// driver makes a finer estimate of its own, of the widths for the layout that wins.
+#include "passes/launch/cpu_estimate.h"
+
+#include "passes/analysis/aliases.h"
+#include "passes/analysis/cost.h"
+#include "passes/analysis/induction.h"
+#include "passes/launch/bands.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace krn::passes {
+using namespace ir;
+namespace {
+
+constexpr double UnknownTrips = 16;
+constexpr double VectorStep = 0.5, ScalarStep = 0.25, IndexStep = 0.05; ///< Most of an index goes into its access.
+constexpr double Load = 0.5, Store = 1, LaneAccess = 1.3;
+constexpr double FloatLatency = 4, Spill = 1.5;
+constexpr double Barrier = 10;    ///< Beside saving and restoring the carried values.
+constexpr double Temporaries = 3; ///< The registers that a round needs beside those values.
+
+constexpr double WidestDoubt = 1.08; ///< The driver often passes over its widest vectors, whose code is large.
+
+constexpr double PrefetchedStride = 512; ///< In bytes. The processor foresees smaller steps.
+constexpr double NearCache = 256 << 10;  ///< A loop that covers fewer bytes finds its data there again.
+constexpr double Miss = 8, ForeseenMiss = 3, SharedMiss = 0.5; ///< For a line; the last, where a group shares a band.
+constexpr uint64_t Ways = 8, WayBytes = 64 << 10;              ///< Of the second-level cache.
+constexpr double CachedBytes = 20, UncachedBytes = 5;          ///< What one core can stream in a cycle.
+constexpr double Crowding = 0.05; ///< The share that each further stream adds to that time.
+
+/// The longest way through floating-point arithmetic from one of the loop's values to its next.
+double chainOf(const Loop &loop) {
+  llvm::DenseMap<const Value *, double> ready;
+  for (Instruction *phi : loop.header->phis())
+    if (phi->type().isFloat())
+      ready[phi] = 0;
+  for (Block *block : loop.blocks)
+    for (Instruction &instruction : *block)
+      for (Value *operand : instruction.operands())
+        if (ready.count(operand) && !(instruction.is(Op::Phi) && block == loop.header)) {
+          const double time = ready.lookup(operand) + (costOf(instruction) != 0 ? FloatLatency : 0);
+          ready[&instruction] = std::max(ready.lookup(&instruction), time);
+        }
+  double longest = 0;
+  for (Instruction *phi : loop.header->phis())
+    longest = std::max(longest, ready.lookup(phi->incomingFor(loop.latch)));
+  return longest;
+}
+
+} // namespace
+
+CpuEstimate::CpuEstimate(const KernelModel &model) : model_(model), rounds_(1) {
+  llvm::DenseMap<const Loop *, size_t> places{{nullptr, 0}};
+  for (const Loop &loop : llvm::reverse(model.loops.all())) {
+    const auto trips = double(likelyTrips(model.loops, loop).value_or(UnknownTrips));
+    Round round{.loop = &loop, .weight = rounds_[places.lookup(loop.parent)].weight * trips, .trips = trips};
+    round.chain = loop.isInnermost ? chainOf(loop) : 0;
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      round.runsInTurn |= model.patterns[dimension].replication().isInRegion(loop.header) << dimension;
+    for (Instruction *phi : loop.header->phis())
+      if (const Arithmetic kind = kindOf(*phi); phi->type().isFloat() || kind.isIrregular)
+        ++round.carried[kind];
+    places[&loop] = rounds_.size();
+    rounds_.push_back(std::move(round));
+  }
+  for (Block *block : model.loops.dominators().order())
+    addBlock(*block, rounds_[places.lookup(model.loops.of(block))]);
+
+  const auto accesses = model.patterns[0].accesses();
+  for (const AccessPattern::WeightedAccess &access : accesses) {
+    const Loop *loop = model.loops.of(access.instruction->block());
+    const auto *first = llvm::find_if(accesses, [&](const AccessPattern::WeightedAccess &other) {
+      return other.base == access.base && other.offset.terms == access.offset.terms && other.weight == access.weight &&
+             other.instruction->op() == access.instruction->op();
+    });
+    rounds_[places.lookup(loop)].accesses.push_back(
+        {size_t(&access - accesses.begin()), size_t(first - accesses.begin()), loop != nullptr,
+         loop ? std::abs(strideIn(*loop, access.instruction->operand(0))) : 0});
+  }
+}
+
+CpuEstimate::Arithmetic CpuEstimate::kindOf(Instruction &instruction) const {
+  const Type type = instruction.type();
+  Arithmetic kind{.elementBytes = type.isNumber() ? std::max(type.size() / type.lanes(), 2U) : 4,
+                  .elements = type.lanes()};
+  const bool mayBeIndex = (type.isInt() || type.isPointer()) && !type.isVector();
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    const AccessPattern &pattern = model_.patterns[dimension];
+    const bool isOwn = pattern.replication().isPerCopy(&instruction);
+    kind.varies |= (isOwn || pattern.replication().isInRegion(instruction.block())) << dimension;
+    // A counter starts with a stride and keeps it, but a sum only starts with one.
+    const Loop *loop = instruction.is(Op::Phi) ? model_.loops.of(instruction.block()) : nullptr;
+    const bool isSum = loop && loop->header == instruction.block() && !inductionOf(*loop, instruction);
+    kind.isIrregular |= (isOwn && (!mayBeIndex || isSum || !pattern.strideOf(&instruction))) << dimension;
+  }
+  return kind;
+}
+
+void CpuEstimate::addBlock(Block &block, Round &round) const {
+  for (Instruction &instruction : block) {
+    if (instruction.is(Op::Barrier))
+      ++round.barriers;
+    else if (Instruction *load = instruction.has(Conversion) ? match(instruction.operand(0), Op::Load) : nullptr)
+      round.conversions[load] = kindOf(instruction);
+    else if (costOf(instruction) != 0 && !isPlainAccess(instruction) && !instruction.is(Op::Jump))
+      round.work[kindOf(instruction)] += double(costOf(instruction)) / instruction.type().lanes();
+  }
+}
+
+double CpuEstimate::Layout::copies(Dimensions dimensions) const {
+  return double((dimensions & 1 ? factors[0] : 1) * (dimensions & 2 ? factors[1] : 1) *
+                (dimensions & 4 ? factors[2] : 1));
+}
+
+/// By access.
+const std::vector<CpuEstimate::Copies> &CpuEstimate::copiesLeft(const Size3 &factors) {
+  auto [found, isNew] = copiesLeft_.try_emplace(factors, model_.patterns[0].accesses().size());
+  std::set<std::pair<size_t, int64_t>> made, rows;
+  for (const Round &round : isNew ? llvm::ArrayRef<Round>(rounds_) : llvm::ArrayRef<Round>())
+    for (const Access &access : round.accesses) {
+      std::vector<int64_t> offsets{model_.patterns[0].accesses()[access.index].offset.constant};
+      double unrelated = 1;
+      for (auto [pattern, factor] : llvm::zip(model_.patterns, factors)) {
+        const AccessPattern::WeightedAccess &along = pattern.accesses()[access.index];
+        if (!along.stride || pattern.replication().isInRegion(along.instruction->block()))
+          unrelated *= double(factor);
+        else
+          for (size_t index = 0, count = offsets.size() * (factor - 1); index < count; ++index)
+            offsets.push_back(offsets[index] + *along.stride);
+      }
+      for (int64_t offset : offsets) {
+        Copies &copies = found->second[access.index];
+        copies.accesses += made.emplace(access.family, offset).second ? unrelated : 0;
+        copies.rows +=
+            rows.emplace(access.family, std::lround(double(offset) / CacheLineBytes - 0.25)).second ? unrelated : 0;
+      }
+    }
+  return found->second;
+}
+
+/// The vector registers that one copy of such a value fills.
+double CpuEstimate::registers(const Arithmetic &kind, const Layout &layout) const {
+  const double registerBytes = 4.0 * model_.launch.device.simdWidth;
+  if (layout.width == 1 || !(kind.isIrregular >> layout.lanes & 1))
+    return std::ceil(kind.elements * kind.elementBytes / registerBytes);
+  return kind.elements * std::ceil(layout.width * kind.elementBytes / registerBytes);
+}
+
+double CpuEstimate::ofAccess(const Access &access, const Layout &layout) const {
+  const AccessPattern::WeightedAccess &alongLanes = model_.patterns[layout.lanes].accesses()[access.index];
+  const Type type = accessedType(*alongLanes.instruction);
+  const double each = alongLanes.instruction->is(Op::Load) ? Load : Store;
+  const double width = alongLanes.stride == 0 ? 1 : layout.width;
+  const double whole = each * std::ceil(width * type.size() / (4.0 * model_.launch.device.simdWidth));
+  if (alongLanes.stride == 0 || alongLanes.isContiguous())
+    return type.isVector() && width > 1 ? 4 * whole : whole; // The fields are transposed.
+  // Four neighbouring elements move as one record, whether they come from four trips or from four copies.
+  double together = access.tripStride == type.size() ? 4 : 1;
+  for (auto [pattern, factor] : llvm::zip(model_.patterns, layout.factors))
+    if (pattern.accesses()[access.index].isContiguous())
+      together = std::max(together, std::min(double(factor), 4.0));
+  // Lanes that are far apart each need a line, and only a walk along their rows finds it there already.
+  const bool misses = std::abs(double(alongLanes.stride.value_or(0))) >= PrefetchedStride && !access.isInLoop;
+  return (width == 1 ? whole : width * LaneAccess / std::sqrt(together)) + (misses ? width * Miss / together : 0);
+}
+
+/// Of the accesses that walk down columns.
+double CpuEstimate::ofMisses(const Round &round, const Layout &layout) {
+  const bool hasBands = round.loop && canRunInBands(model_.loops, *round.loop, layout.bandTrips);
+  const std::vector<Copies> &left = copiesLeft(layout.factors);
+  auto walks = [&](const Access &access) {
+    return access.tripStride >= PrefetchedStride && access.tripStride * round.trips >= NearCache;
+  };
+  double streams = 0, cycles = 0;
+  for (const Access &access : llvm::make_filter_range(round.accesses, walks))
+    streams += left[access.index].rows * layout.bandTrips;
+  for (const Access &access : llvm::make_filter_range(round.accesses, walks)) {
+    const auto stride = model_.patterns[layout.lanes].accesses()[access.index].stride;
+    const double laneBytes = std::min(std::abs(double(stride.value_or(CacheLineBytes))), CacheLineBytes);
+    const bool isShared = llvm::any_of(dimensionsBeside(layout.lanes), [&](unsigned dimension) {
+      return model_.sizes[dimension] > layout.factors[dimension] &&
+             model_.patterns[dimension].accesses()[access.index].stride == 0;
+    });
+    // Rows whose distance has a large power of two in it fall into few of the cache's sets.
+    const bool staysCached = streams * double(std::gcd(uint64_t(access.tripStride), WayBytes)) <= Ways * WayBytes;
+    const double each = !hasBands || !staysCached ? Miss : isShared ? SharedMiss : ForeseenMiss;
+    cycles += each * left[access.index].rows * std::max(1.0, layout.width * laneBytes / CacheLineBytes);
+  }
+  return cycles;
+}
+
+double CpuEstimate::ofRound(const Round &round, const Layout &layout) {
+  double arithmetic = 0, accesses = 0, carried = 0;
+  for (const auto &[kind, count] : round.work) {
+    const bool isVector = kind.elements > 1 || (layout.width > 1 && kind.isIrregular >> layout.lanes & 1);
+    arithmetic += count * layout.copies(kind.varies) *
+                  (isVector           ? VectorStep * registers(kind, layout)
+                   : kind.isIrregular ? ScalarStep
+                                      : IndexStep);
+  }
+  for (const Access &access : round.accesses) {
+    const double copies = copiesLeft(layout.factors)[access.index].accesses;
+    accesses += copies * ofAccess(access, layout);
+    const auto conversion = round.conversions.find(model_.patterns[0].accesses()[access.index].instruction);
+    arithmetic +=
+        conversion != round.conversions.end() ? copies * VectorStep * registers(conversion->second, layout) : 0;
+  }
+  for (const auto &[kind, count] : round.carried)
+    carried += count * layout.copies(kind.varies & ~round.runsInTurn) * registers(kind, layout);
+
+  const double waiting = round.chain * layout.copies(round.runsInTurn);
+  const double room = (model_.launch.device.simdWidth == 16 ? 32 : 16) - Temporaries;
+  const bool hasBands = round.loop && canRunInBands(model_.loops, *round.loop, layout.bandTrips);
+  const double barriers = round.barriers + (hasBands ? 1.0 / layout.bandTrips : 0);
+  return std::cbrt(std::pow(arithmetic, 3) + std::pow(accesses, 3) + std::pow(waiting, 3) +
+                   std::pow(ofMisses(round, layout), 3)) +
+         Spill * std::max(0.0, carried - room) * std::max(1.0, round.chain / FloatLatency) *
+             layout.copies(round.runsInTurn) +
+         barriers * (Barrier + (Load + Store) * carried);
+}
+
+/// A work-item that is `busy` for so many cycles also has to wait for its share of each buffer to stream by.
+double CpuEstimate::ofStreams(const Layout &layout, double busy) {
+  llvm::DenseMap<const Value *, double> bytes;
+  std::set<const Value *> rows;
+  for (const Access &access : rounds_.front().accesses) {
+    const AccessPattern::WeightedAccess &alongLanes = model_.patterns[layout.lanes].accesses()[access.index];
+    if (alongLanes.stride == 0 || alongLanes.instruction->operand(0)->type().space() == Space::Local)
+      continue;
+    bytes[alongLanes.base] = accessedType(*alongLanes.instruction).size();
+    if (alongLanes.isContiguous())
+      rows.insert(alongLanes.base);
+  }
+  double total = 0;
+  for (double each : llvm::make_second_range(bytes))
+    total += each;
+  const bool isCached = total * double(volume(model_.launch.grid.globalSize)) < double(model_.launch.device.cacheBytes);
+  const double streams = model_.scope == MergeScope::Grid ? double(rows.size()) * layout.copies(7) : 0;
+  return std::hypot(busy, total / (isCached ? CachedBytes : UncachedBytes) * (1 + Crowding * streams));
+}
+
+/// In a tree reduction, the upper part of a group has nothing to do after the first step, yet a CPU still takes each of
+/// its vectors through every test. If those work-items are merged into the lowest ones, the tests become constants.
+double CpuEstimate::shareLeftByIdleItems(uint64_t factor) {
+  if (model_.scope == MergeScope::Grid || factor == 1)
+    return 1;
+  if (!upperHalfShare_) {
+    IdRanges ids = model_.launch.ids();
+    ids.local[0].low = int64_t(model_.sizes[0] / 2);
+    upperHalfShare_ =
+        double(KernelModel(model_.launch, ids, MergeScope::Group).instructions) / double(model_.instructions);
+  }
+  return (1 + double(factor - 1) * *upperHalfShare_) / double(factor);
+}
+
+double CpuEstimate::instructions(const Candidate &candidate) {
+  return double(model_.instructions * volume(*candidate.coarsening)) * shareLeftByIdleItems((*candidate.coarsening)[0]);
+}
+
+double CpuEstimate::cycles(const Candidate &candidate) {
+  const unsigned simd = model_.launch.device.simdWidth;
+  double best = INFINITY;
+  for (unsigned width : {1U, simd, 2 * simd, 4 * simd}) {
+    const Layout layout{*candidate.lanes, width, *candidate.bandTrips, *candidate.coarsening};
+    const double row = double(model_.sizes[layout.lanes]) / double(layout.factors[layout.lanes]);
+    double sum = 0;
+    for (const Round &round : rounds_)
+      sum += round.weight * ofRound(round, layout);
+    const double busy = sum * shareLeftByIdleItems(layout.factors[0]) * std::ceil(row / width) / row / layout.copies(7);
+    best = std::min(best, ofStreams(layout, width == 4 * simd ? busy * WidestDoubt : busy));
+  }
+  return best;
+}
+
+} // namespace krn::passes
