@@ -55,8 +55,12 @@ public:
       return unpack(loadConsecutive(lanes_.choose(
                                         isFast, [&] { return line.first; }, gatherToBuffer),
                                     ignoresMask));
-    return unpack(lanes_.choose(
-        isFast, [&] { return loadStrided(line.first); }, [&] { return read(packedType(), gatherToBuffer()); }));
+    auto fast = [&] { return loadStrided(line.first); };
+    auto slow = [&] { return read(packedType(), gatherToBuffer()); };
+    if (!isOdd())
+      return unpack(lanes_.choose(isFast, fast, slow));
+    return lanes_.choose(
+        isFast, [&] { return unpack(fast()); }, [&] { return unpack(slow()); });
   }
 
   void store(Value *value) {
@@ -67,25 +71,26 @@ public:
                            [&](ArrayRef<Value *> field) { return lanes_.CreateExtractElement(field[0], lane); }),
           pointer_);
     }
-    Value *packed = packRecords(lanes_, type_, lanes_.wide(value));
+    Value *wide = lanes_.wide(value), *early = isOdd() ? nullptr : packRecords(lanes_, type_, wide);
+    auto packed = [&] { return early ? early : packRecords(lanes_, type_, wide); };
     const bool isNear = isConsecutive() || isReversed();
     if (!shape_.hasStride() || (!isNear && (hasNativeGather() || isOdd())))
-      return scatter(packed);
+      return scatter(packed());
 
     const Lanes::Line line = lineOfAddress();
     const bool takesMask = isConsecutive() && (isScratch() || isMaskable());
     auto fast = [&]() -> Value * {
       if (takesMask && lanes_.mask)
-        storeMasked(packed, line.first);
+        storeMasked(packed(), line.first);
       else if (isNear)
-        write(isReversed() ? lanes_.CreateVectorReverse(packed) : packed,
+        write(isReversed() ? lanes_.CreateVectorReverse(packed()) : packed(),
               isReversed() ? lastLane(line.first) : line.first);
       else
-        storeEach(packed, Addresses::strided(lanes_, line.first, shape_.stride));
+        storeEach(packed(), Addresses::strided(lanes_, line.first, shape_.stride));
       return nullptr;
     };
     lanes_.choose(lanes_.both(line.holds, lanes_.all(takesMask ? nullptr : lanes_.mask)), fast, [&]() -> Value * {
-      scatterFromBuffer(packed);
+      scatterFromBuffer(packed());
       return nullptr;
     });
   }
@@ -111,7 +116,8 @@ private:
     return lanes_.machine.hasMaskRegisters ||
            (lanes_.machine.hasMaskedAccess && elementBytes_ >= 4 && lanes_.width >= 4);
   }
-  /// No instruction moves a record of three fields.
+  /// No instruction moves a record of three fields. And LLVM passes a vector of them to another block element by
+  /// element, so they are packed and unpacked in the block that touches memory.
   bool isOdd() const { return !isPowerOf2_64(bytes_); }
   bool hasNativeGather() const { return lanes_.machine.hasFastGather && fields_ == 1 && elementBytes_ >= 4; }
 

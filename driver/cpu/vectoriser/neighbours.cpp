@@ -1,6 +1,7 @@
 // Finds the records of a kernel, so that the widener moves each as a whole and transposes it in registers.
 #include "driver/cpu/vectoriser/normalise.h"
 
+#include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/shapes.h"
 #include "driver/llvm/merge_accesses.h"
 
@@ -11,6 +12,25 @@ using namespace llvm;
 
 namespace krn::driver::cpu {
 
+/// Makes a `float3` in an array in local memory a record of four, which is transposed much faster. Only this thread
+/// uses that memory and there is slack behind it, so the fourth field can be read, and written back.
+static void padRecord(Instruction &access, const Shapes &shapes) {
+  auto *record = dyn_cast<FixedVectorType>(getLoadStoreType(&access));
+  Value *pointer = getLoadStorePointerOperand(&access);
+  if (!record || record->getNumElements() != 3 || access.isVolatile() ||
+      getLoadStoreAddressSpace(&access) != LocalSpace ||
+      shapes.of(pointer) != Shape{Shape::Strided, record->getScalarSizeInBits() / 2})
+    return;
+  IRBuilder<> builder(&access);
+  const Align align = getLoadStoreAlignment(&access);
+  Value *whole = builder.CreateAlignedLoad(FixedVectorType::get(record->getElementType(), 4), pointer, align);
+  Value *fields = isa<LoadInst>(access) ? PoisonValue::get(record) : whole;
+  for (uint64_t index = 0; index < 3; ++index)
+    fields = builder.CreateInsertElement(
+        fields, builder.CreateExtractElement(isa<LoadInst>(access) ? whole : access.getOperand(0), index), index);
+  replace(&access, isa<LoadInst>(access) ? fields : builder.CreateAlignedStore(fields, pointer, align));
+}
+
 void mergeAccesses(Function &kernel, const Shapes &shapes) {
   // A record ends where that of the next lane begins.
   auto room = [&](Instruction &access, uint64_t elementBytes) -> uint64_t {
@@ -20,6 +40,9 @@ void mergeAccesses(Function &kernel, const Shapes &shapes) {
     return shapes.of(pointer).hasStride() ? std::abs(shapes.of(pointer).stride) / elementBytes : UINT64_MAX;
   };
   driver::mergeAccesses(kernel, {.mostElements = room, .allowsThree = true});
+  for (Instruction *access : collect(kernel))
+    if (isa<LoadInst, StoreInst>(access))
+      padRecord(*access, shapes);
 }
 
 } // namespace krn::driver::cpu
