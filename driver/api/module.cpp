@@ -70,8 +70,8 @@ void create(ze_context_handle_t context, ze_device_handle_t device, const ze_mod
     std::unique_ptr<Module> module = build(Context::of(context).device(device), *nonNull(description));
     const std::vector<std::string> flags = splitOptions(description->pBuildFlags ? description->pBuildFlags : "");
     module->takeHints(flags);
-    if (llvm::is_contained(flags, "-explain"))
-      for (size_t i = 0; i < module->kernelCount(); ++i)
+    for (size_t i = 0; i < module->kernelCount(); ++i)
+      if (llvm::is_contained(flags, "-explain") || llvm::is_contained(flags, "-explain=" + module->kernelName(i)))
         log += module->load(module->kernelName(i))->native->report();
     *out = module.release()->handle();
   } catch (const std::runtime_error &error) {

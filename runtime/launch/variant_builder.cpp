@@ -232,7 +232,11 @@ std::string VariantBuilder::cacheKey(const std::string &facts) {
 
 OwnedModule VariantBuilder::createModule(ze_module_format_t format, llvm::StringRef bytes, std::string flags,
                                          std::string *report) {
-  flags += report ? " -explain" : "";
+  if (report) {
+    flags += " -explain=";
+    for (const char character : kernel_.info.name) // A name in SPIR-V may hold spaces and quotes.
+      flags += {'\\', character};
+  }
   if (device_->info.type == DeviceType::Cpu && flushesDenormals(kernel_.program.parts))
     flags += std::string(" ") + hints::FlushDenormals;
   ze_module_desc_t description{ZE_STRUCTURE_TYPE_MODULE_DESC, nullptr,      format, bytes.size(),
@@ -253,9 +257,7 @@ std::unique_ptr<Variant> VariantBuilder::load(ze_module_format_t format, llvm::S
                                               const std::string &flags) {
   std::unique_ptr<Variant> variant;
   kernel_.program.parts.timings->measure(format == ZE_MODULE_FORMAT_NATIVE ? "driver: load" : "driver: compile", [&] {
-    // With -explain our driver compiles every kernel at once, which is no loss when there is only this one.
-    bool explains = device_->isOurs() && format != ZE_MODULE_FORMAT_NATIVE &&
-                    (kernel_.function || kernel_.program.kernels.size() == 1);
+    const bool explains = device_->isOurs() && format != ZE_MODULE_FORMAT_NATIVE;
     std::string report;
     variant =
         std::make_unique<Variant>(kernel_, device_, createModule(format, bytes, flags, explains ? &report : nullptr));
