@@ -1,5 +1,5 @@
 // Nothing is compiled before a launch needs it, so a kernel whose first launch is long never has a generic variant.
-// Once there is one, short launches go on running it while their own variant is compiled in the background.
+// Once there is one, short launches on the CPU go on running it while their own variant is compiled in the background.
 
 #include "runtime/launch/dispatcher.h"
 
@@ -22,17 +22,15 @@ bool adapts(const KernelState &kernel, const DeviceState &device) {
          kernel.program.parts.specialise == Specialise::Auto && !variables::number("KRN_CPU_WIDTH");
 }
 
-Finish firstFinish(KernelState &kernel, const DeviceState &device) {
-  return adapts(kernel, device) && kernel.summary().instructions > LargeKernel && !kernel.usesVariables()
-             ? Finish::Draft
-             : Finish::Optimised;
+Finish firstFinish(KernelState &kernel) {
+  return kernel.summary().instructions > LargeKernel && !kernel.usesVariables() ? Finish::Draft : Finish::Optimised;
 }
 
 } // namespace
 
 Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device)
     : DeviceCode(device), kernel_(kernel), builder_(kernel, device), tunings_(kernel, *device),
-      generics_(builder_, firstFinish(kernel, *device)) {
+      adapts_(adapts(kernel, *device)), generics_(builder_, adapts_ ? firstFinish(kernel) : Finish::Optimised) {
   policy_.emplace(kernel.info, kernel.summary(),
                   kernel.usesVariables() ? Specialise::Off : kernel.program.parts.specialise, device->info);
 }
@@ -124,8 +122,8 @@ Dispatcher::Choice Dispatcher::choose(const Range &given, std::span<const Operan
   if (!chosen->contest)
     chosen->contest = contestFor(chosen->facts);
   const std::shared_ptr<Contest> contest = chosen->contest;
-  const bool waits = !ready || occasion != Occasion::Launch || device->isAdopted || imposed_ ||
-                     kernel_.program.parts.specialise == Specialise::EveryLaunch || policy_->isWorthWaitingFor(*chosen);
+  const bool waits =
+      !ready || occasion != Occasion::Launch || !adapts_ || imposed_ || policy_->isWorthWaitingFor(*chosen);
   lock.unlock();
 
   Contest::Turn turn = contest->next(occasion);
@@ -148,7 +146,7 @@ Dispatcher::Choice Dispatcher::choose(const Range &given, std::span<const Operan
 
 std::shared_ptr<Contest> Dispatcher::contestFor(const passes::LaunchFacts &facts) {
   const Tuning tuning = facts.globalSize ? tuningFor(*facts.globalSize) : Tuning();
-  const bool measures = adapts(kernel_, *device) && !imposed_ && tuning == Tuning();
+  const bool measures = adapts_ && !imposed_ && tuning == Tuning();
   return std::make_shared<Contest>(builder_, facts, tuning,
                                    measures ? Contest::Rivals::RunnersUp : Contest::Rivals::None);
 }

@@ -42,6 +42,7 @@ private:
   VariantBuilder builder_;
   Tunings tunings_;
   std::optional<Tuning> imposed_;
+  const bool adapts_;
   GenericVariants generics_;
 
   ForkSafeMutex mutex_; // Guards what follows, and is never held while compiling or launching.

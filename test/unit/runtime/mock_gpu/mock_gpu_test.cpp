@@ -80,7 +80,6 @@ TEST_F(MockedGpu, AFailedSpecialisationFallsBackOnce) {
   mockGpu().onBuild = [&](auto &) { return ++builds, "out of registers"; };
   for (int launch = 1; launch < 20'000; ++launch) // enough to earn a variant
     queue.launch(kernel, {1}, x, 3).wait();
-  queue.prepare(kernel, {1}, {{x, 3}}); // This waits for the background.
   EXPECT_EQ(x[0], 60'000);
   EXPECT_EQ(builds, 1);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "out of registers", kernel.explain());
