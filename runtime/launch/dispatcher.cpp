@@ -3,15 +3,16 @@
 
 #include "runtime/launch/dispatcher.h"
 
+#include "passes/utilities/work_bound.h"
 #include "runtime/launch/background.h"
 #include "runtime/launch/group_size.h"
 #include "support/variables.h"
 
 namespace krn::runtime {
-
 namespace {
 
 constexpr uint64_t LargeKernel = 2000; ///< With more instructions, compiling well takes over a third of a second.
+constexpr double LongWorkItem = 1e7;   ///< In instructions. One that might run more is no work for a draft.
 constexpr double DraftSlowdown = 30;   ///< A draft is neither optimised nor vectorised.
 constexpr double DraftPatience = 4; ///< Drafts are replaced once they have run for this many times a variant's price.
 
@@ -22,15 +23,22 @@ bool adapts(const KernelState &kernel, const DeviceState &device) {
          kernel.program.parts.specialise == Specialise::Auto && !variables::number("KRN_CPU_WIDTH");
 }
 
-Finish firstFinish(KernelState &kernel) {
-  return kernel.summary().instructions > LargeKernel && !kernel.usesVariables() ? Finish::Draft : Finish::Optimised;
+/// How many times as long a draft might take as the policy expects of the kernel; 1 if there is to be no draft. A
+/// launch cannot change its code once it has begun, so a kernel that might run for any length of time gets none.
+double draftSlowdownOf(KernelState &kernel) {
+  const uint64_t size = kernel.summary().instructions;
+  if (size <= LargeKernel || kernel.usesVariables())
+    return 1;
+  const double most = passes::mostInstructionsOf(*kernel.function);
+  return most > LongWorkItem ? 1 : DraftSlowdown * std::max(1.0, most / double(size));
 }
 
 } // namespace
 
 Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device)
     : DeviceCode(device), kernel_(kernel), builder_(kernel, device), tunings_(kernel, *device),
-      adapts_(adapts(kernel, *device)), generics_(builder_, adapts_ ? firstFinish(kernel) : Finish::Optimised) {
+      adapts_(adapts(kernel, *device)), draftSlowdown_(adapts_ ? draftSlowdownOf(kernel) : 1),
+      generics_(builder_, draftSlowdown_ > 1 ? Finish::Draft : Finish::Optimised) {
   policy_.emplace(kernel.info, kernel.summary(),
                   kernel.usesVariables() ? Specialise::Off : kernel.program.parts.specialise, device->info);
 }
@@ -110,7 +118,7 @@ Dispatcher::Choice Dispatcher::choose(const Range &given, std::span<const Operan
     return {leaseGeneric(range.from({uint32_t(x), uint32_t(y), uint32_t(z)}))};
 
   std::unique_lock lock(mutex_);
-  Policy::Case *chosen = policy_->decide(range, arguments, occasion, generics_.hasDrafts() ? DraftSlowdown : 1);
+  Policy::Case *chosen = policy_->decide(range, arguments, occasion, generics_.hasDrafts() ? draftSlowdown_ : 1);
   if (!chosen) {
     Policy::Case *waiting = policy_->latest();
     lock.unlock();

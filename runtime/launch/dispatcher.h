@@ -43,6 +43,7 @@ private:
   Tunings tunings_;
   std::optional<Tuning> imposed_;
   const bool adapts_;
+  const double draftSlowdown_;
   GenericVariants generics_;
 
   ForkSafeMutex mutex_; // Guards what follows, and is never held while compiling or launching.

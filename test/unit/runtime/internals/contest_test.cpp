@@ -112,6 +112,10 @@ TEST_F(Contests, ALargeKernelStartsAsADraft) {
   generics.replaceDrafts();
   EXPECT_FALSE(generics.ready({})->isDraft);
   EXPECT_FALSE(GenericVariants(builder, Finish::Draft).get({}, "")->isDraft) << "the cache has the optimised code";
+
+  const Kernel looping = queue.compile(source + "while (x % 64 > 1) x = x * 5 + 1; *data = x; }").kernel("mix");
+  queue.launch(looping, {1}, data).wait();
+  EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "this is a draft", looping.explain());
 }
 
 } // namespace
