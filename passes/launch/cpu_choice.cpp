@@ -5,6 +5,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 
+#include <cmath>
+
 namespace krn::passes {
 using namespace ir;
 namespace {
