@@ -28,7 +28,7 @@ constexpr double Lookahead = 100, HiddenWaiting = 0.65;
 /// For a register's worth that goes through memory: within a round, and from one round to the next.
 constexpr double Spill = 0.4, CarriedSpill = 1.5;
 constexpr unsigned MostChains = 8;                     ///< A loop with more of them has enough to do while it waits.
-constexpr double VectorStart = 2, ScalarLoopStart = 4; ///< For each vector, and for each lane of a scalar loop.
+constexpr double VectorStart = 2, ScalarLoopStart = 8; ///< For each vector, and for each lane of a scalar loop.
 // The first-level cache: addresses that are a way apart compete for the ways of one set.
 constexpr int64_t LineBytes = 64, WayBytes = 4096;
 constexpr double Ways = 8, Miss = 5;
