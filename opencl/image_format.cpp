@@ -87,10 +87,7 @@ std::vector<cl_image_format> supportedFormats(const Context &context) {
   std::vector<cl_image_format> formats;
   for (cl_channel_order order = CL_R; order <= CL_LUMINANCE; ++order)
     for (cl_channel_type type = CL_SNORM_INT8; type <= CL_FLOAT; ++type)
-      if (auto hasIt =
-              [&](const DeviceObject &device) {
-                return isSupported(device, {order, type});
-              };
+      if (auto hasIt = [&](const DeviceObject &device) { return isSupported(device, {order, type}); };
           goTogether(order, type) && context.anyDevice(hasIt))
         formats.push_back({order, type});
   return formats;

@@ -112,8 +112,9 @@ private:
       return expect(current_->text(0) == "OpenCL.std", "the only set of instructions is OpenCL.std");
     case OpEntryPoint: return checkEntryPoint();
     case OpExecutionMode:
-    case OpExecutionModeId: return expect(contains(Modes, operands[1]), "the mode is not supported");
-    // clang-format off
+    case OpExecutionModeId:
+      return expect(contains(Modes, operands[1]), "the mode is not supported");
+      // clang-format off
     case OpVariable: case OpUndef: case OpConstant: case OpConstantTrue: case OpConstantFalse: case OpConstantNull:
     case OpConstantComposite: case OpConstantSampler: case OpSpecConstant: case OpSpecConstantTrue:
     case OpSpecConstantFalse: case OpSpecConstantComposite: case OpSpecConstantOp:

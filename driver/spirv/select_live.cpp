@@ -74,7 +74,7 @@ bool isDebugSet(const Instruction &import) {
 
 bool hasMeaning(const Binary &binary, const Instruction &instruction) {
   switch (instruction.opcode) {
-  // clang-format off
+    // clang-format off
   case OpNop: case OpSource: case OpSourceContinued: case OpSourceExtension: case OpString: case OpLine: case OpNoLine:
   case OpName: case OpMemberName: case OpModuleProcessed: case OpCapability:
   case OpDecorate: case OpDecorateId: case OpDecorateString: case OpMemberDecorate: case OpMemberDecorateString:

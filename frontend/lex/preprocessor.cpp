@@ -43,9 +43,8 @@ public:
          std::vector<Dependency> *dependencies)
       : sourceMap_(sourceMap), hasFeature_(hasFeature), headers_(options, sourceMap, dependencies),
         macros_(options, sourceMap), expander_(*this, macros_, sourceMap), pragmaOperator_(sourceMap.intern("_Pragma")),
-        main_(headers_.fromBytes(source.name, source.text, {})), commandLine_{
-                                                                     "<command line>",
-                                                                     &sourceMap.keep(commandLineText(options))} {
+        main_(headers_.fromBytes(source.name, source.text, {})),
+        commandLine_{"<command line>", &sourceMap.keep(commandLineText(options))} {
     open(main_, std::string_view(main_.path).substr(main_.path.rfind('/') + 1), {});
     open(commandLine_, commandLine_.path, {});
   }

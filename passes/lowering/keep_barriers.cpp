@@ -90,7 +90,7 @@ void joinBarriers(Function &kernel) {
   Instruction *nextPlace = builder.phi(I32);
   builder.jump(meeting);
   place->addIncoming(latch, nextPlace);
-  for (unsigned index = 0; Instruction * jump : jumps) {
+  for (unsigned index = 0; Instruction *jump : jumps) {
     Constant *number = builder.constant(I32, ++index);
     choice->addOperand(number);
     choice->addTarget(jump->target(0));

@@ -80,7 +80,7 @@ std::optional<std::string> DiskCache::load(llvm::StringRef kind, llvm::StringRef
   auto closer = llvm::make_scope_exit([&] { close(file); });
 
   // An entry holds code that we will run, so it counts only if nobody else could have written it.
-  struct stat status {};
+  struct stat status{};
   if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
       (status.st_mode & (S_IWGRP | S_IWOTH)) || size_t(status.st_size) < DigestLength ||
       uint64_t(status.st_size) > limit_)

@@ -172,7 +172,7 @@ const char *Dispatcher::reasonForGeneric(const Untold &untold) {
          : kernel_.program.parts.specialise == Specialise::Off ? "specialisation is off"
          : untold.isFar()                                      ? "the offset has more than 32 bits"
          : latest && latest->hasEarned                         ? "specialising it failed"
-         : policy_->isFull()                                   ? "the kernel has too many variants"
+         : policy_->isFull() ? "the kernel has too many variants"
                              : "the launch is short, and has not come often enough to pay for a variant";
 }
 

@@ -23,7 +23,7 @@ void explainCrashes(const std::string &message) {
   explanationBytes = message.copy(explanation, sizeof explanation);
   const stack_t stack{.ss_sp = handlerStack, .ss_size = sizeof handlerStack};
   sigaltstack(&stack, nullptr);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = explain;
   action.sa_flags = SA_ONSTACK;
   for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP})

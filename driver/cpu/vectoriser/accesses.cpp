@@ -52,15 +52,12 @@ public:
       return lanes_.CreatePointerBitCastOrAddrSpaceCast(buffer(), pointer_->getType());
     };
     if (isConsecutive())
-      return unpack(loadConsecutive(lanes_.choose(
-                                        isFast, [&] { return line.first; }, gatherToBuffer),
-                                    ignoresMask));
+      return unpack(loadConsecutive(lanes_.choose(isFast, [&] { return line.first; }, gatherToBuffer), ignoresMask));
     auto fast = [&] { return loadStrided(line.first); };
     auto slow = [&] { return read(packedType(), gatherToBuffer()); };
     if (!isOdd())
       return unpack(lanes_.choose(isFast, fast, slow));
-    return lanes_.choose(
-        isFast, [&] { return unpack(fast()); }, [&] { return unpack(slow()); });
+    return lanes_.choose(isFast, [&] { return unpack(fast()); }, [&] { return unpack(slow()); });
   }
 
   void store(Value *value) {

@@ -10,8 +10,8 @@ namespace krn {
 
 /// The program's own array: a std::span, or a std::vector, std::array or C array that is not a temporary.
 template <typename T>
-concept HostArray = std::ranges::contiguous_range<T> && std::ranges::sized_range<T> && !
-std::is_base_of_v<Memory, std::remove_cvref_t<T>>;
+concept HostArray = std::ranges::contiguous_range<T> && std::ranges::sized_range<T> &&
+                    !std::is_base_of_v<Memory, std::remove_cvref_t<T>>;
 
 /// Refers to what it was made from, without owning it: like std::string_view, it is for passing, not for keeping.
 class Argument {

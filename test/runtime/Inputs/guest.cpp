@@ -22,7 +22,7 @@ static std::set<std::string> processState() {
   for (char **variable = environ; *variable; ++variable)
     state.insert(*variable);
   for (int signal : {SIGINT, SIGTERM, SIGSEGV, SIGFPE, SIGBUS, SIGABRT, SIGPIPE}) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(signal, nullptr, &action);
     state.insert(std::to_string(signal) + ": " + std::to_string(reinterpret_cast<uintptr_t>(action.sa_handler)));
   }

@@ -38,10 +38,8 @@ TEST_F(Objects, AReleasedContextLivesWhileAQueueHoldsIt) {
   cl_command_queue holder = clCreateCommandQueue(held, device, 0, Expect());
   static std::string order;
   order.clear();
-  ASSERT_CL(clSetContextDestructorCallback(
-      held, [](cl_context, void *) { order += "first"; }, nullptr));
-  ASSERT_CL(clSetContextDestructorCallback(
-      held, [](cl_context, void *) { order += "second "; }, nullptr));
+  ASSERT_CL(clSetContextDestructorCallback(held, [](cl_context, void *) { order += "first"; }, nullptr));
+  ASSERT_CL(clSetContextDestructorCallback(held, [](cl_context, void *) { order += "second "; }, nullptr));
   ASSERT_CL(clReleaseContext(held));
   EXPECT_EQ(query<cl_context>(clGetCommandQueueInfo, holder, CL_QUEUE_CONTEXT), held);
   ASSERT_CL(clReleaseMemObject(clCreateBuffer(held, 0, 4, nullptr, Expect())));
@@ -54,8 +52,8 @@ TEST_F(Objects, ABufferLivesUntilItsCommandsEndButNotForAnArgument) {
   cl_kernel kernel = makeKernel(AddSource);
   cl_mem buffer = clCreateBuffer(context, 0, 64, nullptr, Expect());
   bool isGone = false;
-  ASSERT_CL(clSetMemObjectDestructorCallback(
-      buffer, [](cl_mem, void *flag) { *static_cast<bool *>(flag) = true; }, &isGone));
+  ASSERT_CL(
+      clSetMemObjectDestructorCallback(buffer, [](cl_mem, void *flag) { *static_cast<bool *>(flag) = true; }, &isGone));
   cl_event gate = makeUserEvent();
   setArguments(kernel, buffer, 1);
   ASSERT_CL(launch(queue, kernel, {16}, {gate}));

@@ -13,8 +13,7 @@ TEST(Geometry, IsAccurateAtEveryScale) {
       for (int exponent = format.ulpExponent(-format.maxExponent); exponent <= format.maxExponent; ++exponent)
         for (int lane = 0; lane < 4; ++lane)
           in.push_back(lane < lanes ? format.round(std::ldexp(double(int64_t(random())), exponent - 61)) : 0);
-      std::ranges::replace_if(
-          in, [](double x) { return std::isinf(x); }, format.largest());
+      std::ranges::replace_if(in, [](double x) { return std::isinf(x); }, format.largest());
       std::vector<double> out(in.size());
       std::string type = format.name + std::to_string(lanes);
       std::string value = "convert_" + type + "(vload4(i, in)." + std::string("xyzw", lanes) + ")";

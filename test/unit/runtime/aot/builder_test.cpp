@@ -58,8 +58,7 @@ TEST(Builder, LoopsAndBranches) {
               [&] {
                 k.ifThen(k.load(steps) == 20, [&] { k.breakLoop(); });
                 Value now = k.load(n);
-                k.ifThen(
-                    now % 2 == 0, [&] { k.store(n, now / 2); }, [&] { k.store(n, 3 * now + 1); });
+                k.ifThen(now % 2 == 0, [&] { k.store(n, now / 2); }, [&] { k.store(n, 3 * now + 1); });
                 k.store(steps, k.load(steps) + 1);
               });
   k.store(element, k.load(steps));
