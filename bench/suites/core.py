@@ -77,7 +77,8 @@ def mandelbrot(large: bool) -> Workload:
         z, want = np.zeros_like(c), np.zeros(len(c), "i4")
         for _ in range(limit):
             inside = np.abs(z) < 2
-            z, want = np.where(inside, z * z + c, z), want + inside
+            z = np.where(inside, z * z + c, z)
+            want += inside
         return bool((steps.ravel()[at] == want).mean() > 0.99)  # rounding moves points on the boundary
 
     args: list[Argument] = [poisoned((n, n), "i4"), i32(n), f32(3 / n), i32(limit)]
