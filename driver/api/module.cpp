@@ -9,6 +9,7 @@
 #include "support/exit.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Endian.h>
 
 namespace krn::driver::api {

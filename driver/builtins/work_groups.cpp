@@ -6,6 +6,8 @@
 
 #include <spirv/unified1/spirv.hpp>
 
+#include <llvm/IR/Module.h>
+
 namespace krn::driver::builtins {
 
 using namespace llvm;

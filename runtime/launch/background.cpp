@@ -8,6 +8,7 @@
 #include <deque>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 namespace krn::runtime {
 namespace {
