@@ -44,7 +44,7 @@ struct KernelInfo {
   uint32_t requiredSubGroupSize = 0; ///< 0 if it asks for none, or cannot tell the difference.
   // From support/driver_hints.h. A native binary does not keep them.
   bool hasLongRows = false, hasBands = false, isDraft = false, flushesDenormals = false;
-  uint32_t hintedWidth = 0;
+  uint32_t hintedWidth = 0, hintedRegisters = 0;
 };
 
 } // namespace krn::driver

@@ -45,6 +45,8 @@ constexpr Pass Passes[] = {
    [](Function &function, const Context &context) { unrollLoops(function, context.unrolling); }},
   {"narrow", "use value ranges: decide tests, prove no overflow, go to 32 bits",
    [](Function &function, const Context &context) { narrow(function, context.ids); }},
+  {"select-elements", "reach small private arrays at varying indices by selects",
+   [](Function &function, const Context &context) { selectElements(function, context.ids); }},
   {"split-offsets", "separate the constant and invariant parts of addresses", plain<splitOffsets>},
   {"align",         "raise the alignment of accesses to what is proved",      plain<inferAlignment>},
   {"check", "test memory accesses and divisors at run time", nullptr,

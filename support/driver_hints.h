@@ -1,4 +1,4 @@
-// What libkrn tells our CPU driver about a kernel, beyond its SPIR-V. Each hint is a build flag of zeModuleCreate, and
+// What libkrn tells our driver about a kernel, beyond its SPIR-V. Each hint is a build flag of zeModuleCreate, and
 // only the last changes any result. Other drivers are never given them, and nor is code compiled ahead of time.
 #pragma once
 
@@ -16,6 +16,10 @@ inline constexpr const char *Bands = "-krn-bands";
 /// With a number after it: the work-items in a vector, in place of the driver's estimate. It is ignored where the
 /// kernel could tell.
 inline constexpr const char *Width = "-krn-width=";
+
+/// With a number after it: the registers that a work-item may use on an NVIDIA GPU, in a kernel that requires a group
+/// size. Left to itself the assembler saves registers, by putting loads off until their values are needed.
+inline constexpr const char *Registers = "-krn-registers=";
 
 /// The kernel is large and may never run for long, so compiling it quickly matters more than running it quickly.
 inline constexpr const char *Draft = "-krn-draft";

@@ -206,6 +206,8 @@ void Module::takeHints(std::span<const std::string> buildFlags) {
     for (llvm::StringRef flag : buildFlags)
       if (flag.consume_front(hints::Width))
         flag.getAsInteger(10, kernel.info.hintedWidth);
+      else if (flag.consume_front(hints::Registers))
+        flag.getAsInteger(10, kernel.info.hintedRegisters);
   }
 }
 

@@ -106,6 +106,8 @@ Function &declareEntry(Function &kernel, const KernelInfo &info) {
   if (info.requiredGroupSize)
     for (auto [key, size] : zip(std::array{"reqntidx", "reqntidy", "reqntidz"}, *info.requiredGroupSize))
       annotate(entry, key, size);
+  if (info.requiredGroupSize && info.hintedRegisters != 0)
+    annotate(entry, "maxnreg", info.hintedRegisters);
   return entry;
 }
 

@@ -14,6 +14,8 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 
+#include <bit>
+
 namespace krn::driver::cuda {
 namespace {
 
@@ -102,6 +104,18 @@ void selectInsteadOfConverting(SIToFPInst &conversion) {
   conversion.eraseFromParent();
 }
 
+/// The unit that converts a byte or a short to a float has an eighth of the adder's rate. Such a number fits into the
+/// low bits of a large float, from which a subtraction gives it exactly.
+void convertByAdding(CastInst &conversion) {
+  constexpr float Large = 0x1.8p23F;
+  IRBuilder<> builder(&conversion);
+  Type *type = conversion.getType(), *word = type->getWithNewType(builder.getInt32Ty());
+  Value *bits = builder.CreateAdd(builder.CreateIntCast(conversion.getOperand(0), word, isa<SIToFPInst>(conversion)),
+                                  ConstantInt::get(word, std::bit_cast<uint32_t>(Large)));
+  conversion.replaceAllUsesWith(builder.CreateFSub(builder.CreateBitCast(bits, type), ConstantFP::get(type, Large)));
+  conversion.eraseFromParent();
+}
+
 /// LLVM 15 emits nothing for `unreachable`. The assembler then sees control fall into the next block, and may take a
 /// barrier there to be divergent.
 void endWithReturn(UnreachableInst &end) {
@@ -142,6 +156,9 @@ void legalise(Module &module) {
         legaliseIntrinsic(*call);
       else if (isa<SIToFPInst>(instruction) && instruction.getOperand(0)->getType()->isIntOrIntVectorTy(1))
         selectInsteadOfConverting(cast<SIToFPInst>(instruction));
+      else if (isa<SIToFPInst, UIToFPInst>(instruction) && instruction.getType()->getScalarType()->isFloatTy() &&
+               instruction.getOperand(0)->getType()->getScalarSizeInBits() <= 16)
+        convertByAdding(cast<CastInst>(instruction));
       else if (auto *end = dyn_cast<UnreachableInst>(&instruction))
         endWithReturn(*end);
       else if (auto *array = dyn_cast<AllocaInst>(&instruction); array && !array->isStaticAlloca())

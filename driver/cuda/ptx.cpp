@@ -6,7 +6,6 @@
 #include "driver/builtins/builtins.h"
 #include "driver/llvm/aliasing.h"
 #include "driver/llvm/failure.h"
-#include "driver/llvm/merge_accesses.h"
 #include "driver/llvm/versions.h"
 #include "driver/spirv/program.h"
 
@@ -82,18 +81,6 @@ void optimise(llvm::Function &entry, LLVMTargetMachineRef machine) {
   for (llvm::BasicBlock &block : entry)
     if (!ownHints.contains(block.back().getMetadata(llvm::LLVMContext::MD_loop)))
       block.back().setMetadata(llvm::LLVMContext::MD_loop, nullptr);
-}
-
-/// PTX has loads and stores of two and of four elements, which must be aligned to their size. This is best run last,
-/// when the most is known of alignment.
-void widenAccesses(llvm::Function &entry) {
-  auto aligned = [](llvm::Instruction &access, uint64_t elementBytes) -> uint64_t {
-    if (llvm::getLoadStoreAddressSpace(&access) == PrivateSpace)
-      return 1;
-    return std::min(llvm::getLoadStoreAlignment(&access).value(), WidestAccess) / elementBytes;
-  };
-  mergeAccesses(entry, {.mostElements = aligned, .allowsThree = false});
-  entry.addFnAttr(llvm::Attribute::NoImplicitFloat); // Turns LLVM's own merging off, and on NVPTX does nothing else.
 }
 
 void verify(const llvm::Module &module) {

@@ -29,6 +29,9 @@ llvm::Function &buildEntry(llvm::Function &kernel, const KernelInfo &info);
 /// Implements the calls of builtins/primitives.h.
 void lowerPrimitives(llvm::Function &entry, const KernelInfo &info);
 
+/// Makes loads and stores as wide as their alignment allows. This is best run last, when the most is known of that.
+void widenAccesses(llvm::Function &entry);
+
 /// Rewrites what NVPTX cannot select or gets wrong. Throws an Error for the rest of what would be fatal to it.
 void legalise(llvm::Module &module);
 

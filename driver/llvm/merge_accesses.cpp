@@ -12,6 +12,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
+#include <bit>
 #include <map>
 
 using namespace llvm;
@@ -19,7 +20,6 @@ using namespace llvm;
 namespace krn::driver {
 namespace {
 
-constexpr uint64_t MostElements = 4;
 /// These two keep the time linear: the runs that an access is compared with, and how far an address is followed.
 constexpr unsigned MostOpenRuns = 64, MostDepth = 12;
 
@@ -138,7 +138,7 @@ void findRuns(BasicBlock &block, const MergeRules &rules, std::vector<Run> &runs
       continue;
     size_t own = SIZE_MAX;
     if (const int64_t bytes = elementBytes(access)) {
-      const Member member{&access, std::min(rules.mostElements(access, bytes), MostElements)};
+      const Member member{&access, rules.mostElements(access, bytes)};
       Sum address;
       address.add(getLoadStorePointerOperand(&access), 1, Sum::None, block.getModule()->getDataLayout(), 0);
       if (auto joined = find_if(open, [&](size_t run) { return join(runs[run], member, address); });
@@ -184,13 +184,13 @@ void merge(ArrayRef<Instruction *> piece, int64_t bytes) {
 void mergePieces(const Run &run, const MergeRules &rules) {
   const int64_t bytes = elementBytes(*run.first);
   for (auto next = run.members.begin(); next != run.members.end();) {
-    SmallVector<Instruction *, MostElements> piece{next->second.access};
+    SmallVector<Instruction *> piece{next->second.access};
     for (auto member = std::next(next); piece.size() < next->second.mostElements && member != run.members.end() &&
                                         member->first == next->first + int64_t(piece.size()) * bytes;
          ++member)
       piece.push_back(member->second.access);
-    if (piece.size() == 3 && !rules.allowsThree)
-      piece.pop_back();
+    if (piece.size() != 3 || !rules.allowsThree)
+      piece.resize(std::bit_floor(piece.size()));
     std::advance(next, piece.size());
     if (piece.size() > 1)
       merge(piece, bytes);

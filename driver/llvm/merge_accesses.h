@@ -15,7 +15,7 @@ class Instruction;
 namespace krn::driver {
 
 struct MergeRules {
-  /// How many elements of `elementBytes` a merged access may have if it starts with `access`. More than four never do.
+  /// How many elements of `elementBytes` a merged access may have if it starts with `access`.
   llvm::function_ref<uint64_t(llvm::Instruction &access, uint64_t elementBytes)> mostElements;
   bool allowsThree;
 };

@@ -23,7 +23,8 @@ std::optional<uint64_t> tripsWhileNegative(int64_t first, int64_t step) {
   return (step - first - 1) / step + 1;
 }
 
-std::optional<uint64_t> solve(const Loop &loop, const Instruction &test, bool staysIf) {
+/// With ranges, it takes each unknown value at the end of its range that stops the loop soonest.
+std::optional<uint64_t> solve(const Loop &loop, const Instruction &test, bool staysIf, const Ranges *ranges = nullptr) {
   if (!test.is(Op::SLt) && !test.is(Op::SLe) && !test.is(staysIf ? Op::Ne : Op::Eq))
     return std::nullopt;
   if (!test.operand(0)->type().isInt())
@@ -42,10 +43,13 @@ std::optional<uint64_t> solve(const Loop &loop, const Instruction &test, bool st
     gap.add(induction->start, factor);
     step += factor * induction->step;
   }
-  if (!gap.terms.empty())
-    return std::nullopt;
-
   int64_t first = gap.constant;
+  for (auto [value, factor] : gap.terms) {
+    if (!ranges || test.is(Op::Eq) || test.is(Op::Ne) || !ranges->of(value).isWithin(Range::of(I32)) ||
+        std::abs(factor) > 1 << 24)
+      return std::nullopt;
+    first += factor * ((factor > 0) == staysIf ? ranges->of(value).high : ranges->of(value).low);
+  }
   if (test.is(Op::Eq) || test.is(Op::Ne))
     return step != 0 && first % step == 0 && first / step <= 0 ? std::optional<uint64_t>(1 - first / step)
                                                                : std::nullopt;
@@ -114,6 +118,14 @@ std::optional<uint64_t> tripCount(const Loops &loops, const Loop &loop) {
   return simulate(loop, branch->operand(0), staysIf);
 }
 
+uint64_t leastTrips(const Loops &loops, const Loop &loop, const Ranges &ranges) {
+  if (auto trips = tripCount(loops, loop))
+    return *trips;
+  Instruction *branch = loop.latch ? match(loop.latch->terminator(), Op::Branch) : nullptr;
+  auto *test = branch ? dyn_cast<Instruction>(branch->operand(0)) : nullptr;
+  return test ? solve(loop, *test, branch->target(0) == loop.header, &ranges).value_or(1) : 1;
+}
+
 std::optional<uint64_t> likelyTrips(const Loops &loops, const Loop &loop) {
   if (auto trips = tripCount(loops, loop))
     return trips;
@@ -127,6 +139,13 @@ std::optional<uint64_t> likelyTrips(const Loops &loops, const Loop &loop) {
   Instruction *phi = gap.terms.size() == 1 && gap.terms[0].factor == 1 ? match(gap.terms[0].value, Op::Phi) : nullptr;
   auto counter = phi ? inductionOf(loop, *phi) : std::nullopt;
   return counter && gap.constant > -INT64_MAX / 2 ? tripsWhileNegative(gap.constant, counter->step) : std::nullopt;
+}
+
+std::optional<int64_t> pointerStepOf(const Loop &loop, Instruction &phi) {
+  if (!phi.is(Op::Phi) || !phi.type().isPointer() || phi.block() != loop.header)
+    return std::nullopt;
+  const Address next = addressOf(phi.incomingFor(loop.latch));
+  return next.base == &phi ? std::optional(next.offset) : std::nullopt;
 }
 
 double strideIn(const Loop &loop, Value *pointer) {

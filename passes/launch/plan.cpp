@@ -1,12 +1,20 @@
 // Turns a candidate into a layout: what is asked for is checked, the device's chooser fills in the rest, and then the
 // tiles are placed and the groups sized.
-#include "passes/launch/bands.h"
+#include "passes/launch/plan.h"
+
+#include "passes/analysis/call_graph.h"
+#include "passes/launch/cpu/bands.h"
+#include "passes/launch/cpu/choice.h"
+#include "passes/launch/gpu/choice.h"
+#include "passes/launch/gpu/estimate.h"
+#include "passes/launch/grid/local_sums.h"
+#include "passes/launch/staging/tiles.h"
+#include "passes/scalar/passes.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
 
 namespace krn::passes {
@@ -21,9 +29,46 @@ constexpr uint64_t MaxForcedInstructions = 50'000, MaxForcedFactor = 64;
 constexpr uint64_t LongRow = 1 << 15;      ///< In a row this long, how the last few work-items run does not matter.
 constexpr uint64_t WidestVector = 64;      ///< Every device's number of lanes divides this.
 constexpr uint64_t NarrowestCpuGroup = 16; ///< A narrower group would make the CPU's driver choose narrow vectors.
-constexpr uint64_t Warp = 32, GpuGroup = 256;
+constexpr uint64_t GpuGroup = 256, MaxGroupItems = 1024;
 
-Candidate legalPartOf(Candidate wanted, const KernelModel &model) {
+/// A larger kernel keeps its layout, since the analyses of merging are not linear.
+constexpr size_t MaxLaidOutSize = 4000;
+/// Merging, edges and bands each multiply a work-item's private arrays.
+constexpr uint64_t MaxLaidOutPrivateBytes = 4096;
+
+/// Why the instruction needs its work-item to keep its own id, or to run apart from the others; or null.
+const char *objectionOf(const Instruction &instruction) {
+  Op op = instruction.op();
+  if (op == Op::Call)
+    return "this call is not inlined";
+  if (op == Op::Fail || op == Op::Printf)
+    return "this reports on a single work-item";
+  if (instruction.has(SeesSubGroup))
+    return "this depends on the sub-group";
+  if (instruction.has(SeesGroup) && instruction.has(Convergent) && op != Op::Barrier)
+    return "the whole group computes this together";
+  if (op == Op::Fence || instruction.isVolatile || (instruction.has(Atomic) && !instruction.uses().empty()))
+    return "work-items may wait for each other here";
+  return nullptr;
+}
+
+bool mayLayOut(const LaunchContext &launch) {
+  if (const Instruction *obstacle = findInstruction(launch.kernel, objectionOf)) {
+    launch.remark(std::string("work-items are not merged or reordered: ") + objectionOf(*obstacle), obstacle->location);
+    return false;
+  }
+  if (privateBytesOf(launch.kernel) > MaxLaidOutPrivateBytes) {
+    launch.remark("work-items are not merged or reordered: each copy would need its own large private arrays");
+    return false;
+  }
+  bool isSmall = instructionCount(launch.kernel) <= MaxLaidOutSize &&
+                 llvm::all_of(launch.ids().global, [](Range ids) { return uint64_t(ids.high) <= MaxLaidOutId; });
+  if (!isSmall)
+    launch.remark("work-items are not merged or reordered: the kernel or the grid is too large");
+  return isSmall;
+}
+
+Candidate withLegalFactors(Candidate wanted, const KernelModel &model) {
   if (model.scope == MergeScope::Group || wanted.lanes > 2U)
     wanted.lanes = 0;
   if (!wanted.coarsening)
@@ -40,25 +85,46 @@ Candidate legalPartOf(Candidate wanted, const KernelModel &model) {
   return wanted;
 }
 
-std::vector<Candidate> rank(const KernelModel &model, const Candidate &wanted) {
-  switch (model.launch.device.kind) {
-  case Kind::Cpu: return rankForCpu(model, wanted);
-  case Kind::Nvidia: return {chooseForNvidia(model, wanted)};
-  default: return {{.lanes = wanted.lanes.value_or(0), .coarsening = wanted.coarsening.value_or(Size3{1, 1, 1})}};
+Candidate legalPartOf(const Candidate &asked, const KernelModel &model, const Streams *streams) {
+  Candidate wanted = withLegalFactors(asked, model);
+  if (model.launch.grid.groupSize || (wanted.group && volume(*wanted.group) > MaxGroupItems))
+    wanted.group.reset();
+  if (wanted.stagedTrips > 0U && !(streams && wanted.lanes && wanted.coarsening && wanted.group &&
+                                   Tiling(*streams, wanted).isLegal())) {
+    model.launch.remark("nothing is staged: no access suits such blocks");
+    wanted.stagedTrips = 0;
   }
+  if (wanted.mergedGroups && !model.canMergeGroups(*wanted.mergedGroups)) {
+    model.launch.remark("groups are not merged: the factors do not suit the launch or the kernel");
+    wanted.mergedGroups = Size3{1, 1, 1};
+  }
+  return wanted;
+}
+
+std::vector<Candidate> rank(const KernelModel &model, const Streams *streams, Candidate wanted) {
+  if (model.launch.device.kind == Kind::Nvidia)
+    return rankForGpu(model, streams, wanted);
+  if (model.launch.device.kind == Kind::Other || wanted.group || wanted.mergedGroups || wanted.batchTrips ||
+      wanted.summedWords) {
+    wanted.lanes = wanted.lanes.value_or(0);
+    wanted.coarsening = wanted.coarsening.value_or(Size3{1, 1, 1});
+    wanted.bandTrips.reset();
+    return {wanted};
+  }
+  return rankForCpu(model, wanted);
 }
 
 /// With the axes' sizes and factors, but no tiles yet.
-Plan begin(const KernelModel &model, const Candidate &wanted) {
-  Plan plan{.ranking = rank(model, legalPartOf(wanted, model))};
+Plan begin(const KernelModel &model, const Streams *streams, const Candidate &wanted) {
+  Plan plan{.ranking = rank(model, streams, legalPartOf(wanted, model, streams))};
   const Candidate &best = plan.ranking.front();
   GridLayout &layout = plan.layout;
   layout.isWithinGroup = model.scope == MergeScope::Group;
   layout.laneDimension = *best.lanes;
-  for (unsigned dimension = 0; dimension < 3; ++dimension)
-    layout.axes[dimension] = {.size = model.sizes[dimension], .factor = (*best.coarsening)[dimension]};
+  for (auto [axis, size, factor] : llvm::zip(layout.axes, model.sizes, *best.coarsening))
+    axis = {.size = size, .factor = factor, .neighbours = factor};
   Axis &lanes = layout.axes[layout.laneDimension];
-  lanes.isInterleaved = model.launch.device.kind != Kind::Nvidia || !goesWide(model, *best.lanes, lanes.factor);
+  lanes.neighbours = model.launch.device.kind == Kind::Nvidia ? neighboursInLane(model, *best.lanes, lanes.factor) : 1;
   return plan;
 }
 
@@ -73,41 +139,25 @@ void placeTiles(Axis &axis, Range interior, uint64_t alignment) {
   axis.tiles = (end - axis.first) / axis.factor;
 }
 
-/// A group that is a few warps wide, and as square as that allows so that its rows share cached data.
-Size3 gpuGroupFor(const GridLayout &layout) {
-  Size3 group{1, 1, 1};
-  unsigned lanes = layout.laneDimension;
-  auto room = [&](unsigned dimension) { return llvm::PowerOf2Ceil(layout.axes[dimension].physicalSize()); };
-  group[lanes] = std::min<uint64_t>(Warp, room(lanes));
-  for (unsigned dimension : dimensionsBeside(lanes))
-    group[dimension] = std::min(GpuGroup / volume(group), room(dimension));
-  group[lanes] = std::min(group[lanes] * (GpuGroup / volume(group)), room(lanes));
-  return group;
-}
-
 /// Chooses the group size, and pads the grid to whole groups. The CPU's driver cuts up the grid as it likes.
-void fitGroups(const LaunchContext &launch, GridLayout &layout) {
+void fitGroups(const LaunchContext &launch, const Candidate &candidate, GridLayout &layout) {
   Axis &lanes = layout.axes[layout.laneDimension];
-  bool isChanged = layout.laneDimension != 0 || !llvm::all_of(layout.axes, std::mem_fn(&Axis::isPlain));
-  bool isAwkward = lanes.physicalSize() > GpuGroup && lanes.physicalSize() % WidestVector != 0;
   if (launch.grid.groupSize) {
     layout.groupSize = launch.grid.groupSize;
     std::swap((*layout.groupSize)[0], (*layout.groupSize)[layout.laneDimension]);
+  } else if (candidate.group) {
+    layout.groupSize = candidate.group;
   } else if (launch.device.kind == Kind::Cpu) {
     // Groups that divide the row tell the driver that no vector is partial.
     if (uint64_t whole = std::gcd(lanes.physicalSize(), WidestVector); whole >= NarrowestCpuGroup)
       layout.groupSize.emplace(Size3{1, 1, 1})[layout.laneDimension] = whole;
     else
       layout.hasLongRows = lanes.physicalSize() >= LongRow;
-  } else if (launch.device.kind == Kind::Nvidia && (isChanged || isAwkward)) {
-    layout.groupSize = gpuGroupFor(layout);
-  } else if (isAwkward) {
+  } else if (lanes.physicalSize() > GpuGroup) {
     lanes.padding = -lanes.physicalSize() % WidestVector;
   }
-  for (unsigned dimension = 0; dimension < 3 && layout.groupSize; ++dimension) {
-    Axis &axis = layout.axes[dimension];
-    axis.padding = llvm::alignTo(axis.physicalSize(), (*layout.groupSize)[dimension]) - axis.physicalSize();
-  }
+  if (layout.groupSize)
+    layout.setGroupSize(*layout.groupSize);
 }
 
 void fitBands(const KernelModel &model, const Candidate &candidate, GridLayout &layout) {
@@ -119,14 +169,55 @@ void fitBands(const KernelModel &model, const Candidate &candidate, GridLayout &
   layout.bandTrips = *candidate.bandTrips;
 }
 
-} // namespace
+void explain(const LaunchContext &launch, const GridLayout &layout) {
+  if (layout.laneDimension != 0)
+    launch.remark("dimensions 0 and " + std::to_string(layout.laneDimension) +
+                  " change places, so that neighbouring lanes touch neighbouring addresses");
+  if (layout.bandTrips != 0)
+    launch.remark("long loops down columns run in bands of " + std::to_string(layout.bandTrips) +
+                  " trips, which a group shares in the cache");
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    const Axis &axis = layout.axes[dimension];
+    std::string along = " along dimension " + std::to_string(dimension);
+    if (axis.factor > 1)
+      launch.remark("each work-item does the work of " + std::to_string(axis.factor) + along +
+                    (layout.isWithinGroup ? " of its group" : ""));
+    if (axis.edges() != 0)
+      launch.remark(std::to_string(axis.edges()) + " at the edges" + along + " run apart from the rest");
+    if (axis.padding != 0)
+      launch.remark("the grid is padded by " + std::to_string(axis.padding) + along + ", to fill whole groups");
+  }
+}
 
-Plan planGrid(const LaunchContext &launch, const Candidate &wanted) {
+bool stage(LaunchContext &launch, const Tiling &tiling) {
+  for (const std::vector<Tile> &tiles : tiling.tiles)
+    for (const Tile &tile : tiles)
+      launch.remark(std::string("this ") + (tile.stream->isStore() ? "store" : "load") + " goes through a tile of " +
+                        std::to_string(tile.elements()) + " elements in local memory",
+                    tile.stream->first().location);
+  launch.remark("a group of " + textOf(tiling.group) + " work-items runs each block of " + textOf(tiling.block));
+  return applyTiling(launch, tiling);
+}
+
+std::optional<Plan> layOutGrid(LaunchContext &launch, const Candidate &wanted) {
   IdRanges ids = launch.ids();
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     ids.global[dimension] = findInterior(launch, dimension);
   const KernelModel model(launch, ids, MergeScope::Grid);
-  Plan plan = begin(model, wanted);
+  // A border runs unstaged, so it is left out only if its tests hide streams.
+  std::optional<KernelModel> whole;
+  std::optional<Streams> streams;
+  if (!launch.grid.groupSize && wanted.stagedTrips.value_or(launch.device.kind == Kind::Nvidia) != 0) {
+    const size_t inside = streams.emplace(model).count();
+    if (ids.global != launch.ids().global &&
+        streams.emplace(whole.emplace(launch, launch.ids(), MergeScope::Grid)).count() < inside)
+      streams.emplace(model);
+  }
+
+  Plan plan = begin(model, streams ? &*streams : nullptr, wanted);
+  const Candidate &best = plan.ranking.front();
+  if (best.stagedTrips > 0U)
+    return stage(launch, Tiling(*streams, best)) ? std::optional(Plan{plan.ranking}) : std::nullopt;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     Axis &axis = plan.layout.axes[dimension];
     auto offset = int64_t(launch.grid.offset[dimension]);
@@ -137,18 +228,46 @@ Plan planGrid(const LaunchContext &launch, const Candidate &wanted) {
     else
       axis.tiles = axis.size;
   }
-  if (plan.ranking.front().bandTrips > 0U)
-    fitBands(model, plan.ranking.front(), plan.layout);
+  if (best.bandTrips > 0U)
+    fitBands(model, best, plan.layout);
   else
-    fitGroups(launch, plan.layout);
-  return plan;
+    fitGroups(launch, best, plan.layout);
+  explain(launch, plan.layout);
+  return applyLayout(launch, plan.layout) ? std::optional(plan) : std::nullopt;
 }
 
-Plan planGroup(const LaunchContext &launch, const Candidate &wanted) {
-  Plan plan = begin(KernelModel(launch, launch.ids(), MergeScope::Group), wanted);
+std::optional<Plan> layOutGroups(LaunchContext &launch, const Candidate &wanted) {
+  Plan plan = begin(KernelModel(launch, launch.ids(), MergeScope::Group), nullptr, wanted);
   Size3 &group = plan.layout.groupSize.emplace();
   for (auto [size, axis] : llvm::zip(group, plan.layout.axes))
     size = axis.tiles = axis.size / axis.factor;
+  explain(launch, plan.layout);
+  if (!applyLayout(launch, plan.layout))
+    return std::nullopt;
+  const Size3 factors = plan.ranking.front().mergedGroups.value_or(Size3{1, 1, 1});
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    if (factors[dimension] > 1) {
+      launch.remark("each group does the work of " + std::to_string(factors[dimension]) + " along dimension " +
+                    std::to_string(dimension));
+      if (!mergeGroups(launch, dimension, factors[dimension]))
+        return std::nullopt;
+    }
+  return plan;
+}
+
+} // namespace
+
+std::optional<Plan> layOut(LaunchContext &launch, bool observesGroup, const Candidate &wanted) {
+  if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
+    return Plan{};
+  if (!observesGroup)
+    trimGrid(launch);
+  if (!observesGroup && launch.device.kind != Kind::Other && (wanted.lanes || !wanted.coarsening))
+    unflattenGrid(launch);
+  std::optional<Plan> plan = observesGroup ? layOutGroups(launch, wanted) : layOutGrid(launch, wanted);
+  prune(launch.kernel.module());
+  if (const unsigned words = plan ? plan->ranking.front().summedWords.value_or(0) : 0; words && launch.grid.groupSize)
+    sumInLocalMemory(launch, words);
   return plan;
 }
 

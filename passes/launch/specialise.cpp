@@ -4,9 +4,8 @@
 
 #include "ir/builder.h"
 #include "ir/clone.h"
-#include "passes/analysis/aliases.h"
-#include "passes/analysis/call_graph.h"
-#include "passes/launch/bands.h"
+#include "passes/launch/cpu/bands.h"
+#include "passes/launch/plan.h"
 #include "passes/sequence.h"
 #include "support/driver_hints.h"
 
@@ -20,20 +19,13 @@ namespace {
 using Kind = DeviceFacts::Kind;
 
 constexpr const char *Preparation = "no-alias inline prune promote clean-up rotate number-values narrow clean-up hoist "
-                                    "unroll promote narrow clean-up number-values dead-code";
+                                    "unroll promote narrow clean-up number-values hoist dead-code";
+constexpr const char *GpuPreparation = "select-elements promote clean-up";
 constexpr const char *Finish = "clean-up narrow clean-up hoist unroll narrow clean-up split-offsets narrow clean-up "
                                "number-values hoist number-values convert-ifs dead-code simplify-cfg";
 
-constexpr uint64_t MaxUnrolledSize = 400; ///< The instructions of a loop after unrolling.
-/// Beyond these, a kernel keeps its layout: the analyses of merging are not linear, and ids would not fit 32 bits.
-constexpr size_t MaxLaidOutSize = 4000;
-constexpr uint64_t MaxLaidOutId = INT32_MAX - 4096;
-/// Merging, edges and bands each multiply a work-item's private arrays.
-constexpr uint64_t MaxLaidOutPrivateBytes = 4096;
-
-std::string textOf(const Size3 &size) {
-  return std::to_string(size[0]) + "x" + std::to_string(size[1]) + "x" + std::to_string(size[2]);
-}
+/// The instructions of a loop after unrolling. Between the barriers of staging, straight code is a tenth faster.
+constexpr uint64_t MaxUnrolledSize = 400, MaxUnrolledStage = 1400;
 
 std::optional<uint64_t> answer(const Instruction &query, const LaunchFacts &facts, const std::optional<Size3> &group) {
   auto when = [](bool isKnown, uint64_t value) { return isKnown ? std::optional(value) : std::nullopt; };
@@ -61,9 +53,9 @@ void answerQueries(Module &module, const LaunchFacts &facts, const std::optional
           query.replaceAndErase(module.constant(query.type(), *value));
 }
 
-void fixArguments(const LaunchContext &launch, llvm::ArrayRef<ArgumentFacts> arguments) {
+void fixArguments(const LaunchContext &launch) {
   std::vector<std::string> fixed, separate;
-  for (auto [parameter, facts] : llvm::zip(launch.kernel.parameters(), arguments)) {
+  for (auto [parameter, facts] : llvm::zip(launch.kernel.parameters(), launch.arguments)) {
     Type type = parameter->type();
     if (facts.value && type.isNumber() && !type.isVector()) {
       Constant *value = launch.kernel.module().constant(type, *facts.value);
@@ -86,92 +78,38 @@ void fixArguments(const LaunchContext &launch, llvm::ArrayRef<ArgumentFacts> arg
     launch.remark("buffers known not to overlap what is written: " + llvm::join(separate, ", "));
 }
 
-/// Why the instruction needs its work-item to keep its own id, or to run apart from the others; or null.
-const char *objectionOf(const Instruction &instruction) {
-  Op op = instruction.op();
-  if (op == Op::Call)
-    return "this call is not inlined";
-  if (op == Op::Fail || op == Op::Printf)
-    return "this reports on a single work-item";
-  if (instruction.has(SeesSubGroup))
-    return "this depends on the sub-group";
-  if (instruction.has(SeesGroup) && instruction.has(Convergent) && op != Op::Barrier)
-    return "the whole group computes this together";
-  if (op == Op::Fence || instruction.isVolatile || (instruction.has(Atomic) && !instruction.uses().empty()))
-    return "work-items may wait for each other here";
-  return nullptr;
-}
-
-bool mayLayOut(const LaunchContext &launch) {
-  if (const Instruction *obstacle = findInstruction(launch.kernel, objectionOf)) {
-    launch.remark(std::string("work-items are not merged or reordered: ") + objectionOf(*obstacle), obstacle->location);
-    return false;
-  }
-  if (privateBytesOf(launch.kernel) > MaxLaidOutPrivateBytes) {
-    launch.remark("work-items are not merged or reordered: each copy would need its own large private arrays");
-    return false;
-  }
-  bool isSmall = instructionCount(launch.kernel) <= MaxLaidOutSize &&
-                 llvm::all_of(launch.ids().global, [](Range ids) { return uint64_t(ids.high) <= MaxLaidOutId; });
-  if (!isSmall)
-    launch.remark("work-items are not merged or reordered: the kernel or the grid is too large");
-  return isSmall;
-}
-
-void explain(const LaunchContext &launch, const GridLayout &layout) {
-  if (layout.laneDimension != 0)
-    launch.remark("dimensions 0 and " + std::to_string(layout.laneDimension) +
-                  " change places, so that neighbouring lanes touch neighbouring addresses");
-  if (layout.bandTrips != 0)
-    launch.remark("long loops down columns run in bands of " + std::to_string(layout.bandTrips) +
-                  " trips, which a group shares in the cache");
-  for (unsigned dimension = 0; dimension < 3; ++dimension) {
-    const Axis &axis = layout.axes[dimension];
-    std::string along = " along dimension " + std::to_string(dimension);
-    if (axis.factor > 1)
-      launch.remark("each work-item does the work of " + std::to_string(axis.factor) + along +
-                    (layout.isWithinGroup ? " of its group" : ""));
-    if (axis.edges() != 0)
-      launch.remark(std::to_string(axis.edges()) + " at the edges" + along + " run apart from the rest");
-    if (axis.padding != 0)
-      launch.remark("the grid is padded by " + std::to_string(axis.padding) + along + ", to fill whole groups");
-  }
-}
-
-std::optional<Plan> layOut(LaunchContext &launch, const KernelSummary &summary, const Candidate &wanted) {
-  const bool observesGroup = summary.observesGroup;
-  if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
-    return Plan{};
-  if (!observesGroup)
-    trimGrid(launch);
-  if (!observesGroup && launch.device.kind != Kind::Other && (wanted.lanes || !wanted.coarsening))
-    unflattenGrid(launch);
-  Plan plan = observesGroup ? planGroup(launch, wanted) : planGrid(launch, wanted);
-  prune(launch.kernel.module());
-  explain(launch, plan.layout);
-  bool isDone = applyLayout(launch, plan.layout);
-  prune(launch.kernel.module());
-  return isDone ? std::optional(plan) : std::nullopt;
-}
-
 /// Returns the plan that it applied, or nothing if merging failed and spoilt the kernel.
 std::optional<Plan> optimiseFor(LaunchContext &launch, const LaunchFacts &facts, const KernelSummary &summary,
                                 const PipelineOptions &options) {
   Module &module = launch.kernel.module();
   Diagnostics none; // Only `finalise` can find fault with a module.
   Context context{options, none, InlinePolicy::Thorough, {.full = MaxUnrolledSize}, launch.ids()};
-  fixArguments(launch, facts.arguments);
+  fixArguments(launch);
+  context.unrolling.unrollsNests = facts.device.kind == Kind::Nvidia;
   runSequence(module, Preparation, context);
+  if (std::exchange(context.unrolling.unrollsNests, false))
+    runSequence(module, GpuPreparation, context);
 
   std::optional<Plan> plan = Plan{};
   if (facts.globalSize && !options.check && !llvm::is_contained(options.disabled, LayoutStep))
-    runStep(module, LayoutStep, options, [&] { plan = layOut(launch, summary, facts.candidate); });
+    runStep(module, LayoutStep, options, [&] { plan = layOut(launch, summary.observesGroup, facts.candidate); });
   if (!plan)
     return std::nullopt;
 
   context.ids = launch.ids();
   context.unrolling.partial = facts.device.kind == Kind::Nvidia ? MaxUnrolledSize : 0;
+  const Candidate chosen = plan->ranking.empty() ? Candidate() : plan->ranking.front();
+  if (chosen.stagedTrips > 1U)
+    context.unrolling.full = MaxUnrolledStage;
+  if (const unsigned trips = chosen.batchTrips.value_or(0); trips > 1) {
+    runSequence(module, "clean-up narrow clean-up", context);
+    runStep(module, "batches", options, [&] {
+      for (const Location loop : batchLoads(launch.kernel, context.ids, trips))
+        launch.remark("this loop starts its loads in batches of " + std::to_string(trips) + " trips", loop);
+    });
+  }
   runSequence(module, Finish, context);
+  runSequence(module, "no-alias", context); // The layout may have added barriers.
   if (facts.device.kind != Kind::Cpu)
     runSequence(module, "align", context);
   if (plan->layout.bandTrips != 0)
@@ -179,8 +117,11 @@ std::optional<Plan> optimiseFor(LaunchContext &launch, const LaunchFacts &facts,
   return plan;
 }
 
-std::string hintsFor(const GridLayout &layout, unsigned width) {
+std::string hintsFor(const GridLayout &layout, const Candidate &chosen, const LaunchFacts &facts) {
+  if (facts.device.kind == Kind::Nvidia && chosen.registers > 0U)
+    return hints::Registers + std::to_string(*chosen.registers);
   std::string flags = layout.bandTrips != 0 ? hints::Bands : layout.hasLongRows ? hints::LongRows : "";
+  const unsigned width = facts.device.kind == Kind::Cpu ? facts.candidate.width : 0;
   return width != 0 ? flags + " " + hints::Width + std::to_string(width) : flags;
 }
 
@@ -211,7 +152,7 @@ Specialisation specialise(const Function &kernel, const LaunchFacts &facts, cons
   Module &module = *result.module;
   for (const auto &function : module.functions())
     function->isKernel = function->name == kernel.name;
-  LaunchContext launch{*module.findFunction(kernel.name), facts.device,
+  LaunchContext launch{*module.findFunction(kernel.name), facts.arguments, facts.device,
                        Grid{facts.globalSize.value_or(Size3{}), facts.offset,
                             kernel.requiredGroupSize ? kernel.requiredGroupSize : facts.groupSize},
                        result.remarks};
@@ -224,7 +165,8 @@ Specialisation specialise(const Function &kernel, const LaunchFacts &facts, cons
     std::optional<Plan> plan = optimiseFor(launch, facts, summarise(kernel), options);
     if (!plan) {
       LaunchFacts unmerged = facts;
-      unmerged.candidate.coarsening = Size3{1, 1, 1};
+      unmerged.candidate.coarsening = unmerged.candidate.mergedGroups = Size3{1, 1, 1};
+      unmerged.candidate.stagedTrips = 0;
       result = specialise(kernel, unmerged, options);
       result.remarks.push_back({.text = "work-items are not merged: their paths through the kernel are too tangled"});
       return result;
@@ -234,7 +176,7 @@ Specialisation specialise(const Function &kernel, const LaunchFacts &facts, cons
       result.runnersUp.assign(plan->ranking.begin() + 1, plan->ranking.end());
     }
     addWidths(facts, result.runnersUp);
-    result.driverHints = hintsFor(plan->layout, facts.device.kind == Kind::Cpu ? facts.candidate.width : 0);
+    result.driverHints = hintsFor(plan->layout, result.candidate, facts);
   }
   if (foldsInexactly)
     hideMarkedConstants(module);

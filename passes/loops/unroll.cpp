@@ -9,6 +9,7 @@
 #include "passes/scalar/passes.h"
 #include "passes/utilities/edit.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace krn::passes {
@@ -33,22 +34,27 @@ uint64_t iterationSize(const Loop &loop) {
   return std::max<uint64_t>(size, 4) - 3;
 }
 
-bool indexesPrivateArray(const Loop &loop, Aliases &aliases) {
-  return llvm::any_of(loop.blocks, [&](Block *block) {
-    return llvm::any_of(*block, [&](Instruction &step) {
-      Value *object = step.is(Op::PtrAdd) && !isa<Constant>(step.operand(1)) ? aliases.objectOf(&step) : nullptr;
-      return object && match(object, Op::Alloca);
-    });
-  });
+/// The first private array that the loop reaches at a varying index, or null.
+Instruction *indexedPrivateArray(const Loop &loop, Aliases &aliases) {
+  for (Block *block : loop.blocks)
+    for (Instruction &step : *block)
+      if (Value *object = step.is(Op::PtrAdd) && !isa<Constant>(step.operand(1)) ? aliases.objectOf(&step) : nullptr;
+          object && match(object, Op::Alloca))
+        return cast<Instruction>(object);
+  return nullptr;
 }
 
 uint64_t chooseFactor(const Loop &loop, uint64_t trips, UnrollLimits limits, Aliases &aliases) {
   uint64_t size = iterationSize(loop), hint = loop.header->unrollHint;
+  if (!loop.isInnermost) {
+    const Instruction *array = indexedPrivateArray(loop, aliases);
+    return array && isSmallArray(*array) && hint == 0 && trips <= limits.full / size ? trips : 0;
+  }
   if (hint != 0) {
     uint64_t factor = std::min(hint, trips);
     return factor * size <= MaxRequestedSize ? factor : 0;
   }
-  if (trips == 1 || trips <= limits.full * (indexesPrivateArray(loop, aliases) ? PrivateArrayBonus : 1) / size)
+  if (trips == 1 || trips <= limits.full * (indexedPrivateArray(loop, aliases) ? PrivateArrayBonus : 1) / size)
     return trips;
   uint64_t factor = MaxFactor;
   while (factor > 1 && (factor * size > limits.partial || 2 * factor > trips))
@@ -124,10 +130,17 @@ void unrollLoops(Function &function, UnrollLimits limits) {
     Loops loops = canonicalLoops(function);
     Aliases aliases;
     std::vector<Decision> decisions;
-    for (const Loop &loop : loops.all())
-      if (auto trips = loop.isInnermost ? tripCount(loops, loop) : std::nullopt)
-        if (uint64_t factor = chooseFactor(loop, *trips, limits, aliases); factor > 1 || factor == *trips)
-          decisions.push_back({&loop, *trips, factor});
+    llvm::DenseSet<const Loop *> changing; // or with a loop in them that does
+    for (const Loop &loop : loops.all()) {
+      const bool isReady = loop.isInnermost || (limits.unrollsNests && !changing.contains(&loop));
+      const std::optional<uint64_t> trips = isReady ? tripCount(loops, loop) : std::nullopt;
+      if (const uint64_t factor = trips ? chooseFactor(loop, *trips, limits, aliases) : 0; factor > 1 || factor == trips) {
+        decisions.push_back({&loop, *trips, factor});
+        changing.insert(&loop);
+      }
+      if (changing.contains(&loop))
+        changing.insert(loop.parent);
+    }
     if (decisions.empty())
       return;
     std::vector<Instruction *> variables;

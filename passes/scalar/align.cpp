@@ -56,6 +56,7 @@ private:
     case Op::Add:
     case Op::Sub:
     case Op::Or:
+    case Op::SMin:
     case Op::Narrow:
     case Op::SExt:
     case Op::ZExt:

@@ -36,6 +36,9 @@ void numberValues(ir::Function &function);
 void removeDeadCode(ir::Function &function);
 
 void narrow(ir::Function &function, const IdRanges &ids);
+/// Whether an allocation could live in a GPU's registers even if its indices vary.
+bool isSmallArray(const ir::Instruction &allocation);
+void selectElements(ir::Function &function, const IdRanges &ids);
 void splitOffsets(ir::Function &function);
 void inferAlignment(ir::Function &function);
 

@@ -77,6 +77,13 @@ Block *splitPredecessors(Block *block, llvm::ArrayRef<Block *> predecessors) {
   return middle;
 }
 
+std::pair<Instruction *, Instruction *> branchBefore(Instruction *position, Value *condition) {
+  Block *before = position->block(), *after = before->splitBefore(position);
+  Block *then = before->function().addBlock(before), *otherwise = before->function().addBlock(then);
+  Builder(before).branch(condition, then, otherwise);
+  return {Builder(then).jump(after), Builder(otherwise).jump(after)};
+}
+
 void cloneRegion(llvm::ArrayRef<Block *> blocks, CloneMap &map) {
   cloneBlocks(blocks, blocks.front()->function(), map);
   for (Block *block : blocks)

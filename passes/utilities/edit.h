@@ -20,6 +20,9 @@ void retarget(ir::Block *block, const ir::Block *from, ir::Block *to);
 /// Routes the edges from `predecessors` to `block` through a new block, which it returns.
 ir::Block *splitPredecessors(ir::Block *block, llvm::ArrayRef<ir::Block *> predecessors);
 
+/// Branches before an instruction that is no phi, and joins again at once. Returns the ends of the two paths.
+std::pair<ir::Instruction *, ir::Instruction *> branchBefore(ir::Instruction *position, ir::Value *condition);
+
 /// As ir::cloneBlocks within one function, but phis in successors outside `blocks` gain entries for the copies.
 void cloneRegion(llvm::ArrayRef<ir::Block *> blocks, ir::CloneMap &map);
 

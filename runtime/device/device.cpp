@@ -65,6 +65,10 @@ void DeviceState::readProperties() {
 }
 
 void DeviceState::readLimits() {
+  ze_device_cache_properties_t cache{ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES};
+  if (uint32_t one = 1; KRN_ZE_RESULT(zeDeviceGetCacheProperties, handle, &one, &cache) == ZE_RESULT_SUCCESS)
+    cacheBytes = cache.cacheSize;
+
   ze_device_compute_properties_t compute{ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
   KRN_ZE(zeDeviceGetComputeProperties, handle, &compute);
   info.maxGroupItems = compute.maxTotalGroupSize;

@@ -49,8 +49,9 @@ public:
   bool hasHostAtomics = false;                     ///< Its kernels can use atomics on host memory.
   std::vector<std::string_view> missingExtensions; ///< Of OpenCL C.
   std::vector<unsigned> subGroupSizes;
-  std::once_flag hasLoadedCompiler;
+  std::once_flag hasLoadedCode, hasLoadedCompiler;
   size_t maxFillPatternBytes = 0;
+  uint64_t cacheBytes = 0; ///< Of the last level.
   uint64_t nanosecondsPerTick = 1, timestampMask = ~0ULL;
 
 private:

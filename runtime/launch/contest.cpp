@@ -11,7 +11,7 @@ namespace krn::runtime {
 
 static constexpr double ShareForRivals = 0.1;
 /// In seconds. A shorter launch is mostly overhead, which the clock adds to and no rival can cut.
-static constexpr double ShortestLaunch = 5e-6;
+static constexpr double ShortestOnCpu = 5e-6, ShortestOnGpu = 50e-6;
 
 Contest::Contest(VariantBuilder &builder, passes::LaunchFacts facts, Tuning tuning, Rivals rivals)
     : builder_(builder), facts_(std::move(facts)), tuning_(tuning), rivals_(rivals) {}
@@ -59,7 +59,7 @@ Contest::Turn Contest::next(Occasion occasion) {
 void Contest::record(const Variant &variant, double seconds) {
   const std::lock_guard lock(mutex_);
   credit_ += ShareForRivals * seconds;
-  if (seconds < ShortestLaunch)
+  if (seconds < (builder_.device().type == DeviceType::Cpu ? ShortestOnCpu : ShortestOnGpu))
     standing_.runnersUp.clear();
   if (!rival_ || (&variant != holder_.get() && &variant != rival_.get()))
     return;

@@ -19,7 +19,7 @@ constexpr double DraftPatience = 4; ///< Drafts are replaced once they have run 
 /// Whether the kernel's launches are timed, and its code changed in the background. The owner of an adopted context may
 /// destroy it at any time, so there nothing may be left running.
 bool adapts(const KernelState &kernel, const DeviceState &device) {
-  return device.info.type == DeviceType::Cpu && !device.isAdopted && kernel.function &&
+  return device.isOurs() && !device.isAdopted && kernel.function &&
          kernel.program.parts.specialise == Specialise::Auto && !variables::number("KRN_CPU_WIDTH");
 }
 
@@ -37,7 +37,7 @@ double draftSlowdownOf(KernelState &kernel) {
 
 Dispatcher::Dispatcher(KernelState &kernel, const std::shared_ptr<DeviceState> &device)
     : DeviceCode(device), kernel_(kernel), builder_(kernel, device), tunings_(kernel, *device),
-      adapts_(adapts(kernel, *device)), draftSlowdown_(adapts_ ? draftSlowdownOf(kernel) : 1),
+      adapts_(adapts(kernel, *device)), draftSlowdown_(adapts_ && isCpu() ? draftSlowdownOf(kernel) : 1),
       generics_(builder_, draftSlowdown_ > 1 ? Finish::Draft : Finish::Optimised) {
   policy_.emplace(kernel.info, kernel.summary(),
                   kernel.usesVariables() ? Specialise::Off : kernel.program.parts.specialise, device->info);
@@ -52,13 +52,18 @@ Event Dispatcher::launch(Submitter &queue, Events after, const std::shared_ptr<K
   const CallingLoader calling;
   Choice choice = choose(range, arguments, queue.timeline() ? Occasion::Launch : Occasion::Pressing);
   using Clock = std::chrono::steady_clock;
-  const bool isTimed = choice.isTimed || choice.lease.variant().isDraft;
+  // On the CPU the call runs the kernel, unless that has to wait for something. A GPU reports the time later.
+  const bool isTimed = isCpu() && (choice.isTimed || choice.lease.variant().isDraft);
+  const bool isMeasured = !isCpu() && choice.isTimed;
   const Clock::time_point start = isTimed ? Clock::now() : Clock::time_point();
-  Event event = queue.submit(after, [&](Slot &slot) {
+  auto append = [&](Slot &slot) {
     slot.resources.kept.push_back(owner);
     choice.lease.append(slot, arguments);
-  });
-  if (isTimed) // On the CPU the call runs the kernel, unless that has to wait for something.
+    if (isMeasured)
+      slot.resources.onMeasured = std::bind_front(&Contest::record, choice.contest, std::cref(choice.lease.variant()));
+  };
+  Event event = queue.submit(after, append, isMeasured ? CommandKind::Measured : CommandKind::Plain);
+  if (isTimed)
     record(choice, std::chrono::duration<double>(Clock::now() - start).count(), event, owner);
   if (choice.contest && choice.contest->claimWork())
     runInBackground([owner, contest = choice.contest] { contest->advance(); });
@@ -125,13 +130,13 @@ Dispatcher::Choice Dispatcher::choose(const Range &given, std::span<const Operan
     // The policy can only guess how often a loop runs.
     return {.lease = leaseGeneric(range),
             .waiting = waiting,
-            .isTimed = waiting && kernel_.summary().hasLoops && device->info.type == DeviceType::Cpu};
+            .isTimed = waiting && kernel_.summary().hasLoops && isCpu()};
   }
   if (!chosen->contest)
     chosen->contest = contestFor(chosen->facts);
   const std::shared_ptr<Contest> contest = chosen->contest;
   const bool waits =
-      !ready || occasion != Occasion::Launch || !adapts_ || imposed_ || policy_->isWorthWaitingFor(*chosen);
+      !ready || occasion != Occasion::Launch || !adapts_ || !isCpu() || imposed_ || policy_->isWorthWaitingFor(*chosen);
   lock.unlock();
 
   Contest::Turn turn = contest->next(occasion);

@@ -35,6 +35,7 @@ private:
   Choice choose(const Range &given, std::span<const Operand> arguments, Occasion occasion);
   std::shared_ptr<Contest> contestFor(const passes::LaunchFacts &facts);
   void record(const Choice &choice, double seconds, const Event &event, const std::shared_ptr<KernelState> &owner);
+  bool isCpu() const { return device->info.type == DeviceType::Cpu; }
   bool wantsFailures() const;
   const char *reasonForGeneric(const Untold &untold);
 

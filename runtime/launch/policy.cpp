@@ -119,6 +119,9 @@ void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments,
     if (argument.isArray() && argument.address) {
       facts.align = argument.begin() % 16 == 0 ? 16 : 0;
       facts.noAlias = !summary_.hasStrayPointers && isUnaliased(index, arguments);
+    } else if (argument.kind == Argument::Kind::Local) {
+      if (admitsAll || values_[index].admit(argument.bytes, FirstValues, occasion))
+        facts.value = argument.bytes;
     } else if (summary_.parameters[index].isWorthFixing &&
                (admitsAll || values_[index].admit(bitsOf(argument), FirstValues, occasion))) {
       facts.value = bitsOf(argument);

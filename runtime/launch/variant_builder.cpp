@@ -14,8 +14,6 @@
 #include "support/driver_hints.h"
 #include "support/fields.h"
 
-#include <krn/capabilities.h>
-
 #include <llvm/ADT/StringExtras.h>
 
 #include <bit>
@@ -32,9 +30,7 @@ passes::LaunchFacts withDevice(passes::LaunchFacts facts, const std::shared_ptr<
   const DeviceInfo &device = state->info;
   using enum passes::DeviceFacts::Kind;
   auto kind = device.type == DeviceType::Cpu ? Cpu : device.vendorId == NvidiaVendorId ? Nvidia : Other;
-  facts.device = {kind, std::max(1U, device.simdWidth), device.computeUnits};
-  if (kind == Cpu)
-    facts.device.cacheBytes = Capabilities::of(Access::make<Device>(state)).cacheBytes;
+  facts.device = {kind, std::max(1U, device.simdWidth), device.computeUnits, state->cacheBytes};
   return facts;
 }
 
@@ -75,9 +71,17 @@ std::string linesOf(const std::vector<passes::Remark> &remarks) {
   return text;
 }
 
-void encode(FieldWriter &fields, const passes::Candidate &candidate) {
-  fields << (candidate.lanes ? *candidate.lanes + 1 : 0) << candidate.coarsening.value_or(ir::Size3{})
-         << (candidate.bandTrips ? *candidate.bandTrips + 1 : 0) << candidate.width;
+using passes::Candidate;
+constexpr std::array CandidateNumbers{&Candidate::lanes, &Candidate::bandTrips, &Candidate::stagedTrips,
+                                      &Candidate::batchTrips, &Candidate::summedWords, &Candidate::registers};
+constexpr std::array CandidateSizes{&Candidate::coarsening, &Candidate::group, &Candidate::mergedGroups};
+
+void encode(FieldWriter &fields, const Candidate &candidate) {
+  for (auto number : CandidateNumbers)
+    fields << (candidate.*number ? *(candidate.*number) + 1 : 0);
+  for (auto size : CandidateSizes)
+    fields << (candidate.*size).value_or(ir::Size3{});
+  fields << candidate.width;
 }
 
 std::optional<ir::Size3> decodeSize(FieldReader &fields) {
@@ -85,13 +89,13 @@ std::optional<ir::Size3> decodeSize(FieldReader &fields) {
   return size == ir::Size3{} ? std::nullopt : std::optional(size);
 }
 
-passes::Candidate decodeCandidate(FieldReader &fields) {
-  passes::Candidate candidate;
-  if (const uint64_t lanes = fields.number())
-    candidate.lanes = lanes - 1;
-  candidate.coarsening = decodeSize(fields);
-  if (const uint64_t trips = fields.number())
-    candidate.bandTrips = trips - 1;
+Candidate decodeCandidate(FieldReader &fields) {
+  Candidate candidate;
+  for (auto number : CandidateNumbers)
+    if (const uint64_t plusOne = fields.number())
+      candidate.*number = plusOne - 1;
+  for (auto size : CandidateSizes)
+    candidate.*size = decodeSize(fields);
   candidate.width = fields.number();
   return candidate;
 }
@@ -264,6 +268,10 @@ std::unique_ptr<Variant> VariantBuilder::load(ze_module_format_t format, llvm::S
     for (llvm::StringRef line : llvm::split(report, '\n'))
       variant->explanation += line.empty() ? "" : "  " + line.str() + "\n";
   });
+  // A rival may be compiling in the background at exit, in libraries that NVIDIA's driver has loaded by now.
+  if (device_->info.vendorId == NvidiaVendorId)
+    std::call_once(format == ZE_MODULE_FORMAT_NATIVE ? device_->hasLoadedCode : device_->hasLoadedCompiler,
+                   Compiling::precedeLoadedLibraries);
   return variant;
 }
 

@@ -32,6 +32,7 @@ public:
   VariantBuilder(KernelState &kernel, std::shared_ptr<DeviceState> device)
       : kernel_(kernel), device_(std::move(device)) {}
 
+  const DeviceInfo &device() const { return device_->info; }
   /// A draft is made only if no optimised code is to be had from the program or the cache.
   std::unique_ptr<Variant> generic(const Untold &untold, Finish finish);
   std::unique_ptr<Variant> specialised(const passes::LaunchFacts &facts, Standing &standing);

@@ -70,9 +70,6 @@ Capabilities Capabilities::of(const Device &device) {
   KRN_ZE(zeDeviceGetProperties, state.handle, &general);
   ze_device_module_properties_t module{ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
   KRN_ZE(zeDeviceGetModuleProperties, state.handle, &module);
-  ze_device_cache_properties_t cache{ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES};
-  uint32_t one = 1;
-  KRN_ZE(zeDeviceGetCacheProperties, state.handle, &one, &cache);
 
   return {.extensions = extensionsOf(state),
           .images = imagesOf(state),
@@ -85,7 +82,7 @@ Capabilities Capabilities::of(const Device &device) {
           .cacheLineBytes = state.info.vendorId == NvidiaVendorId ? 128U : 64U, // Level Zero does not say
           .argumentBytes = module.maxArgumentsSize,
           .printfBytes = module.printfBufferSize,
-          .cacheBytes = cache.cacheSize,
+          .cacheBytes = state.cacheBytes,
           .nanosecondsPerTick = state.nanosecondsPerTick,
           .correctsErrors = bool(general.flags & ZE_DEVICE_PROPERTY_FLAG_ECC)};
 }

@@ -6,6 +6,8 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <functional>
+
 namespace krn::runtime {
 
 /// What commands need for as long as they may be running.
@@ -14,6 +16,7 @@ struct Resources {
   std::vector<std::shared_ptr<const void>> printingKernels; ///< After `kept`, which holds their programs.
   std::vector<std::shared_ptr<FaultBuffer>> faultBuffers;
   std::shared_ptr<FaultBuffer> spareFaultBuffer; ///< From an earlier use.
+  std::function<void(double seconds)> onMeasured; ///< Hears of a measured command that has ended well.
 
   void keep(const Operand &operand);
   FaultBuffer &addFaultBuffer(const std::shared_ptr<DeviceState> &device, size_t parameters);
@@ -33,6 +36,7 @@ using Events = std::span<const Event>;
 enum class CommandKind : uint8_t {
   Plain,
   Fill,
+  Measured, ///< The device times it, whether the queue is timed or not.
   Barrier, ///< It ends only after all before it, and all later ones wait for it.
 };
 

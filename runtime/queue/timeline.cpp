@@ -24,6 +24,11 @@ static ze_command_queue_desc_t queueDescription(const DeviceState &device) {
           .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
 }
 
+static std::chrono::nanoseconds lengthOf(const ze_kernel_timestamp_result_t &times, const DeviceState &device) {
+  const uint64_t ticks = (times.global.kernelEnd - times.global.kernelStart) & device.timestampMask;
+  return std::chrono::nanoseconds(ticks * device.nanosecondsPerTick);
+}
+
 Command::~Command() {
   epilogue.reset();
   pool->giveBack(event);
@@ -31,6 +36,7 @@ Command::~Command() {
 
 Timeline::Timeline(const std::shared_ptr<DeviceState> &device, QueueOptions options)
     : Submitter(device), options_(options), pool_(std::make_shared<EventPool>(device, options)),
+      timedPool_(options.timed ? pool_ : std::make_shared<EventPool>(device, QueueOptions{.timed = true})),
       list_(createImmediateList()) {}
 
 Timeline::~Timeline() {
@@ -93,7 +99,7 @@ Event Timeline::submit(Events after, llvm::function_ref<void(Slot &)> append, Co
   else
     std::ignore = turn.try_lock();
   Lock lock = this->lock();
-  std::shared_ptr<Command> command = freshCommand(lock);
+  std::shared_ptr<Command> command = freshCommand(lock, kind);
   if (!turn)
     command->otherList = std::make_shared<OwnedList>(createImmediateList());
   else if (kind == CommandKind::Fill && !device->isOurs() && ++fillsInList_ == MaxFillsPerList)
@@ -140,7 +146,7 @@ Event Timeline::replay(Events after, const std::shared_ptr<RecordingState> &reco
     ze_command_queue_desc_t description = queueDescription(*device);
     KRN_ZE(zeCommandQueueCreate, device->context(), device->handle, &description, Into(replayQueue_));
   }
-  std::shared_ptr<Command> command = freshCommand(lock);
+  std::shared_ptr<Command> command = freshCommand(lock, CommandKind::Barrier);
   if (!command->epilogue) {
     OwnedList epilogue = createList(*device);
     KRN_ZE(zeCommandListAppendBarrier, epilogue.get(), command->event, 0, nullptr);
@@ -176,7 +182,7 @@ void Timeline::makeRoom(Lock &lock) {
     await(lock, oldest_);
 }
 
-std::shared_ptr<Command> Timeline::freshCommand(Lock &lock) {
+std::shared_ptr<Command> Timeline::freshCommand(Lock &lock, CommandKind kind) {
   while (oldest_ != next_) {
     Command &oldest = *inFlight(oldest_);
     ze_result_t result = query(oldest);
@@ -187,9 +193,10 @@ std::shared_ptr<Command> Timeline::freshCommand(Lock &lock) {
   makeRoom(lock);
 
   std::shared_ptr<Command> command;
-  auto unused = std::ranges::find_if(spare_, [](const auto &spare) { return spare.use_count() == 1; });
+  const std::shared_ptr<EventPool> &pool = kind == CommandKind::Measured ? timedPool_ : pool_;
+  auto unused = std::ranges::find_if(spare_, [&](auto &spare) { return spare.use_count() == 1 && spare->pool == pool; });
   if (unused == spare_.end()) {
-    command = std::make_shared<Command>(pool_);
+    command = std::make_shared<Command>(pool);
   } else {
     command = *unused; // Unlike a move, copying synchronises with the thread that last released it.
     spare_.erase(unused);
@@ -248,6 +255,9 @@ void Timeline::settleOne(Command &command, ze_result_t result) {
     command.failure = std::make_exception_ptr(device->error("zeEventHostSynchronize", result));
   if (!unreported_)
     unreported_ = command.failure;
+  if (const auto listener = std::exchange(resources.onMeasured, nullptr); listener && !command.failure)
+    if (ze_kernel_timestamp_result_t times{}; !KRN_ZE_RESULT(zeEventQueryKernelTimestamp, command.event, &times))
+      listener(std::chrono::duration<double>(lengthOf(times, *device)).count());
   resources.faultBuffers.clear();
   command.otherList.reset();
   resources.printingKernels.clear();
@@ -299,8 +309,7 @@ std::chrono::nanoseconds Timeline::duration(Command &command) {
   wait(command);
   ze_kernel_timestamp_result_t times{};
   KRN_ZE(zeEventQueryKernelTimestamp, command.event, &times);
-  uint64_t ticks = (times.global.kernelEnd - times.global.kernelStart) & device->timestampMask;
-  return std::chrono::nanoseconds(ticks * device->nanosecondsPerTick);
+  return lengthOf(times, *device);
 }
 
 } // namespace krn::runtime

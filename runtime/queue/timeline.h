@@ -56,7 +56,7 @@ private:
   std::shared_ptr<Command> &inFlight(uint64_t serial) { return ring_[serial % MaxInFlight]; }
   void adoptAfterFork();
   void retireList();
-  std::shared_ptr<Command> freshCommand(Lock &lock);
+  std::shared_ptr<Command> freshCommand(Lock &lock, CommandKind kind);
   Event publish(Lock &lock, std::shared_ptr<Command> command, CommandKind kind);
   void makeRoom(Lock &lock);
   void await(Lock &lock, uint64_t serial);
@@ -65,7 +65,7 @@ private:
   void drain(Lock &lock);
 
   const QueueOptions options_;
-  const std::shared_ptr<EventPool> pool_;
+  const std::shared_ptr<EventPool> pool_, timedPool_; // The same, if the queue is timed.
 
   PerProcess<std::mutex> turn_; // Held while appending, which on the CPU includes running the command.
   OwnedList list_;

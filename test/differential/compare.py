@@ -13,10 +13,12 @@ import os
 import shlex
 import sys
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from generator import generate
+import generator
+import nests
 from runner import Runner
 
 HERE = Path(__file__).resolve().parent
@@ -35,6 +37,19 @@ WAYS = {
     "opencl": ("", "-w -cl-opt-disable"),
 }
 CPU_WAYS = ["optimised", "vectorised", "width-8", "draft", "specialised", "as-nvidia"]
+FAMILIES = {"any": generator.generate, "nests": nests.generate}
+
+# The words by which the compiler's remarks show that a candidate was applied.
+APPLIED = {
+    "merged work-items": "each work-item does the work of",
+    "lanes swapped": "change places",
+    "bands": "run in bands",
+    "staged loads": "this load goes through",
+    "staged stores": "this store goes through",
+    "batches": "in batches of",
+    "local sums": "sums its atomics",
+    "merged groups": "each group does the work of",
+}
 
 
 class Tester(threading.local):
@@ -79,11 +94,12 @@ class Tester(threading.local):
                 if isinstance(part, list):
                     self.reduce(kernel, part, way)
 
-    def check(self, seed, ways, folder):
-        kernel = generate(seed)
+    def check(self, seed, family, ways, folder):
+        """What is wrong, or else the candidates that were applied."""
+        kernel = FAMILIES[family](seed)
         failure = self.first_failure(kernel, ways)
         if not failure:
-            return None
+            return [name for name, words in APPLIED.items() if any(words in self.runners[way].remarks for way in ways)]
         way, problem = failure
         if folder:
             self.reduce(kernel, kernel.body, way)
@@ -98,6 +114,7 @@ class Tester(threading.local):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--runner", default=str(HERE.parent.parent / "build/bin/krn-run-generated"))
+    parser.add_argument("--family", choices=FAMILIES, default="any", help="any kernel, or loop nests")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--way", action="append", choices=list(WAYS)[1:], help=f"by default {', '.join(CPU_WAYS)}")
@@ -107,11 +124,15 @@ def main():
     options = parser.parse_args()
     tester, ways, failed = Tester(options.runner, options.timeout), options.way or CPU_WAYS, 0
     seeds = range(options.first, options.first + options.count)
+    applied = Counter()
     with ThreadPoolExecutor(options.jobs) as pool:
-        for problem in pool.map(lambda seed: tester.check(seed, ways, options.keep), seeds):
-            if problem:
+        for outcome in pool.map(lambda seed: tester.check(seed, options.family, ways, options.keep), seeds):
+            if isinstance(outcome, str):
                 failed += 1
-                print(problem, flush=True)
+                print(outcome, flush=True)
+            else:
+                applied.update(outcome)
+    print("applied:", ", ".join(f"{name} {applied[name]}" for name in APPLIED))
     print(f"{len(seeds) - failed} kernels agree, {failed} do not")
     return 1 if failed else 0
 

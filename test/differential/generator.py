@@ -8,9 +8,9 @@ All of that stays true when any statement is deleted, which is how a failing ker
 
 import random
 import re
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass
 
-INPUT_WORDS, WORDS_PER_ITEM, COUNTERS = 1024, 10, 8  # as in run_generated.cpp
+INPUT_WORDS, COUNTERS = 1 << 17, 8  # as in run_generated.cpp
 
 # In a template, a `$` and a letter is drawn from the table of that letter in TABLES. `$n` is a number that is unique to
 # the statement, and `@` and a letter is a block of statements from the table of that letter.
@@ -172,23 +172,39 @@ CLOSING = """\
 
 
 @dataclass
+class Launch:
+    """The first line of a source has these numbers, in this order."""
+
+    size: tuple = (1, 1)
+    local: tuple = (0, 0)  # (0, 0) leaves it to the runtime
+    offset: int = 0
+    count: int = 0
+    aliased: bool = False
+    words: int = 10  # of each result, for each work-item
+    coarsening: tuple = (0, 0)  # (0, 0) leaves it and the rest of the candidate to the runtime
+    lanes: int = 0
+    bands: int = 0
+    width: int = 0
+    group: tuple = (0, 0)
+    merged_groups: tuple = (0, 0)
+    stages: int = 0
+    batches: int = 0
+    sums: int = 0
+
+
+@dataclass
 class Kernel:
     """The body is a tree: a statement is a list of text and blocks, and a block is a list of statements."""
 
-    size: tuple
-    group: tuple  # (0, 0) leaves it to the runtime
-    offset: int
-    count: int
-    aliased: bool
-    body: list = field(default_factory=list)
-    coarsening: tuple = (0, 0)  # (0, 0) leaves it and the rest of the candidate to the runtime
-    candidate: tuple = (0, 0, 0)  # the lanes' dimension, the trips in a band, and the width
+    launch: Launch
+    opening: str
+    body: list
+    closing: str
 
     def source(self):
-        launch = (*self.size, *self.group, self.offset, self.count, int(self.aliased), *self.coarsening,
-                  *self.candidate)
-        text = f"// {' '.join(map(str, launch))}\n" + OPENING + (LOCAL_MEMORY if self.group[0] else "")
-        return text + "".join(f"  {render(statement)}\n" for statement in self.body) + CLOSING
+        numbers = [int(each) for part in astuple(self.launch) for each in (part if type(part) is tuple else [part])]
+        statements = "".join(f"  {render(statement)}\n" for statement in self.body)
+        return f"// {' '.join(map(str, numbers))}\n" + self.opening + statements + self.closing
 
 
 def render(tree):
@@ -208,12 +224,16 @@ class Generator:
             size = (group[0] * pick([1, 2, 3]), group[1] * pick([1, 2]))
         else:
             group, size = (0, 0), (pick([1, 7, 16, 31, 64, 67, 128, 190]), pick([1, 3, 8, 16]))
-        kernel = Kernel(size, group, pick([0, 0, 5]), pick([0, 1, 2, 3, 4]), self.random.random() < 0.3)
-        kernel.body = [self.statement("u", 0) for _ in range(self.random.randint(3, 7))]
+        launch = Launch(size, group, pick([0, 0, 5]), pick([0, 1, 2, 3, 4]), self.random.random() < 0.3)
+        body = [self.statement("u", 0) for _ in range(self.random.randint(3, 7))]
         if self.random.random() < 0.7:
-            kernel.coarsening = pick([(1, 1), (1, 1), (2, 1), (3, 1), (4, 1), (1, 2), (1, 3), (2, 2)])
-            kernel.candidate = pick([0, 0, 0, 1]), pick([0, 2, 3, 8]), pick([0, 0, 1, 8, 16, 32])
-        return kernel
+            launch.coarsening = pick([(1, 1), (1, 1), (2, 1), (3, 1), (4, 1), (1, 2), (1, 3), (2, 2)])
+            launch.lanes, launch.bands = pick([0, 0, 0, 1]), pick([0, 2, 3, 8])
+            launch.width = pick([0, 0, 1, 8, 16, 32])
+            if self.random.random() < 0.3:
+                launch.group, launch.merged_groups = (pick([4, 8]), 1), (size[0] // (group[0] or size[0]), 1)
+                launch.stages, launch.batches = pick([0, 1, 4, 8]), pick([0, 2, 4])
+        return Kernel(launch, OPENING + (LOCAL_MEMORY if self.has_groups else ""), body, CLOSING)
 
     def templates(self, kind, depth):
         """Those of a uniform place (u), a loop (l), the reading half of an exchange (r), or anywhere else (s)."""

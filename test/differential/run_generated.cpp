@@ -1,5 +1,5 @@
 // krn-run-generated FLAGS < SOURCES launches kernels of generator.py, which NUL bytes separate, and prints a line for
-// each with the words of its two results. A source's first line describes its launch. Unlike `krn run`, this can pass
+// each with the words of its two results, a tab and the compiler's remarks. A source's first line describes its launch. Unlike `krn run`, this can pass
 // one buffer twice, and under KRN_SPECIALISE=always force a candidate. With --as-nvidia after the flags, it runs the
 // variant that an NVIDIA GPU would get, on any device.
 #include "compiler/compiler.h"
@@ -14,7 +14,7 @@
 
 namespace {
 
-constexpr size_t InputWords = 1024, WordsPerItem = 10, Counters = 8;
+constexpr size_t InputWords = 1 << 17, Counters = 8;
 
 void impose(const krn::Kernel &kernel, const krn::Device &device, const krn::passes::Candidate &candidate) {
   using krn::runtime::Access;
@@ -25,7 +25,7 @@ void impose(const krn::Kernel &kernel, const krn::Device &device, const krn::pas
 
 /// Specialises for a GPU so small that even these grids fill it, and changes `range` to suit the result.
 krn::Kernel plannedForNvidia(const std::string &source, const char *flags, krn::passes::LaunchFacts facts,
-                             krn::Range &range) {
+                             krn::Range &range, std::string &remarks) {
   using namespace krn;
   Diagnostics diagnostics;
   compiler::Options options;
@@ -33,8 +33,10 @@ krn::Kernel plannedForNvidia(const std::string &source, const char *flags, krn::
   auto module = compiler::compileToIr({{"generated.cl", source}}, options, diagnostics);
   if (!module)
     throw std::runtime_error(diagnostics.render());
-  facts.device = {passes::DeviceFacts::Kind::Nvidia, 4, 0};
+  facts.device = {passes::DeviceFacts::Kind::Nvidia, 32, 1};
   auto variant = passes::specialise(*module->findFunction("generated"), facts, compiler::pipelineOptions(options));
+  for (const passes::Remark &remark : variant.remarks)
+    remarks += remark.text;
   auto sizeOf = [](const ir::Size3 &size) { return Size{size[0], size[1], size[2]}; };
   const passes::Grid &grid = *variant.grid;
   range = Range(sizeOf(grid.globalSize), grid.groupSize ? sizeOf(*grid.groupSize) : Size(), sizeOf(grid.offset));
@@ -42,14 +44,38 @@ krn::Kernel plannedForNvidia(const std::string &source, const char *flags, krn::
       .kernel("generated");
 }
 
+/// As `Launch` in generator.py writes it, where a zero leaves a part open.
+krn::passes::Candidate readCandidate(std::istream &fields) {
+  auto size = [&] {
+    krn::ir::Size3 sizes{0, 0, 1};
+    fields >> sizes[0] >> sizes[1];
+    return sizes[0] != 0 ? std::optional(sizes) : std::nullopt;
+  };
+  auto number = [&] {
+    unsigned value = 0;
+    fields >> value;
+    return value;
+  };
+  auto unlessZero = [](unsigned value) { return value != 0 ? std::optional(value) : std::nullopt; };
+  krn::passes::Candidate candidate{.coarsening = size()};
+  candidate.lanes = number();
+  candidate.bandTrips = number();
+  candidate.width = number();
+  candidate.group = size();
+  candidate.mergedGroups = size();
+  candidate.stagedTrips = number();
+  candidate.batchTrips = unlessZero(number());
+  candidate.summedWords = unlessZero(number());
+  return candidate.coarsening ? candidate : krn::passes::Candidate();
+}
+
 void run(const krn::Queue &queue, const std::string &source, const char *flags, std::string_view mode) {
-  std::string comment;
-  int x = 0, y = 0, groupX = 0, groupY = 0, offset = 0, count = 0, isAliased = 0;
-  krn::ir::Size3 coarsening{0, 0, 1};
-  unsigned lanes = 0, bandTrips = 0, width = 0;
+  std::string comment, remarks;
+  int x = 0, y = 0, groupX = 0, groupY = 0, offset = 0, count = 0, isAliased = 0, wordsPerItem = 0;
   std::istringstream fields(source);
-  if (!(fields >> comment >> x >> y >> groupX >> groupY >> offset >> count >> isAliased >> coarsening[0] >>
-        coarsening[1] >> lanes >> bandTrips >> width))
+  fields >> comment >> x >> y >> groupX >> groupY >> offset >> count >> isAliased >> wordsPerItem;
+  const krn::passes::Candidate candidate = readCandidate(fields);
+  if (!fields)
     throw std::invalid_argument("the source does not start with its launch");
   krn::Range range = krn::Range{x, y}.from({offset, 0});
   if (groupX != 0)
@@ -57,7 +83,7 @@ void run(const krn::Queue &queue, const std::string &source, const char *flags, 
 
   const auto in = queue.shared<uint32_t>(InputWords);
   std::ranges::generate(in, [index = 0U]() mutable { return index++ * 2654435761U >> 3; });
-  const auto out = queue.shared<uint32_t>(size_t(x) * y * WordsPerItem + Counters);
+  const auto out = queue.shared<uint32_t>(size_t(x) * y * wordsPerItem + Counters);
   const auto twin = isAliased ? out : queue.shared<uint32_t>(out.size());
   for (const auto &result : {out, twin})
     std::ranges::fill(result, 0);
@@ -69,9 +95,8 @@ void run(const krn::Queue &queue, const std::string &source, const char *flags, 
       .globalSize = {{uint64_t(x), uint64_t(y), 1}},
       .offset = {uint64_t(offset), 0, 0},
       .groupSize = groupX ? std::optional(krn::ir::Size3{uint64_t(groupX), uint64_t(groupY), 1}) : std::nullopt,
-      .candidate =
-          coarsening[0] ? krn::passes::Candidate{lanes, coarsening, bandTrips, width} : krn::passes::Candidate{}};
-  const krn::Kernel kernel = mode == "--as-nvidia" ? plannedForNvidia(source, flags, facts, range)
+      .candidate = candidate};
+  const krn::Kernel kernel = mode == "--as-nvidia" ? plannedForNvidia(source, flags, facts, range, remarks)
                                                    : queue.compile(source, {.flags = flags}).kernel("generated");
   if (facts.candidate.coarsening)
     impose(kernel, queue.device(), facts.candidate);
@@ -79,7 +104,9 @@ void run(const krn::Queue &queue, const std::string &source, const char *flags, 
   for (const auto &result : {out, twin})
     for (uint32_t word : result)
       std::cout << word << ' ';
-  std::cout << '\n' << std::flush;
+  remarks += kernel.explain();
+  std::erase(remarks, '\n');
+  std::cout << '\t' << remarks << '\n' << std::flush;
 }
 
 } // namespace

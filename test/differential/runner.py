@@ -9,6 +9,7 @@ class Runner:
     def __init__(self, command, timeout):
         self.command, self.timeout = command, timeout
         self.process = self.errors = None
+        self.remarks = ""  # on how the last kernel was compiled
 
     def run(self, source):
         """The words of the result, or else a message. After a failure the next kernel gets a new process."""
@@ -26,7 +27,8 @@ class Runner:
             line = b""
         if line.endswith(b"\n"):
             watchdog.cancel()
-            return line.decode().split()
+            words, _, self.remarks = line.decode().partition("\t")
+            return words.split()
         self.process.communicate()
         watchdog.cancel()
         status, self.process = self.process.returncode, None

@@ -16,10 +16,10 @@ using DeviceKind = passes::DeviceFacts::Kind;
 struct Request {
   std::string input, kernel, device = "cpu";
   std::vector<std::string> passes, arguments;
-  std::vector<uint64_t> global, local, offset, coarsening;
+  std::vector<uint64_t> global, local, offset, coarsening, group, mergedGroups;
   bool optimise = false, finalise = false, specialise = false, noAlias = false;
   bool locations = false, printEach = false;
-  std::optional<unsigned> lanes, bandTrips;
+  passes::Candidate candidate;
   unsigned align = 0;
   passes::PipelineOptions pipeline{.verifyEach = true};
 };
@@ -43,9 +43,17 @@ void declareOptions(CLI::App &app, Request &request) {
   launchOption("--local", request.local, "X[,Y[,Z]] in a group")->check(CLI::PositiveNumber);
   launchOption("--offset", request.offset, "X[,Y[,Z]] as the first global id");
   launchOption("--coarsen", request.coarsening, "X[,Y[,Z]] work-items to merge")->check(CLI::PositiveNumber);
-  launchOption("--lanes", request.lanes, "The dimension to run in neighbouring lanes")->check(CLI::Range(0, 2));
-  launchOption("--bands", request.bandTrips, "The trips in a band of a long loop, or 0")->check(CLI::Range(0, 1024));
-  launchOption("--fix", request.arguments, "NAME=INTEGER for an argument");
+  launchOption("--lanes", request.candidate.lanes, "The dimension to run in neighbouring lanes")->check(CLI::Range(0, 2));
+  launchOption("--bands", request.candidate.bandTrips, "The trips in a band of a long loop, or 0")->check(CLI::Range(0, 1024));
+  launchOption("--group", request.group, "X[,Y[,Z]] merged work-items in a group")->check(CLI::Range(1, 1024));
+  launchOption("--merge-groups", request.mergedGroups, "X[,Y[,Z]] groups to merge")->check(CLI::Range(1, 64));
+  launchOption("--stages", request.candidate.stagedTrips, "The trips to stage at a time, 1 outside loops, or 0")
+      ->check(CLI::Range(0, 1024));
+  launchOption("--batches", request.candidate.batchTrips, "The trips whose loads start together, or 0")
+      ->check(CLI::Range(0, 1024));
+  launchOption("--sums", request.candidate.summedWords, "The words whose atomics a group sums, or 0")
+      ->check(CLI::Range(0, 4096));
+  launchOption("--fix", request.arguments, "NAME=INTEGER for an argument, or the bytes of a local one");
   launchOption("--align", request.align, "The alignment of every buffer")->check(CLI::IsMember({1, 2, 4, 8, 16}));
   launchOption("--device", request.device, "cpu (8 lanes, 2 threads), nvidia (132 multiprocessors) or other")
       ->check(CLI::IsMember({"cpu", "nvidia", "other"}));
@@ -68,8 +76,10 @@ passes::LaunchFacts factsFor(const ir::Function &kernel, const Request &request)
       .globalSize = sizeFrom(request.global, 1),
       .offset = sizeFrom(request.offset, 0).value_or(ir::Size3{}),
       .groupSize = sizeFrom(request.local, 1),
-      .candidate = {
-          .lanes = request.lanes, .coarsening = sizeFrom(request.coarsening, 1), .bandTrips = request.bandTrips}};
+      .candidate = request.candidate};
+  facts.candidate.coarsening = sizeFrom(request.coarsening, 1);
+  facts.candidate.group = sizeFrom(request.group, 1);
+  facts.candidate.mergedGroups = sizeFrom(request.mergedGroups, 1);
   if (request.device != "other")
     facts.device = request.device == "cpu" ? passes::DeviceFacts{DeviceKind::Cpu, 8, 2}
                                            : passes::DeviceFacts{DeviceKind::Nvidia, 32, 132};
@@ -80,14 +90,15 @@ passes::LaunchFacts factsFor(const ir::Function &kernel, const Request &request)
     auto [name, text] = argument.split('=');
     const auto *found = llvm::find_if(kernel.parameters(), [name = name](auto *entry) { return entry->name == name; });
     int64_t value = 0;
-    if (found == kernel.parameters().end() || !(*found)->type().isInt() || text.getAsInteger(0, value))
+    if (found == kernel.parameters().end() ||
+        !((*found)->type().isInt() || (*found)->type() == ir::Type::pointer(ir::Space::Local)) || text.getAsInteger(0, value))
       throw std::runtime_error("'" + argument.str() + "' does not give an integer parameter a value");
     facts.arguments[(*found)->index()].value = value;
   }
   return facts;
 }
 
-std::string textOf(const ir::Size3 &size) {
+std::string listOf(const ir::Size3 &size) {
   return std::to_string(size[0]) + "," + std::to_string(size[1]) + "," + std::to_string(size[2]);
 }
 
@@ -103,9 +114,11 @@ std::unique_ptr<ir::Module> specialise(const ir::Module &module, const Request &
   for (const passes::Remark &remark : result.remarks)
     std::cout << "; " << (remark.file.empty() ? "" : remark.file + ":" + std::to_string(remark.line) + ": ")
               << remark.text << '\n';
+  if (!result.driverHints.empty())
+    std::cout << "; driver flags " << llvm::StringRef(result.driverHints).trim().str() << '\n';
   if (const auto &grid = result.grid)
-    std::cout << "; launch global " << textOf(grid->globalSize) << " offset " << textOf(grid->offset) << " group "
-              << (grid->groupSize ? textOf(*grid->groupSize) : "any") << '\n';
+    std::cout << "; launch global " << listOf(grid->globalSize) << " offset " << listOf(grid->offset) << " group "
+              << (grid->groupSize ? listOf(*grid->groupSize) : "any") << '\n';
   return std::move(result.module);
 }
 

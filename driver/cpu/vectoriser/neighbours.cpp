@@ -37,7 +37,9 @@ void mergeAccesses(Function &kernel, const Shapes &shapes) {
     const Value *pointer = getLoadStorePointerOperand(&access);
     if (isa<AllocaInst>(getUnderlyingObject(pointer)))
       return 1;
-    return shapes.of(pointer).hasStride() ? std::abs(shapes.of(pointer).stride) / elementBytes : UINT64_MAX;
+    constexpr uint64_t MostFields = 4;
+    const Shape shape = shapes.of(pointer);
+    return shape.hasStride() ? std::min(std::abs(shape.stride) / elementBytes, MostFields) : MostFields;
   };
   driver::mergeAccesses(kernel, {.mostElements = room, .allowsThree = true});
   for (Instruction *access : collect(kernel))

@@ -3,8 +3,8 @@
 //
 //     for (k = 0; k < n; k++)                 for (k = 0; k < n; k++) {
 //       t += a[id][k] * b[k];          =>       t0 += a[id][k] * b[k];  t1 += a[id + 1][k] * b[k]; }
-#include "ir/builder.h"
-#include "passes/launch/replication.h"
+#include "passes/launch/grid/digits.h"
+#include "passes/launch/grid/replication.h"
 #include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -20,7 +20,7 @@ public:
 
   bool isLegal() const { return !replication_.obstacle(); }
 
-  void run(uint64_t distance) {
+  void run(uint64_t neighbours, uint64_t runs) {
     std::vector<Block *> shared = reversePostOrder(function_);
     llvm::erase_if(shared, [&](Block *block) { return replication_.isInRegion(block); });
     std::vector<Instruction *> instructions;
@@ -33,9 +33,9 @@ public:
           instructions.push_back(&instruction);
 
     Builder builder(&*function_.entry()->begin());
-    for (size_t index = 0; index < copies_.size(); ++index)
-      copies_[index].values[id_] =
-          builder.apply(Op::Add, {id_, builder.constant(I32, (index + 1) * distance)}, {.noSignedWrap = true});
+    for (size_t index = 1; index <= copies_.size(); ++index)
+      copies_[index - 1].values[id_] =
+          withNumber(builder, Op::Add, id_, index / neighbours * neighbours * runs + index % neighbours);
     for (Instruction *instruction : instructions)
       if (instruction->isTerminator())
         repeatRegion(*regionAt[instruction]);
@@ -85,12 +85,14 @@ private:
 
 } // namespace
 
-bool coarsen(Function &function, Parameter *id, unsigned factor, uint64_t distance) {
+bool coarsen(Function &function, Parameter *id, uint64_t factor, uint64_t neighbours, uint64_t runs) {
+  if (factor == 1)
+    return true;
   removeUnreachableBlocks(function);
   unifyExits(function);
   Coarsener coarsener(function, id, factor);
   if (coarsener.isLegal())
-    coarsener.run(distance);
+    coarsener.run(neighbours, runs);
   return coarsener.isLegal();
 }
 

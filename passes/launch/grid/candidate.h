@@ -13,9 +13,22 @@ struct Candidate {
   std::optional<unsigned> bandTrips;   ///< Of the bands in which a CPU runs long loops; 0 for none.
   unsigned width = 0;                  ///< The work-items in one vector of a CPU.
 
+  // The rest is for GPUs. Other devices get it only on request.
+  std::optional<ir::Size3> group;        ///< The merged work-items in a group, if the kernel cannot observe that.
+  std::optional<ir::Size3> mergedGroups; ///< How many groups to merge, if it can.
+  /// The trips of a loop whose accesses a group stages in local memory at a time. With 1 it stages those outside loops
+  /// instead, and with 0 nothing.
+  std::optional<unsigned> stagedTrips;
+  std::optional<unsigned> batchTrips; ///< The trips of a loop whose loads are started together; 0 leaves it as it is.
+  std::optional<unsigned> summedWords; ///< How many words of a buffer get their atomics summed by each group.
+  std::optional<unsigned> registers;   ///< For a work-item on NVIDIA's GPUs; 0 leaves that to the assembler.
+
   bool operator==(const Candidate &) const = default;
   /// Such as "lanes along dimension 1, merged 4x1x1, bands of 32". It differs whenever the candidates do.
   std::string describe() const;
 };
+
+/// Such as "4x1x1".
+std::string textOf(const ir::Size3 &size);
 
 } // namespace krn::passes

@@ -1,12 +1,11 @@
 // Takes each address apart to find its stride along a dimension, and weighs the accesses.
-#include "passes/launch/access_pattern.h"
+#include "passes/launch/grid/access_pattern.h"
 
 #include "passes/analysis/aliases.h"
 #include "passes/analysis/cost.h"
 #include "passes/analysis/induction.h"
-#include "passes/launch/layout.h"
+#include "passes/launch/grid/layout.h"
 
-#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <numeric>
@@ -16,7 +15,7 @@ namespace krn::passes {
 using namespace ir;
 namespace {
 
-constexpr double UnknownTrips = 16, ScatteredCost = 8;
+constexpr double UnknownTrips = 16;
 constexpr unsigned MaxCounterDepth = 3;
 constexpr unsigned PixelBytes = 4; ///< The channels of a pixel are as good as one element.
 
@@ -36,8 +35,6 @@ AccessPattern::AccessPattern(const Function &function, const Loops &loops, unsig
     auto trips = tripCount(loops, loop);
     double weight = weights.lookup(loop.parent) * (trips ? double(*trips) : UnknownTrips);
     weights[&loop] = weight;
-    if (!replication_.isInRegion(loop.header))
-      countCarried(loop);
   }
   for (Block *block : loops.dominators().order()) {
     double weight = weights.lookup(loops.of(block)), work = weight * double(costOf(*block));
@@ -69,7 +66,7 @@ std::optional<int64_t> AccessPattern::strideOf(const Linear &sum, unsigned depth
 std::optional<int64_t> AccessPattern::strideOf(Value *value, unsigned depth) const {
   if (llvm::is_contained(ids_, value))
     return 1;
-  if (!replication_.isPerCopy(value))
+  if (!replication_.isPerCopy(value) || (isa<Instruction>(value) && cast<Instruction>(value)->has(WorkItem)))
     return 0;
   if (depth > 2 * MaxCounterDepth)
     return std::nullopt;
@@ -88,31 +85,8 @@ std::optional<int64_t> AccessPattern::strideOf(Value *value, unsigned depth) con
   return ofBase && ofOffset ? std::optional(*ofBase + *ofOffset) : std::nullopt;
 }
 
-void AccessPattern::countCarried(const Loop &loop) {
-  llvm::DenseSet<Value *> carried;
-  for (Instruction *phi : loop.header->phis())
-    carried.insert(phi);
-  for (Block *block : loop.blocks)
-    for (Instruction &instruction : *block)
-      for (Value *operand : instruction.operands())
-        if (!instruction.is(Op::Phi) && operand->type().isFloat() && loops_.isInvariant(loop, operand))
-          carried.insert(operand);
-  unsigned count = 0;
-  for (Value *value : carried)
-    if (replication_.isPerCopy(value))
-      count += std::max(value->type().storeSize() / 4, 1U);
-  carriedValues_ = std::max(carriedValues_, count);
-}
-
 bool AccessPattern::WeightedAccess::isContiguous() const {
   return stride.value_or(0) != 0 && std::abs(*stride) <= std::max(accessedType(*instruction).size(), PixelBytes);
-}
-
-double AccessPattern::laneCost() const {
-  double cost = 0;
-  for (const WeightedAccess &access : accesses_)
-    cost += access.weight * (access.stride == 0 || access.isContiguous() ? 1 : ScatteredCost);
-  return cost;
 }
 
 double AccessPattern::loadsSaved(unsigned factor) const {
@@ -136,22 +110,6 @@ double AccessPattern::loadsSaved(unsigned factor) const {
         saved += load.weight;
   }
   return before != 0 ? saved / before : 0;
-}
-
-double AccessPattern::accessesGathered(const AccessPattern &lanes) const {
-  double all = 0, gathered = 0;
-  for (auto [here, there] : llvm::zip(accesses_, lanes.accesses_)) {
-    all += here.weight;
-    gathered += here.isContiguous() && there.stride != 0 && !there.isContiguous() ? here.weight : 0;
-  }
-  return all != 0 ? gathered / all : 0;
-}
-
-double AccessPattern::loadDensity() const {
-  double loads = 0;
-  for (const WeightedAccess &access : accesses_)
-    loads += access.instruction->is(Op::Load) ? access.weight : 0;
-  return loads / work_;
 }
 
 unsigned AccessPattern::contiguousBytes() const {

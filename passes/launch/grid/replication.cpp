@@ -1,5 +1,5 @@
 // Spreads dependence on an id along uses, and through the regions of the branches that it reaches.
-#include "passes/launch/replication.h"
+#include "passes/launch/grid/replication.h"
 
 #include "ir/builder.h"
 #include "passes/analysis/aliases.h"
@@ -10,17 +10,17 @@
 namespace krn::passes {
 using namespace ir;
 
-void unifyExits(Function &function) {
+Instruction *unifyExits(Function &function) {
   llvm::SmallVector<Instruction *> exits;
   for (Block &block : function)
     if (block.successors().empty())
       exits.push_back(block.terminator());
   Block *last = function.addBlock();
-  Builder(last).ret();
   for (Instruction *exit : exits) {
     Builder(exit).jump(last);
     exit->erase();
   }
+  return Builder(last).ret();
 }
 
 Replication::Replication(const Function &function, llvm::ArrayRef<Value *> ids)

@@ -1,6 +1,8 @@
 // Lists the legal candidates for a CPU, and ranks them by their estimates.
-#include "passes/launch/bands.h"
-#include "passes/launch/cpu_estimate.h"
+#include "passes/launch/cpu/choice.h"
+
+#include "passes/launch/cpu/bands.h"
+#include "passes/launch/cpu/estimate.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FormatVariadic.h>

@@ -1,7 +1,6 @@
 // Makes the model, and says what may be merged in it.
-#include "passes/launch/model.h"
+#include "passes/launch/grid/model.h"
 
-#include "ir/clone.h"
 #include "passes/analysis/cost.h"
 #include "passes/scalar/passes.h"
 #include "passes/utilities/edit.h"
@@ -9,9 +8,12 @@
 namespace krn::passes {
 using namespace ir;
 
+constexpr uint64_t MaxMergedLocalBytes = 32 << 10; ///< Every device has this much.
+/// Merging gains little if the copies must do more than this share of their work one by one.
+constexpr double MaxWorkInTurn = 0.5;
+
 static Function &copyFor(Function &kernel, const IdRanges &ids) {
-  Function &copy = *cloneFunction(kernel, kernel.module().uniqueName(kernel.name));
-  copy.isKernel = false;
+  Function &copy = copyOf(kernel);
   narrow(copy, ids);
   cleanUp(copy);
   removeDeadCode(copy);
@@ -20,17 +22,28 @@ static Function &copyFor(Function &kernel, const IdRanges &ids) {
 }
 
 KernelModel::KernelModel(const LaunchContext &launch, const IdRanges &ids, MergeScope scope)
-    : launch(launch), scope(scope), sizes(scope == MergeScope::Group ? *launch.grid.groupSize : launch.grid.globalSize),
+    : launch(launch), ids(ids), scope(scope), sizes(scope == MergeScope::Group ? *launch.grid.groupSize : launch.grid.globalSize),
       function(copyFor(launch.kernel, ids)), loops(canonicalLoops(function)) {
   for (const Block &block : function)
     instructions += costOf(block);
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     patterns.emplace_back(function, loops, dimension, scope);
+  for (unsigned dimension = 0; dimension < 3 && scope == MergeScope::Group; ++dimension)
+    groups.emplace_back(function, dimension);
 }
 
 bool KernelModel::canMerge(unsigned dimension, uint64_t factor) const {
   return factor == 1 || (!patterns[dimension].replication().obstacle() && factor <= sizes[dimension] &&
                          (scope == MergeScope::Grid || sizes[dimension] % factor == 0));
+}
+
+bool KernelModel::canMergeGroups(const Size3 &factors) const {
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    if (factors[dimension] > 1 && (groups.empty() || groups[dimension].values->obstacle() ||
+                                   launch.grid.globalSize[dimension] / sizes[dimension] % factors[dimension] != 0))
+      return false;
+  return volume(factors) == 1 ||
+         mergedLocalBytes(launch, function, groups, factors).value_or(UINT64_MAX) <= MaxMergedLocalBytes;
 }
 
 void KernelModel::explainRefusal(unsigned dimension, std::string reason) const {

@@ -1,7 +1,7 @@
 // Finds the ids at which a kernel's tests change their outcome: its guard at the end of the data, and the borders that
 // a stencil treats apart. These are only guesses. Whatever is done on the strength of one, range analysis proves.
 #include "passes/analysis/linear.h"
-#include "passes/launch/layout.h"
+#include "passes/launch/grid/layout.h"
 #include "passes/utilities/edit.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -18,6 +18,7 @@ constexpr int64_t MaxBorderShare = 16; ///< A border is at most one part in so m
 struct Threshold {
   Range ids;
   const Instruction *test;
+  bool lowIsApart, highIsApart; ///< Whether those two ids may differ from the ids beyond them.
 };
 
 class ThresholdFinder {
@@ -64,7 +65,12 @@ private:
       equal.low += std::min(-slope * factor * range.low, -slope * factor * range.high);
       equal.high += std::max(-slope * factor * range.low, -slope * factor * range.high);
     }
-    found_.push_back({equal, &test});
+    // Where the two sides are equal, a test goes with the ids on one side, and a clamp with both.
+    const bool isEquality = test.is(Op::Eq) || test.is(Op::Ne);
+    const bool goesWithHigher = (slope > 0) != (right && (test.is(Op::SLe) || test.is(Op::ULe)));
+    const bool isTest = !test.has(Clamp);
+    found_.push_back(
+        {equal, &test, isTest && (isEquality || goesWithHigher), isTest && (isEquality || !goesWithHigher)});
   }
 
   Loops loops_;
@@ -120,11 +126,10 @@ Range findInterior(const LaunchContext &launch, unsigned dimension) {
   Range all = launch.ids().global[dimension], interior = all;
   int64_t widest = (all.high - all.low + 1) / MaxBorderShare;
   for (const Threshold &border : ThresholdFinder(launch, dimension).find()) {
-    int64_t margin = !border.test->has(Clamp); // A clamp has no effect at the threshold itself.
     if (border.ids.high < all.low + widest)
-      interior.low = std::max(interior.low, border.ids.high + margin);
+      interior.low = std::max(interior.low, border.ids.high + border.highIsApart);
     else if (border.ids.low > all.high - widest)
-      interior.high = std::min(interior.high, border.ids.low - margin);
+      interior.high = std::min(interior.high, border.ids.low - border.lowIsApart);
   }
   return interior;
 }

@@ -4,7 +4,7 @@
 
 #include "passes/analysis/linear.h"
 #include "passes/analysis/loops.h"
-#include "passes/launch/replication.h"
+#include "passes/launch/grid/replication.h"
 
 namespace krn::passes {
 
@@ -33,19 +33,10 @@ public:
   /// By how much an integer or an address grows from one work-item to the next; nothing if that is irregular.
   std::optional<int64_t> strideOf(ir::Value *value, unsigned depth = 0) const;
 
-  /// The cost of the accesses if neighbouring lanes ran neighbouring work-items of this dimension.
-  double laneCost() const;
   /// The share of the loads that merging `factor` neighbours would save: all copies make them, or neighbours overlap.
   double loadsSaved(unsigned factor) const;
-  /// The share of the accesses that are scattered for `lanes` but contiguous here, as in a transposition.
-  double accessesGathered(const AccessPattern &lanes) const;
-  /// How many loads there are for each unit of work.
-  double loadDensity() const;
   /// The share of the work that the copies would have to do in turn.
   double workInRegions() const { return workInRegions_ / work_; }
-  double work() const { return work_; }
-  /// The most 32-bit values that one copy keeps from one iteration of a fused loop to the next.
-  unsigned carriedValues() const { return carriedValues_; }
   /// The smallest stride, if most accesses that change move by just one element or pixel; else 0.
   unsigned contiguousBytes() const;
   /// Whether `factor` neighbours could make those accesses as one aligned piece, as far as the strides show.
@@ -53,14 +44,12 @@ public:
 
 private:
   std::optional<int64_t> strideOf(const Linear &sum, unsigned depth) const;
-  void countCarried(const Loop &loop);
 
   const Loops &loops_;
   llvm::SmallVector<ir::Value *> ids_;
   Replication replication_;
   std::vector<WeightedAccess> accesses_;
   double work_ = 0, workInRegions_ = 0;
-  unsigned carriedValues_ = 0;
 };
 
 } // namespace krn::passes

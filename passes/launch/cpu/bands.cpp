@@ -6,7 +6,7 @@
 //       t += b[k * 1024 + x];          =>       for (j = 0; j < 32; j++, k++) t += b[k * 1024 + x];
 //
 // Not every work-item reaches these barriers, which only our CPU driver allows: see support/driver_hints.h.
-#include "passes/launch/bands.h"
+#include "passes/launch/cpu/bands.h"
 
 #include "ir/builder.h"
 #include "passes/analysis/aliases.h"

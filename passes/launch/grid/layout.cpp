@@ -3,10 +3,10 @@
 //
 //     if (p < tiles)               coarsened(first + p * factor);
 //     else if (p < tiles + edges)  original(the id of edge number p - tiles);
-#include "passes/launch/layout.h"
+#include "passes/launch/grid/layout.h"
 
-#include "ir/builder.h"
-#include "passes/launch/replication.h"
+#include "passes/launch/grid/digits.h"
+#include "passes/launch/grid/replication.h"
 #include "passes/scalar/passes.h"
 #include "passes/utilities/edit.h"
 
@@ -15,11 +15,6 @@
 namespace krn::passes {
 using namespace ir;
 namespace {
-
-/// Arithmetic on 32-bit ids, which the limits on a layout keep from wrapping.
-Value *withNumber(Builder &builder, Op op, Value *value, uint64_t number) {
-  return builder.apply(op, {value, builder.constant(I32, number)}, {.noSignedWrap = op != Op::SLt});
-}
 
 class AxisRewriter {
 public:
@@ -31,27 +26,26 @@ public:
 
   bool run() {
     Function *tile = makeTile();
-    if (axis_.factor > 1 &&
-        !coarsen(*tile, tile->parameters().back(), axis_.factor, axis_.isInterleaved ? axis_.tiles : 1))
+    if (!coarsen(*tile, tile->parameters().back(), axis_.factor, axis_.neighbours, axis_.tiles))
       return false;
-    Function *edge = axis_.edges() != 0 ? takeIdAsParameter(copyKernel()) : nullptr;
-    for (Block &block : llvm::make_early_inc_range(kernel_))
-      block.erase();
-    Builder builder(kernel_.addBlock());
+    Function *edge = axis_.edges() != 0 ? &copyOf(kernel_) : nullptr;
+    if (edge)
+      takeIdAsParameter(*edge, query_, dimension_);
+    Builder builder(emptyBodyOf(kernel_));
     builder.location = kernel_.location;
-    Value *position = builder.resize(builder.query(query_, dimension_), I32, Sign::Signed);
+    Value *position = shortId(builder, query_, dimension_);
     llvm::SmallVector<Instruction *, 2> calls;
 
     // Testing the group's number and not the id lets the driver see that all lanes take the same branch.
     bool isByGroup = bandWidth_ != 0 && axis_.tiles % bandWidth_ == 0;
-    Value *group = isByGroup ? builder.resize(builder.query(Op::GroupId, dimension_), I32, Sign::Signed) : nullptr;
+    Value *group = isByGroup ? shortId(builder, Op::GroupId, dimension_) : nullptr;
     Block *rest = enterIfBelow(builder, isByGroup ? group : position, axis_.tiles / (isByGroup ? bandWidth_ : 1));
-    Value *start = withNumber(builder, Op::Mul, position, axis_.isInterleaved ? 1 : axis_.factor);
-    calls.push_back(callAndReturn(builder, tile, withNumber(builder, Op::Add, start, origin_ + axis_.first)));
+    Value *start = withNumber(builder, Op::Mul, position, axis_.neighbours);
+    calls.push_back(callAndReturn(builder, *tile, withNumber(builder, Op::Add, start, origin_ + axis_.first)));
     if (edge) {
       builder.moveToEnd(rest);
       rest = enterIfBelow(builder, position, axis_.tiles + axis_.edges());
-      calls.push_back(callAndReturn(builder, edge, edgeId(builder, position)));
+      calls.push_back(callAndReturn(builder, *edge, edgeId(builder, position)));
     }
     Builder(rest).ret();
     for (Instruction *call : calls)
@@ -61,31 +55,17 @@ public:
   }
 
 private:
-  Function *copyKernel() const {
-    Function *copy = cloneFunction(kernel_, kernel_.module().uniqueName(kernel_.name));
-    copy->isKernel = false;
-    return copy;
-  }
-
-  Function *takeIdAsParameter(Function *body) const {
-    Parameter *id = body->addParameter(I32);
-    for (Value *value : queriesOf(*body, query_, dimension_)) {
-      auto *query = cast<Instruction>(value);
-      query->replaceAndErase(Builder(query).resize(id, I64, Sign::Signed));
-    }
-    return body;
-  }
-
   /// Tests for the border are removed first, because they differ between work-items and would prevent merging.
   Function *makeTile() const {
-    Function *tile = copyKernel();
+    Function *tile = &copyOf(kernel_);
     if (axis_.edges() != 0) {
       IdRanges ids = launch_.ids();
       auto first = int64_t(origin_ + axis_.first);
       ids.global[dimension_] = {first, first + int64_t(axis_.tiles * axis_.factor) - 1};
       narrow(*tile, ids);
     }
-    cleanUp(*takeIdAsParameter(tile));
+    takeIdAsParameter(*tile, query_, dimension_);
+    cleanUp(*tile);
     return tile;
   }
 
@@ -105,14 +85,6 @@ private:
     return builder.apply(Op::Select, {withNumber(builder, Op::SLt, position, axis_.tiles + axis_.first), early, late});
   }
 
-  Instruction *callAndReturn(Builder &builder, Function *body, Value *id) const {
-    llvm::SmallVector<Value *> arguments(kernel_.parameters().begin(), kernel_.parameters().end());
-    arguments.push_back(id);
-    Instruction *call = builder.call(body, arguments);
-    builder.ret();
-    return call;
-  }
-
   LaunchContext &launch_;
   Function &kernel_;
   const Axis &axis_;
@@ -120,19 +92,6 @@ private:
   Op query_;
   uint64_t origin_, bandWidth_;
 };
-
-/// Once groups have shrunk, a global id must be worked out from the group's number.
-void spellOutGlobalId(LaunchContext &launch, unsigned dimension) {
-  for (Value *value : queriesOf(launch.kernel, Op::GlobalId, dimension)) {
-    auto *query = cast<Instruction>(value);
-    Builder builder(query);
-    auto ask = [&](Op op) { return builder.resize(builder.query(op, dimension), I32, Sign::Signed); };
-    Value *start = withNumber(builder, Op::Mul, ask(Op::GroupId), (*launch.grid.groupSize)[dimension]);
-    start = withNumber(builder, Op::Add, start, launch.grid.offset[dimension]);
-    Value *id = builder.apply(Op::Add, {start, ask(Op::LocalId)}, {.noSignedWrap = true});
-    query->replaceAndErase(builder.resize(id, I64, Sign::Signed));
-  }
-}
 
 void swapWithFirst(LaunchContext &launch, unsigned dimension) {
   for (Op query : {Op::GlobalId, Op::GroupId}) {
@@ -185,6 +144,47 @@ llvm::SmallVector<Value *> queriesOf(const Function &function, Op query, unsigne
       if (instruction.is(query) && constantBits(instruction.operand(0)) == dimension)
         queries.push_back(&instruction);
   return queries;
+}
+
+Function &copyOf(const Function &kernel) {
+  Function &copy = *cloneFunction(kernel, kernel.module().uniqueName(kernel.name));
+  copy.isKernel = false;
+  return copy;
+}
+
+Block *emptyBodyOf(Function &kernel) {
+  for (Block &block : llvm::make_early_inc_range(kernel))
+    block.erase();
+  return kernel.addBlock();
+}
+
+Instruction *callAndReturn(Builder &builder, Function &copy, llvm::ArrayRef<Value *> more) {
+  llvm::SmallVector<Value *> arguments(builder.function().parameters().begin(), builder.function().parameters().end());
+  llvm::append_range(arguments, more);
+  Instruction *call = builder.call(&copy, arguments);
+  builder.ret();
+  return call;
+}
+
+Parameter *takeIdAsParameter(Function &copy, Op query, unsigned dimension) {
+  Parameter *id = copy.addParameter(I32);
+  for (Value *value : queriesOf(copy, query, dimension)) {
+    auto *old = cast<Instruction>(value);
+    old->replaceAndErase(Builder(old).resize(id, I64, Sign::Signed));
+  }
+  return id;
+}
+
+void spellOutGlobalId(LaunchContext &launch, unsigned dimension) {
+  for (Value *value : queriesOf(launch.kernel, Op::GlobalId, dimension)) {
+    auto *query = cast<Instruction>(value);
+    Builder builder(query);
+    Value *group = shortId(builder, Op::GroupId, dimension);
+    Value *start = withNumber(builder, Op::Mul, group, (*launch.grid.groupSize)[dimension]);
+    start = withNumber(builder, Op::Add, start, launch.grid.offset[dimension]);
+    Value *id = sumOf(builder, start, shortId(builder, Op::LocalId, dimension));
+    query->replaceAndErase(builder.resize(id, I64, Sign::Signed));
+  }
 }
 
 uint64_t privateBytesOf(const Function &kernel) {

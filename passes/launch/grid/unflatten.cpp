@@ -3,7 +3,7 @@
 //     i = get_global_id(0);                    x = get_global_id(0), y = get_global_id(1);
 //     x = i % 640, y = i / 640;        =>      i = y * 640 + x;
 #include "ir/builder.h"
-#include "passes/launch/layout.h"
+#include "passes/launch/grid/layout.h"
 #include "passes/scalar/passes.h"
 
 namespace krn::passes {

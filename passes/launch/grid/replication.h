@@ -10,8 +10,8 @@
 
 namespace krn::passes {
 
-/// Leaves the function with one block that returns, as Replication needs.
-void unifyExits(ir::Function &function);
+/// Leaves the function with one `return`, as Replication needs, and gives that.
+ir::Instruction *unifyExits(ir::Function &function);
 
 class Replication {
 public:
@@ -47,8 +47,9 @@ private:
   const ir::Instruction *obstacle_ = nullptr;
 };
 
-/// Makes the function do the work of `factor` calls, with `id`, `id + distance`, `id + 2 * distance` and so on.
-/// Returns false, having merged nothing, if Replication finds an obstacle.
-[[nodiscard]] bool coarsen(ir::Function &function, ir::Parameter *id, unsigned factor, uint64_t distance);
+/// Makes the function do the work of `factor` calls: for `neighbours` ids from `id` on, then for as many that start
+/// `runs` such runs later, and so on. Returns false if Replication finds an obstacle.
+[[nodiscard]] bool coarsen(ir::Function &function, ir::Parameter *id, uint64_t factor, uint64_t neighbours,
+                           uint64_t runs = 0);
 
 } // namespace krn::passes

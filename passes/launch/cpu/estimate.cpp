@@ -4,12 +4,10 @@
 //
 // The figures are cycles of a recent x86 core, and need only be right enough to rank the layouts of one kernel. The
 // driver makes a finer estimate of its own, of the widths for the layout that wins.
-#include "passes/launch/cpu_estimate.h"
+#include "passes/launch/cpu/estimate.h"
 
 #include "passes/analysis/aliases.h"
-#include "passes/analysis/cost.h"
-#include "passes/analysis/induction.h"
-#include "passes/launch/bands.h"
+#include "passes/launch/cpu/bands.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -21,10 +19,9 @@ namespace krn::passes {
 using namespace ir;
 namespace {
 
-constexpr double UnknownTrips = 16;
 constexpr double VectorStep = 0.5, ScalarStep = 0.25, IndexStep = 0.05; ///< Most of an index goes into its access.
 constexpr double Load = 0.5, Store = 1, LaneAccess = 1.3;
-constexpr double FloatLatency = 4, Spill = 1.5;
+constexpr double Spill = 1.5;
 constexpr double Barrier = 10;    ///< Beside saving and restoring the carried values.
 constexpr double Temporaries = 3; ///< The registers that a round needs beside those values.
 
@@ -37,84 +34,7 @@ constexpr uint64_t Ways = 8, WayBytes = 64 << 10;              ///< Of the secon
 constexpr double CachedBytes = 20, UncachedBytes = 5;          ///< What one core can stream in a cycle.
 constexpr double Crowding = 0.05; ///< The share that each further stream adds to that time.
 
-/// The longest way through floating-point arithmetic from one of the loop's values to its next.
-double chainOf(const Loop &loop) {
-  llvm::DenseMap<const Value *, double> ready;
-  for (Instruction *phi : loop.header->phis())
-    if (phi->type().isFloat())
-      ready[phi] = 0;
-  for (Block *block : loop.blocks)
-    for (Instruction &instruction : *block)
-      for (Value *operand : instruction.operands())
-        if (ready.count(operand) && !(instruction.is(Op::Phi) && block == loop.header)) {
-          const double time = ready.lookup(operand) + (costOf(instruction) != 0 ? FloatLatency : 0);
-          ready[&instruction] = std::max(ready.lookup(&instruction), time);
-        }
-  double longest = 0;
-  for (Instruction *phi : loop.header->phis())
-    longest = std::max(longest, ready.lookup(phi->incomingFor(loop.latch)));
-  return longest;
-}
-
 } // namespace
-
-CpuEstimate::CpuEstimate(const KernelModel &model) : model_(model), rounds_(1) {
-  llvm::DenseMap<const Loop *, size_t> places{{nullptr, 0}};
-  for (const Loop &loop : llvm::reverse(model.loops.all())) {
-    const auto trips = double(likelyTrips(model.loops, loop).value_or(UnknownTrips));
-    Round round{.loop = &loop, .weight = rounds_[places.lookup(loop.parent)].weight * trips, .trips = trips};
-    round.chain = loop.isInnermost ? chainOf(loop) : 0;
-    for (unsigned dimension = 0; dimension < 3; ++dimension)
-      round.runsInTurn |= model.patterns[dimension].replication().isInRegion(loop.header) << dimension;
-    for (Instruction *phi : loop.header->phis())
-      if (const Arithmetic kind = kindOf(*phi); phi->type().isFloat() || kind.isIrregular)
-        ++round.carried[kind];
-    places[&loop] = rounds_.size();
-    rounds_.push_back(std::move(round));
-  }
-  for (Block *block : model.loops.dominators().order())
-    addBlock(*block, rounds_[places.lookup(model.loops.of(block))]);
-
-  const auto accesses = model.patterns[0].accesses();
-  for (const AccessPattern::WeightedAccess &access : accesses) {
-    const Loop *loop = model.loops.of(access.instruction->block());
-    const auto *first = llvm::find_if(accesses, [&](const AccessPattern::WeightedAccess &other) {
-      return other.base == access.base && other.offset.terms == access.offset.terms && other.weight == access.weight &&
-             other.instruction->op() == access.instruction->op();
-    });
-    rounds_[places.lookup(loop)].accesses.push_back(
-        {size_t(&access - accesses.begin()), size_t(first - accesses.begin()), loop != nullptr,
-         loop ? std::abs(strideIn(*loop, access.instruction->operand(0))) : 0});
-  }
-}
-
-CpuEstimate::Arithmetic CpuEstimate::kindOf(Instruction &instruction) const {
-  const Type type = instruction.type();
-  Arithmetic kind{.elementBytes = type.isNumber() ? std::max(type.size() / type.lanes(), 2U) : 4,
-                  .elements = type.lanes()};
-  const bool mayBeIndex = (type.isInt() || type.isPointer()) && !type.isVector();
-  for (unsigned dimension = 0; dimension < 3; ++dimension) {
-    const AccessPattern &pattern = model_.patterns[dimension];
-    const bool isOwn = pattern.replication().isPerCopy(&instruction);
-    kind.varies |= (isOwn || pattern.replication().isInRegion(instruction.block())) << dimension;
-    // A counter starts with a stride and keeps it, but a sum only starts with one.
-    const Loop *loop = instruction.is(Op::Phi) ? model_.loops.of(instruction.block()) : nullptr;
-    const bool isSum = loop && loop->header == instruction.block() && !inductionOf(*loop, instruction);
-    kind.isIrregular |= (isOwn && (!mayBeIndex || isSum || !pattern.strideOf(&instruction))) << dimension;
-  }
-  return kind;
-}
-
-void CpuEstimate::addBlock(Block &block, Round &round) const {
-  for (Instruction &instruction : block) {
-    if (instruction.is(Op::Barrier))
-      ++round.barriers;
-    else if (Instruction *load = instruction.has(Conversion) ? match(instruction.operand(0), Op::Load) : nullptr)
-      round.conversions[load] = kindOf(instruction);
-    else if (costOf(instruction) != 0 && !isPlainAccess(instruction) && !instruction.is(Op::Jump))
-      round.work[kindOf(instruction)] += double(costOf(instruction)) / instruction.type().lanes();
-  }
-}
 
 double CpuEstimate::Layout::copies(Dimensions dimensions) const {
   return double((dimensions & 1 ? factors[0] : 1) * (dimensions & 2 ? factors[1] : 1) *
@@ -148,7 +68,7 @@ const std::vector<CpuEstimate::Copies> &CpuEstimate::copiesLeft(const Size3 &fac
 }
 
 /// The vector registers that one copy of such a value fills.
-double CpuEstimate::registers(const Arithmetic &kind, const Layout &layout) const {
+double CpuEstimate::registers(const ValueKind &kind, const Layout &layout) const {
   const double registerBytes = 4.0 * model_.launch.device.simdWidth;
   if (layout.width == 1 || !(kind.isIrregular >> layout.lanes & 1))
     return std::ceil(kind.elements * kind.elementBytes / registerBytes);

@@ -1,8 +1,9 @@
 // How the work-items that the caller asked for, the *logical* ones, are laid out on those that are launched.
 #pragma once
 
+#include "ir/builder.h"
 #include "passes/analysis/ranges.h"
-#include "passes/launch/specialise.h"
+#include "passes/launch/grid/facts.h"
 
 namespace krn::passes {
 
@@ -17,9 +18,9 @@ namespace krn::passes {
 struct Axis {
   uint64_t size = 1, first = 0, tiles = 1, factor = 1;
   uint64_t padding = 0;
-  /// Whether the logical work-items that are merged lie `tiles` apart, so that neighbouring lanes keep neighbouring
-  /// addresses. Otherwise they are neighbours themselves.
-  bool isInterleaved = false;
+  /// So many of the logical work-items that are merged are neighbours. The rest lie as far apart as they can, so that
+  /// neighbouring lanes keep neighbouring addresses. It divides the factor.
+  uint64_t neighbours = 1;
 
   uint64_t edges() const { return size - tiles * factor; }
   uint64_t physicalSize() const { return tiles + edges() + padding; }
@@ -42,6 +43,7 @@ struct GridLayout {
 /// A launch while its kernel is being specialised.
 struct LaunchContext {
   ir::Function &kernel;
+  llvm::ArrayRef<ArgumentFacts> arguments;
   const DeviceFacts &device;
   Grid grid;
   std::vector<Remark> &remarks;
@@ -53,6 +55,15 @@ struct LaunchContext {
 /// The kernel's `query` instructions for one dimension.
 llvm::SmallVector<ir::Value *> queriesOf(const ir::Function &function, ir::Op query, unsigned dimension);
 
+/// A copy of the kernel that is no kernel. It stays in the module until that is pruned.
+ir::Function &copyOf(const ir::Function &kernel);
+/// Leaves the kernel one empty block, and returns that.
+ir::Block *emptyBodyOf(ir::Function &kernel);
+/// Calls a copy of the kernel with the kernel's own arguments and some more, and returns from the kernel.
+ir::Instruction *callAndReturn(ir::Builder &builder, ir::Function &copy, llvm::ArrayRef<ir::Value *> more);
+/// Makes a copy take an id as a further parameter, of 32 bits.
+ir::Parameter *takeIdAsParameter(ir::Function &copy, ir::Op query, unsigned dimension);
+
 uint64_t privateBytesOf(const ir::Function &kernel);
 
 /// Shrinks the grid where its last work-items would only find that they have nothing to do.
@@ -62,14 +73,8 @@ void unflattenGrid(LaunchContext &launch);
 /// The ids of a dimension that are far enough from both ends for the kernel's tests and clamps to ignore the ends.
 Range findInterior(const LaunchContext &launch, unsigned dimension);
 
-struct Plan {
-  std::vector<Candidate> ranking; ///< The one that is laid out, and then those that might be faster.
-  GridLayout layout;
-};
-
-/// The kernel must have no calls, and work-items that can be merged. Both may change its form but not its meaning.
-Plan planGrid(const LaunchContext &launch, const Candidate &wanted);
-Plan planGroup(const LaunchContext &launch, const Candidate &wanted);
+/// Puts a group's number and a local id in place of a global id, which must be done before groups change.
+void spellOutGlobalId(LaunchContext &launch, unsigned dimension);
 
 /// Rewrites the kernel and the grid. A plan rests on a model of the kernel, and the kernel itself may yet refuse to be
 /// merged: then this returns false, and leaves the two half done.

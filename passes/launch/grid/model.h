@@ -1,8 +1,8 @@
 // What the choice of a layout rests on: the kernel as it is away from the edges of the grid, and its accesses.
 #pragma once
 
-#include "passes/launch/access_pattern.h"
-#include "passes/launch/layout.h"
+#include "passes/launch/grid/access_pattern.h"
+#include "passes/launch/grid/merge_groups.h"
 
 namespace krn::passes {
 
@@ -11,31 +11,29 @@ inline uint64_t volume(const ir::Size3 &size) { return size[0] * size[1] * size[
 /// The other two dimensions, the lower first.
 inline std::array<unsigned, 2> dimensionsBeside(unsigned lanes) { return {lanes == 0 ? 1U : 0U, lanes == 2 ? 1U : 2U}; }
 
+/// All three, starting with that of the lanes.
+inline std::array<unsigned, 3> lanesFirst(unsigned lanes) {
+  return {lanes, dimensionsBeside(lanes)[0], dimensionsBeside(lanes)[1]};
+}
+
 struct KernelModel {
   /// Works on a copy of the kernel for these ids, which stays in the module until that is pruned.
   KernelModel(const LaunchContext &launch, const IdRanges &ids, MergeScope scope);
 
   bool canMerge(unsigned dimension, uint64_t factor) const;
+  bool canMergeGroups(const ir::Size3 &factors) const;
   /// Remarks on why work-items are not merged along a dimension. An obstacle in the kernel goes before `reason`.
   void explainRefusal(unsigned dimension, std::string reason) const;
 
   const LaunchContext &launch;
+  const IdRanges ids;
   const MergeScope scope;
   const ir::Size3 sizes; ///< What there is to divide: the grid, or a group.
   ir::Function &function;
   const Loops loops;
   uint64_t instructions = 0;
   std::vector<AccessPattern> patterns; ///< By dimension.
+  std::vector<GroupReplication> groups; ///< Likewise, if the scope is a group.
 };
-
-/// Merging gains little if the copies must do more than this share of their work one by one.
-inline constexpr double MaxWorkInTurn = 0.5;
-
-/// These fill in what `wanted` leaves open, which must be legal. The CPU's list starts with the best.
-std::vector<Candidate> rankForCpu(const KernelModel &model, const Candidate &wanted);
-Candidate chooseForNvidia(const KernelModel &model, const Candidate &wanted);
-
-/// Whether merged lanes of a GPU should take neighbouring work-items, rather than keep the lanes' addresses neighbours.
-bool goesWide(const KernelModel &model, unsigned lanes, uint64_t factor);
 
 } // namespace krn::passes

@@ -1,7 +1,7 @@
 // Cache blocking for the CPU: which loops can run in bands, in what groups, and the cut itself.
 #pragma once
 
-#include "passes/launch/model.h"
+#include "passes/launch/grid/model.h"
 
 namespace krn::passes {
 

@@ -1,0 +1,43 @@
+// How long a work-item takes on a CPU under each candidate.
+#pragma once
+
+#include "passes/launch/grid/rounds.h"
+
+namespace krn::passes {
+
+class CpuEstimate {
+public:
+  explicit CpuEstimate(const KernelModel &model) : model_(model), rounds_(roundsOf(model)) {}
+
+  /// For one of the caller's work-items, at the width that suits the candidate best. Only the width may be left open.
+  double cycles(const Candidate &candidate);
+  /// The size of the merged kernel.
+  double instructions(const Candidate &candidate);
+
+private:
+  using Access = Round::Access;
+  /// What remains of an access's copies once those of one address have become one, and the cache lines that they add.
+  struct Copies {
+    double accesses = 0, rows = 0;
+  };
+  struct Layout {
+    unsigned lanes, width, bandTrips;
+    ir::Size3 factors;
+    double copies(Dimensions dimensions) const;
+  };
+
+  const std::vector<Copies> &copiesLeft(const ir::Size3 &factors);
+  double registers(const ValueKind &kind, const Layout &layout) const;
+  double ofAccess(const Access &access, const Layout &layout) const;
+  double ofMisses(const Round &round, const Layout &layout);
+  double ofRound(const Round &round, const Layout &layout);
+  double ofStreams(const Layout &layout, double busy);
+  double shareLeftByIdleItems(uint64_t factor);
+
+  const KernelModel &model_;
+  const std::vector<Round> rounds_;
+  std::map<ir::Size3, std::vector<Copies>> copiesLeft_;
+  std::optional<double> upperHalfShare_;
+};
+
+} // namespace krn::passes
