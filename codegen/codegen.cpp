@@ -77,7 +77,7 @@ std::optional<Words> emitSpirv(const ir::Module &module, const Options &asked, D
     words = withLinesOnly(words);
   stopwatch.lap("translate");
 
-  if (!validate(words, module.files.empty() ? "" : module.files.front(), diagnostics))
+  if (options.validates && !validate(words, module.files.empty() ? "" : module.files.front(), diagnostics))
     return std::nullopt;
   stopwatch.lap("validate");
   return words;

@@ -11,6 +11,7 @@ namespace krn::codegen {
 struct Options {
   unsigned minorVersion = 2; ///< The module is SPIR-V 1.N, for N from 0 to 4, unless it needs a later version.
   bool debugLines = false;
+  bool validates = true; ///< Needless for a driver that validates what it is given.
   /// Called after each stage, with its time.
   std::function<void(llvm::StringRef stage, double milliseconds)> afterStage;
 };

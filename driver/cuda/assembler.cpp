@@ -64,6 +64,11 @@ std::string assemble(ContextHandle context, const std::string &ptx, const std::s
   return spillsConvergence(cubin, entry) ? assembleAt(Unoptimised, ptx) : cubin;
 }
 
+void loadAssembler(ContextHandle context) {
+  Current current(context);
+  assembleAt(FullyOptimised, ".version 7.1\n.target sm_70\n.address_size 64\n.visible .entry nothing() { ret; }\n");
+}
+
 bool isCubin(std::string_view code) { return code.starts_with("\177ELF"); }
 
 } // namespace krn::driver::cuda

@@ -14,6 +14,7 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -31,10 +32,17 @@ constexpr const char *InliningPasses = "always-inline,globaldce,function(sroa),c
 
 /// The producer has unrolled whole the loops that are worth it. Given a longer one, the assembler spends so many
 /// registers on early loads that few groups fit.
-std::string optimisationPasses() {
-  return std::string("function(early-cse,") + CombinePasses +
-         ",simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3;full-unroll-max=1>,sroa," +
-         "early-cse<memssa>,dse," + CombinePasses + ",simplifycfg),globaldce";
+std::string optimisationPasses(bool shapesLoops) {
+  const std::string tidy = std::string(CombinePasses) + ",simplifycfg";
+  const std::string loops = ",loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3;full-unroll-max=1>,sroa,"
+                            "early-cse<memssa>," + tidy;
+  return "function(early-cse," + tidy + (shapesLoops ? loops : "") + "),globaldce";
+}
+
+bool hasLoopsOrArrays(const llvm::Function &function) {
+  llvm::SmallVector<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>> edges;
+  llvm::FindFunctionBackedges(function, edges);
+  return !edges.empty() || llvm::any_of(function.front(), [](auto &each) { return llvm::isa<llvm::AllocaInst>(each); });
 }
 
 [[noreturn]] void fail(const std::string &message) { throw Error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, message); }
@@ -73,11 +81,15 @@ void runPasses(llvm::Module &module, LLVMTargetMachineRef machine, const std::st
 
 /// LLVM forbids further unrolling of the remainder of a loop that it has unrolled, which then waits for memory in each
 /// iteration. With only the kernel's own hints left, the assembler splits the remainder into steps of 4, 2 and 1.
-void optimise(llvm::Function &entry, LLVMTargetMachineRef machine) {
+void optimise(llvm::Function &entry, const KernelInfo &kernel, LLVMTargetMachineRef machine) {
   llvm::SmallPtrSet<llvm::MDNode *, 8> ownHints;
   for (llvm::BasicBlock &block : entry)
     ownHints.insert(block.back().getMetadata(llvm::LLVMContext::MD_loop));
-  runPasses(*entry.getParent(), machine, optimisationPasses());
+  // A producer that has counted the registers has also done with the loops.
+  const bool shapesLoops = kernel.hintedRegisters == 0 && llvm::any_of(*entry.getParent(), [](llvm::Function &function) {
+    return !function.isDeclaration() && hasLoopsOrArrays(function);
+  });
+  runPasses(*entry.getParent(), machine, optimisationPasses(shapesLoops));
   for (llvm::BasicBlock &block : entry)
     if (!ownHints.contains(block.back().getMetadata(llvm::LLVMContext::MD_loop)))
       block.back().setMetadata(llvm::LLVMContext::MD_loop, nullptr);
@@ -118,7 +130,7 @@ std::string cudaAssembly(const Program &program, const KernelInfo &kernel) {
   llvm::Function &entry = buildEntry(*module->getFunction(kernel.name), kernel);
   lowerPrimitives(entry, kernel);
   separateAddressSpaces(entry);
-  optimise(entry, machine.get());
+  optimise(entry, kernel, machine.get());
   widenAccesses(entry);
   legalise(*module);
   if (llvm::any_of(*module, hasLoopWithTwoEntries))

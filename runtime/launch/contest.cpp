@@ -69,7 +69,7 @@ void Contest::record(const Variant &variant, double seconds) {
 }
 
 void Contest::judge(Duel::Side winner) {
-  standing_.verdicts += llvm::formatv("  measured: {0} took {1:F2} of the time, and {2}\n", rivalCandidate_.describe(),
+  standing_.verdicts += llvm::formatv("  measured: {0} took {1:F2} of the time, and {2}\n", rivalCandidate_.summarise(),
                                       duel_.ratio(), winner == Duel::Rival ? "won" : "lost");
   credit_ -= duel_.secondsLost();
   if (winner == Duel::Rival) {

@@ -13,6 +13,7 @@
 #include "support/build_id.h"
 #include "support/driver_hints.h"
 #include "support/fields.h"
+#include "support/variables.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -287,6 +288,7 @@ Words VariantBuilder::emit(ir::Module &module) const {
   compiler::Options options = kernel_.program.parts.options;
   options.target.minorVersion = std::min(device_->info.spirvMinorVersion, NewestSpirvMinorVersion);
   options.pipeline.isForOwnDriver = device_->isOurs();
+  options.target.validates = !device_->isOurs() || variables::isOn("KRN_VERIFY");
   if (!device_->isOurs())
     passes::mendChannelOrders(module);
   return kernel_.program.emit(module, options);

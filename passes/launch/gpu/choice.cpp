@@ -29,8 +29,9 @@ constexpr uint64_t MostSummedWords = 4096, UsualSummedWords = 1024;
 constexpr uint64_t AtomicsPerWord = 16; ///< With fewer, they seldom meet.
 /// The estimate is rough, so each step away from the kernel as it was written must gain this much.
 constexpr double Doubt = 1.015;
-/// Code of this many instructions takes so long to compile that it must be twice as fast to be worth it.
-constexpr double LargeSize = 12000;
+/// Code of this many instructions takes so long to compile that it must be twice as fast to come first. That is for a
+/// short launch. Those that are longer than `ShortLaunch` cycles repay more.
+constexpr double LargeSize = 4500, ShortLaunch = 5e5;
 constexpr size_t MostRunnersUp = 3;
 constexpr double Hopeless = 1.5; ///< A candidate that is estimated to take this many times as long is not worth timing.
 
@@ -49,7 +50,8 @@ class Search {
 public:
   struct Entry {
     Candidate candidate;
-    double cycles = INFINITY, score = INFINITY;
+    double cycles = INFINITY;
+    double hotScore = INFINITY, score = INFINITY; ///< Without the time to compile, and with it.
   };
 
   Search(const KernelModel &model, const Streams *streams, const Candidate &wanted)
@@ -59,21 +61,33 @@ public:
       stagedEstimate_.emplace(streams->model);
   }
 
-  /// The best of each start's descent, and then the others that were tried.
+  /// The best comes first. Its rivals are judged by their speed alone, since only a hot kernel gets to try them.
   std::vector<Entry> run() {
-    std::vector<Entry> found;
     const unsigned lanes = wanted_.lanes ? *wanted_.lanes : chooseLanes();
-    for (unsigned trips : wanted_.stagedTrips ? std::vector{*wanted_.stagedTrips} : std::vector{0U, 1U, FirstTrips})
-      if (trips == 0 || wanted_.stagedTrips || !wanted_.coarsening)
-        found.push_back(descend(start(lanes, trips)));
-    auto byScore = [](const Entry &a, const Entry &b) { return a.score < b.score; };
-    llvm::stable_sort(found, byScore);
-    llvm::stable_sort(tried_, byScore);
+    std::vector<Candidate> starts{start(lanes, wanted_.stagedTrips.value_or(0))};
+    if (!wanted_.stagedTrips && !wanted_.coarsening && streams_ && streams_->count() != 0)
+      starts.insert(starts.end(), {start(lanes, 1), start(lanes, FirstTrips), start(lanes, FirstTrips, Warp / 2)});
+    std::vector<Entry> found;
+    for (const Candidate &candidate : starts)
+      found.push_back(descend(candidate, &Entry::score));
+    std::ranges::stable_sort(found, {}, &Entry::score);
+    found.insert(found.begin() + 1, descend(found.front().candidate, &Entry::hotScore));
+    std::ranges::stable_sort(tried_, {}, &Entry::hotScore);
     llvm::append_range(found, tried_);
+    for (Entry &entry : found)
+      leaveGroupOpen(entry.candidate);
     return found;
   }
 
 private:
+  /// The driver's choice is better than a guess.
+  void leaveGroupOpen(Candidate &candidate) const {
+    const bool isPlain = candidate.lanes == 0U && candidate.coarsening == Ones && candidate.stagedTrips == 0U &&
+                         candidate.summedWords == 0U && candidate.registers == 0U;
+    if (model_.launch.grid.groupSize || (isPlain && !wanted_.group && estimate_.isGuessing()))
+      candidate.group.reset();
+  }
+
   unsigned chooseLanes() {
     unsigned best = 0;
     for (unsigned lanes : {1, 2})
@@ -83,8 +97,8 @@ private:
     return best;
   }
 
-  /// With a group that is a warp wide, and as square as that allows so that its rows share data.
-  Candidate start(unsigned lanes, unsigned trips) const {
+  /// With a group that is `row` wide, and as square as that allows so that its rows share data.
+  Candidate start(unsigned lanes, unsigned trips, uint64_t row = Warp) const {
     Candidate candidate{.lanes = lanes,
                         .coarsening = wanted_.coarsening.value_or(Ones),
                         .mergedGroups = wanted_.mergedGroups.value_or(Ones),
@@ -97,7 +111,7 @@ private:
     };
     const uint64_t items = trips != 0 ? UsualGroup / 2 : UsualGroup;
     Size3 group = Ones;
-    group[lanes] = std::min(Warp, room(lanes));
+    group[lanes] = std::min(row, room(lanes));
     for (unsigned dimension : dimensionsBeside(lanes))
       group[dimension] = std::min(items / volume(group), room(dimension));
     group[lanes] = std::min(group[lanes] * (items / volume(group)), room(lanes));
@@ -172,19 +186,19 @@ private:
                          std::abs(std::log2(double(volume(*candidate.group)) / UsualGroup)) / 2;
     entry.candidate.registers = wanted_.registers.value_or(verdict.registers);
     entry.cycles = verdict.cycles;
-    entry.score = verdict.cycles * std::pow(Doubt, steps) * (1 + verdict.instructions / LargeSize);
+    entry.hotScore = verdict.cycles * std::pow(Doubt, steps);
+    entry.score = entry.hotScore * (1 + verdict.instructions / LargeSize / std::clamp(std::cbrt(verdict.cycles / ShortLaunch), 1.0, 2.0));
     return entry;
   }
 
-  Entry descend(const Candidate &start) {
+  Entry descend(Candidate start, double Entry::*score) {
+    start.registers.reset();
     Entry best = judge(start);
-    if (start.stagedTrips > 0U && (!streams_ || streams_->count() == 0))
-      return best;
     for (bool improved = true; std::exchange(improved, false);) {
       Candidate from = best.candidate;
       from.registers.reset();
       for (const Candidate &step : stepsFrom(from))
-        if (const Entry entry = isWithinLimits(step) ? judge(step) : Entry(); entry.score < best.score) {
+        if (const Entry entry = isWithinLimits(step) ? judge(step) : Entry(); entry.*score < best.*score) {
           best = entry;
           improved = true;
         }
@@ -209,26 +223,17 @@ bool areAlike(Candidate a, const Candidate &b) {
   return a == b;
 }
 
-/// Where nothing else changes, the driver can choose a group size that divides the launch, and it knows the registers.
-void leaveGroupOpen(const KernelModel &model, const Candidate &wanted, Candidate &candidate) {
-  const bool isPlain = candidate.lanes == 0U && candidate.coarsening == Ones && candidate.stagedTrips == 0U &&
-                       candidate.summedWords == 0U && candidate.registers == 0U;
-  if (model.launch.grid.groupSize || (isPlain && !wanted.group && model.sizes[0] % (2 * Warp) == 0))
-    candidate.group.reset();
-}
-
 } // namespace
 
 std::vector<Candidate> rankForGpu(const KernelModel &model, const Streams *streams, const Candidate &wanted) {
   std::vector<Search::Entry> entries = Search(model, streams, wanted).run();
   std::vector<Candidate> ranking;
-  for (auto &[candidate, cycles, score] : entries) {
-    leaveGroupOpen(model, wanted, candidate);
+  for (auto &[candidate, cycles, hotScore, score] : entries) {
     if (ranking.size() > MostRunnersUp || llvm::any_of(ranking, std::bind_front(areAlike, candidate)) ||
-        (!ranking.empty() && score >= Hopeless * entries.front().score))
+        (!ranking.empty() && cycles >= Hopeless * entries.front().cycles))
       continue;
     model.launch.remark(llvm::formatv("{0}: {1}, at an estimated {2:F0} cycles", ranking.empty() ? "chosen" : "passed over",
-                                      candidate.describe(), cycles));
+                                      candidate.summarise(), cycles));
     ranking.push_back(candidate);
   }
   for (unsigned dimension = 0; dimension < 3 && !wanted.coarsening; ++dimension)

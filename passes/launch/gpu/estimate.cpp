@@ -28,22 +28,25 @@ constexpr int64_t WideBytes = 16;
 constexpr double FarRate = 32, MemoryRate = 16; ///< In bytes.
 
 constexpr double MemoryLatency = 1000, CacheLatency = 500, BarrierLatency = 50;
-constexpr double BarrierGap = 100;    ///< In which a whole group idles, and only other groups can work.
+constexpr double BarrierGap = 200;    ///< In which a whole group idles, and only other groups can work.
+constexpr double Straggling = 0.06;   ///< The share of its time in which a group waits for its last warp.
 constexpr double OwnStep = 1.5;       ///< Between two instructions of one warp.
 constexpr double GroupStart = 1.15;   ///< The whole device starts one group in this time.
 constexpr double SumsEnd = 9;         ///< And takes in the sums of one.
 constexpr double EdgeWarps = 1.5;     ///< For each row of a grid that has edges.
+constexpr double EdgeCode = 1.5;      ///< Times the code of a work-item inside, since it keeps its tests.
 constexpr double WarpStart = 12;      ///< Instructions for the ids and the arguments.
 constexpr double IntegerStep = 1.5, DoubleStep = 2.5, IndexStep = 0.3;
-constexpr double LeastRequest = 2;    ///< Of a load from a buffer.
+constexpr double LeastRequest = 2.7;  ///< Of a load from a buffer.
 constexpr double Missing = 1.5;       ///< Times as many where each trip reaches new lines, which must be filled.
 constexpr double Rolled = 1.1;        ///< Times the instructions, in a stage that is too long to unroll.
 constexpr double PartialSector = 2;   ///< A store that fills no whole sector.
 constexpr double ShortRun = 24;       ///< The bytes that each run of memory costs beside its own.
 constexpr double SpareRegisters = 20; ///< For addresses and for the assembler's scheduling.
-constexpr double Spill = 2;           ///< Requests in each trip, for a register that does not fit.
+constexpr double Slack = 1.1;         ///< Times the registers that the values need, or the assembler spills.
 constexpr double UsualTrips = 4;      ///< Whose loads start together in a loop that is only unrolled.
 constexpr double LongestStrip = 1400; ///< The instructions to which a strip is unrolled.
+constexpr double AccessCode = 2;      ///< The instructions that each element of an access has before they are merged.
 constexpr double LoadsAtOnce = 24;    ///< In words. Without batches, the assembler starts no more together.
 constexpr double FewRegisters = 64;   ///< Below this, the assembler knows best how many to use.
 constexpr double Overlap = 2.5;       ///< The norm by which the limits add up.
@@ -130,6 +133,12 @@ GpuEstimate::GpuEstimate(const KernelModel &model)
     memoryBytes_ += each;
 }
 
+bool GpuEstimate::isGuessing() const {
+  return llvm::any_of(model_.patterns[0].accesses(), [&](const AccessPattern::WeightedAccess &access) {
+    return !access.stride && model_.loops.of(access.instruction->block());
+  });
+}
+
 bool GpuEstimate::canBatch(uint64_t trips) const { return std::ranges::max(batchable_) >= trips; }
 
 /// Accesses that go straight to memory, over so many trips. Those of one aligned piece become one instruction.
@@ -167,7 +176,11 @@ void GpuEstimate::addFamily(const Round &round, llvm::ArrayRef<const Round::Acce
   for (int64_t offset : offsets)
     for (int64_t part = 0; part < size; part += piece)
       pieces.insert((offset + part) & -piece);
-  const double count = apart * double(pieces.size()), bytes = apart * double(offsets.size()) * double(size);
+  const double elements = apart * double(offsets.size()), bytes = elements * double(size);
+  // A load may take in more than it needs, but a store must leave the gaps alone.
+  const bool hasGaps = along.instruction->is(Op::Store) && bytes < apart * double(pieces.size() * piece) * 7 / 8;
+  const double count = hasGaps ? elements : apart * double(pieces.size());
+  cost.code += AccessCode * elements / first.share;
 
   // A warp that is longer than a row of the group goes on in the next.
   const double row = std::min(Warp, double(shape.group[shape.lanes]));
@@ -204,6 +217,8 @@ void GpuEstimate::addTile(const Tile &tile, const Shape &shape, Cost &cost) cons
                       double(tile.readTogether);
   const double readers = stream.dependsOn(shape.lanes) ? std::clamp(double(shape.group[shape.lanes]) / Warp, 0.5, 1.0) : 0.5;
   cost.issue += moves * (2 + localMoves) + uses;
+  cost.code += AccessCode * uses * double(tile.readTogether);
+  cost.movingCode += AccessCode * moves * run * 3;
   cost.requests += moves * (std::max(words, std::min(Warp, Warp * run * size / contiguous)) + words) +
                    uses * std::max(1.0, double(tile.readTogether) * stream.stagedElement().size() / 4 * readers);
   cost.farBytes += double(tile.elements()) * size * std::max(1.0, SectorBytes / contiguous) * Warp / shape.items();
@@ -258,6 +273,8 @@ GpuEstimate::Cost GpuEstimate::ofTrip(const Round &round, const Shape &shape, ll
   cost.waiting = std::max(turns * round.chain, std::hypot(cost.issue * OwnStep, stages.waiting / stageTrips)) +
                  turns * direct.waiting / together + barriers * BarrierLatency;
   cost.registers = stages.registers + std::min(direct.registers / turns, batchTrips != 0 ? MostRegisters : round.loop ? LoadsAtOnce / 2 : 0);
+  cost.code = arithmetic + perTrip(&Cost::code);
+  cost.movingCode = stages.movingCode;
   cost.barriers = barriers;
   cost.waste = std::max(stages.waste, direct.waste);
   return cost;
@@ -292,17 +309,20 @@ GpuEstimate::Verdict GpuEstimate::of(const Candidate &candidate, const Tiling *t
     double registers = SpareRegisters + inStrips.registers;
     for (auto [dimensions, words] : live)
       registers += words * shape.copies(dimensions & ~round.runsInTurn);
-    all.registers = std::max(all.registers, registers);
-    all.requests += round.weight * Spill * std::max(0.0, registers - roomiest);
-    verdict.instructions += std::clamp(LongestStrip, inStrips.issue, inStrips.issue * strip);
+    all.registers = std::max(all.registers, registers * Slack);
+    all.requests += round.weight * inStrips.issue * std::max(0.0, 1 - roomiest / registers);
+    const bool isStraight = batchTrips != 0 || inStrips.issue * strip <= LongestStrip;
+    verdict.instructions += inStrips.movingCode + inStrips.code * (isStraight && strip > 1 ? strip : 1);
     hasLongLoop |= round.loop && !round.accesses.empty();
   }
 
-  // The edges of a row run apart, in warps that are mostly idle.
-  const Range inside = model_.ids.global[shape.lanes];
-  if (!tiling && along > 1 && (uint64_t(inside.high - inside.low) + 1) / along * along != model_.sizes[shape.lanes] &&
-      model_.scope == MergeScope::Grid)
-    all.add(all, EdgeWarps * Warp / double(model_.sizes[shape.lanes]));
+  // Edges run apart, with code of their own. Those of a row take warps that are mostly idle.
+  for (unsigned dimension = 0; dimension < 3 && !tiling && model_.scope == MergeScope::Grid; ++dimension)
+    if (const uint64_t factor = shape.factors[dimension], inside = model_.ids.global[dimension].high - model_.ids.global[dimension].low + 1;
+        factor > 1 && inside / factor * factor != model_.sizes[dimension]) {
+      verdict.instructions *= 1 + EdgeCode / double(factor);
+      all.add(all, dimension == shape.lanes ? EdgeWarps * Warp / double(model_.sizes[dimension]) : 0);
+    }
 
   const auto units = double(std::max(model_.launch.device.computeUnits, 1U));
   const auto localBytes = double(
@@ -318,7 +338,8 @@ GpuEstimate::Verdict GpuEstimate::of(const Candidate &candidate, const Tiling *t
   verdict.cycles = longestOf({each * warps * all.issue / IssueRate, each * warps * all.requests,
                               each * warps * all.farBytes / FarRate, memoryBytes_ * (1 + all.waste) / (MemoryRate * units),
                               groups * (candidate.summedWords > 0U ? SumsEnd : GroupStart),
-                              std::ceil(each / resident) * all.waiting}) +
+                              std::ceil(each / resident) * all.waiting}) *
+                       (1 + Straggling / resident) +
                    each * all.barriers * BarrierGap / (resident * resident);
   if (getenv("KRN_X")) llvm::errs() << candidate.describe() << llvm::format(" issue %.3f req %.3f far %.3f mem %.3f wait %.3f regs %.0f res %.0f = %.3f\n", each * warps * all.issue / IssueRate/1.9e6, each * warps * all.requests/1.9e6, each * warps * all.farBytes / FarRate/1.9e6, memoryBytes_ * (1 + all.waste) / (MemoryRate * units)/1.9e6, std::ceil(each / resident) * all.waiting/1.9e6, all.registers, resident, verdict.cycles/1.9e6); // EXPERIMENT
   return verdict;

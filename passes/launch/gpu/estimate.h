@@ -21,6 +21,8 @@ public:
   /// The candidate leaves nothing open but its registers. It has a tiling if it stages.
   Verdict of(const Candidate &candidate, const Tiling *tiling);
 
+  /// Whether a loop goes where its data leads, so that nothing can be said of its groups.
+  bool isGuessing() const;
   /// Whether some loop could run in batches of so many trips.
   bool canBatch(uint64_t trips) const;
 
@@ -33,6 +35,7 @@ private:
     double farBytes = 0;  ///< From the second level.
     double waiting = 0;   ///< Cycles in which the warp has nothing to do.
     double barriers = 0;
+    double code = 0, movingCode = 0; ///< Instructions to compile: for a trip, and for moving tiles.
     double registers = 0; ///< For loads that are under way.
     double waste = 0;     ///< The share of memory's bandwidth that short runs lose.
 

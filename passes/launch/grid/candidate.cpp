@@ -34,4 +34,14 @@ std::string Candidate::describe() const {
   return parts.empty() ? "as estimated" : llvm::join(parts, ", ");
 }
 
+std::string Candidate::summarise() const {
+  Candidate shorter = *this;
+  for (auto number : {&Candidate::stagedTrips, &Candidate::batchTrips, &Candidate::summedWords, &Candidate::registers})
+    if (shorter.*number == 0U)
+      (shorter.*number).reset();
+  if (mergedGroups == ir::Size3{1, 1, 1})
+    shorter.mergedGroups.reset();
+  return shorter.describe();
+}
+
 } // namespace krn::passes

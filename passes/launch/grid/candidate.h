@@ -26,6 +26,8 @@ struct Candidate {
   bool operator==(const Candidate &) const = default;
   /// Such as "lanes along dimension 1, merged 4x1x1, bands of 32". It differs whenever the candidates do.
   std::string describe() const;
+  /// For people: the same, but silent on what a GPU could do and this does not.
+  std::string summarise() const;
 };
 
 /// Such as "4x1x1".

@@ -69,7 +69,8 @@ TEST(SameBits, ClampedStencil) {
                     {.global = {72, 53, 1}, .width = 72, .height = 53, .count = 1});
   variants.expectSpecialisedAgrees(Cpu);
   EXPECT_EQ(variants.expectSpecialisedAgrees(Cpu, Size3{1, 4, 1})[1], 4U);
-  EXPECT_GT(variants.expectSpecialisedAgrees(Nvidia)[0], 1U);
+  variants.expectSpecialisedAgrees(Nvidia);
+  EXPECT_EQ(variants.expectSpecialisedAgrees(Nvidia, Size3{8, 2, 1}), (Size3{8, 2, 1}));
 }
 
 TEST(SameBits, StencilThatSkipsItsBorder) {
@@ -132,7 +133,9 @@ TEST(SameBits, TilesInLocalMemory) {
     out[ITEM] = total;
   })",
                     {.global = {24, 16, 1}, .offset = {1, 9, 0}, .group = Size3{8, 8, 1}, .width = 24, .count = 200});
-  EXPECT_NE(variants.expectSpecialisedAgrees(Nvidia), Unmerged);
+  variants.expectSpecialisedAgrees(Nvidia);
+  variants.expectCandidateAgrees(Nvidia, {.coarsening = {{2, 1, 1}}, .mergedGroups = {{3, 2, 1}}});
+  EXPECT_EQ(variants.applied.mergedGroups, (Size3{3, 2, 1}));
   EXPECT_EQ(variants.expectSpecialisedAgrees(Cpu, Size3{2, 8, 1}), (Size3{2, 8, 1}));
 }
 

@@ -99,7 +99,8 @@ ir::Size3 Variants::expectCandidateAgrees(passes::DeviceFacts device, const pass
   passes::Specialisation variant =
       passes::specialise(*optimised_->findFunction("test"), facts, optionsFor(true).pipeline);
   expectAgrees(*variant.module, *variant.grid, facts.key());
-  return variant.candidate.coarsening.value_or(ir::Size3{1, 1, 1});
+  applied = variant.candidate;
+  return applied.coarsening.value_or(ir::Size3{1, 1, 1});
 }
 
 } // namespace krn::test

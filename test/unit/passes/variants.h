@@ -34,6 +34,8 @@ public:
   ir::Size3 expectSpecialisedAgrees(passes::DeviceFacts device, std::optional<ir::Size3> coarsening = {});
   ir::Size3 expectCandidateAgrees(passes::DeviceFacts device, const passes::Candidate &candidate);
 
+  passes::Candidate applied; ///< In the last of these.
+
 private:
   std::vector<uint32_t> run(ir::Module &module, const passes::Grid &grid);
   void expectAgrees(ir::Module &module, const passes::Grid &grid, const std::string &what);

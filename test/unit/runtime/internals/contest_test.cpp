@@ -90,6 +90,24 @@ TEST_F(Contests, EachLaunchRunsOnceWhileVariantsComeAndGo) {
   EXPECT_EQ(out, expected);
 }
 
+TEST_F(Contests, AGpuTimesItsOwnLaunches) {
+  const Queue gpu;
+  if (gpu.device().info().vendorId != NvidiaVendorId)
+    GTEST_SKIP() << "the default device is no NVIDIA GPU";
+  const Kernel ramp = gpu.compile(Ramp).kernel("ramp");
+  const Buffer<int> out = gpu.allocate<int>(1 << 26);
+  gpu.fill(out, 0);
+  int launches = 0;
+  for (; ramp.explain().find("measured: ") == std::string::npos; ++launches) {
+    ASSERT_LT(launches, 100'000);
+    if (const Event launch = gpu.launch(ramp, {out.size()}, out); launches % 8 == 0)
+      launch.wait();
+  }
+  std::vector<int> first(3);
+  gpu.copy(first, out.slice(0, 3)).wait();
+  EXPECT_EQ(first, (std::vector{0, launches, 2 * launches}));
+}
+
 TEST_F(Contests, ALargeKernelStartsAsADraft) {
   std::string source = "kernel void mix(global uint *data) { uint x = data[get_global_id(0)];";
   unsigned expected = 1;

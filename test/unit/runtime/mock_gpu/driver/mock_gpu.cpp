@@ -88,6 +88,7 @@ void change(ze_device_dditable_t &table) {
     return result;
   };
   table.pfnGetComputeProperties = askDiscrete<&Table::pfnGetComputeProperties>;
+  table.pfnGetCacheProperties = askDiscrete<&Table::pfnGetCacheProperties>;
   table.pfnGetMemoryProperties = askDiscrete<&Table::pfnGetMemoryProperties>;
   table.pfnGetImageProperties = askDiscrete<&Table::pfnGetImageProperties>;
   table.pfnGetCommandQueueGroupProperties = askDiscrete<&Table::pfnGetCommandQueueGroupProperties>;
