@@ -7,10 +7,15 @@
 #include "driver/cuda/assembler.h"
 
 #include "driver/error.h"
+#include "support/exit.h"
+#include "support/signals.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/Endian.h>
+
+#include <system_error>
+#include <thread>
 
 namespace krn::driver::cuda {
 namespace {
@@ -64,9 +69,20 @@ std::string assemble(ContextHandle context, const std::string &ptx, const std::s
   return spillsConvergence(cubin, entry) ? assembleAt(Unoptimised, ptx) : cubin;
 }
 
-void loadAssembler(ContextHandle context) {
-  Current current(context);
-  assembleAt(FullyOptimised, ".version 7.1\n.target sm_70\n.address_size 64\n.visible .entry nothing() { ret; }\n");
+void preloadAssembler(ContextHandle context) {
+  auto assembleNothing = [context] {
+    try {
+      const LoadingDrivers loading;
+      const Current current(context);
+      assembleAt(FullyOptimised, ".version 7.1\n.target sm_70\n.address_size 64\n.visible .entry nothing() { ret; }\n");
+    } catch (const std::exception &) { // The first real kernel will meet the same failure, and report it.
+    }
+  };
+  try {
+    const SignalsBlocked blocked;
+    std::thread(assembleNothing).detach();
+  } catch (const std::system_error &) { // The process may have no more threads.
+  }
 }
 
 bool isCubin(std::string_view code) { return code.starts_with("\177ELF"); }

@@ -10,8 +10,9 @@ namespace krn::driver::cuda {
 /// Machine code (a cubin) for the context's GPU. `entry` names the kernel's function.
 std::string assemble(ContextHandle context, const std::string &ptx, const std::string &entry);
 
-/// NVIDIA's driver loads its assembler at first need. This makes it do so, which another thread need not wait for.
-void loadAssembler(ContextHandle context);
+/// NVIDIA's driver loads its assembler at first need, which takes longer than assembling a small kernel. This has
+/// another thread see to that, while the host fills its buffers.
+void preloadAssembler(ContextHandle context);
 
 bool isCubin(std::string_view code);
 

@@ -9,9 +9,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include <atomic>
 #include <fstream>
-#include <future>
 #include <map>
 
 namespace krn::driver {
@@ -103,12 +101,7 @@ public:
   }
 
   std::string compile(const Program &program, const KernelInfo &kernel) override {
-    std::future<void> loading;
-    if (!hasLoadedAssembler_.exchange(true))
-      loading = std::async(std::launch::async | std::launch::deferred, loadAssembler, context_.handle());
-    const std::string ptx = cudaAssembly(program, kernel);
-    loading = {};
-    return assemble(context_.handle(), ptx, entryName(kernel));
+    return assemble(context_.handle(), cudaAssembly(program, kernel), entryName(kernel));
   }
 
   std::unique_ptr<NativeKernel> load(const KernelInfo &kernel, const std::string &code) override {
@@ -163,7 +156,6 @@ private:
 
   DeviceInfo info_;
   Context context_;
-  std::atomic<bool> hasLoadedAssembler_ = false;
   std::mutex mutex_;
   std::map<void *, Allocation> allocations_;
   uint64_t deviceBytes_ = 0; ///< Of the device and shared allocations.

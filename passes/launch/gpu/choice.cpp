@@ -31,7 +31,7 @@ constexpr uint64_t AtomicsPerWord = 16; ///< With fewer, they seldom meet.
 constexpr double Doubt = 1.015;
 /// Code of this many instructions takes so long to compile that it must be twice as fast to come first. That is for a
 /// short launch. Those that are longer than `ShortLaunch` cycles repay more.
-constexpr double LargeSize = 4500, ShortLaunch = 5e5;
+constexpr double LargeSize = 6000, ShortLaunch = 5e5;
 constexpr size_t MostRunnersUp = 3;
 constexpr double Hopeless = 1.5; ///< A candidate that is estimated to take this many times as long is not worth timing.
 

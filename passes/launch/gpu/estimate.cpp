@@ -13,6 +13,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <llvm/Support/Format.h> // EXPERIMENT
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -38,11 +39,12 @@ constexpr double EdgeCode = 1.5;      ///< Times the code of a work-item inside,
 constexpr double WarpStart = 12;      ///< Instructions for the ids and the arguments.
 constexpr double IntegerStep = 1.5, DoubleStep = 2.5, IndexStep = 0.3;
 constexpr double LeastRequest = 2.7;  ///< Of a load from a buffer.
-constexpr double Missing = 1.5;       ///< Times as many where each trip reaches new lines, which must be filled.
-constexpr double Rolled = 1.1;        ///< Times the instructions, in a stage that is too long to unroll.
+constexpr double Missing = 1.5;       ///< Times as many in a loop, where lines are evicted and fetched again.
+constexpr double Rolled = 8;          ///< The instructions that a trip loses in a strip too long to unroll.
 constexpr double PartialSector = 2;   ///< A store that fills no whole sector.
-constexpr double ShortRun = 24;       ///< The bytes that each run of memory costs beside its own.
+constexpr double ShortRun = 32;       ///< The bytes that each run of memory costs beside its own.
 constexpr double SpareRegisters = 20; ///< For addresses and for the assembler's scheduling.
+constexpr double OwnAddresses = 3;    ///< Registers for each move of a tile whose sides are not powers of two.
 constexpr double Slack = 1.1;         ///< Times the registers that the values need, or the assembler spills.
 constexpr double UsualTrips = 4;      ///< Whose loads start together in a loop that is only unrolled.
 constexpr double LongestStrip = 1400; ///< The instructions to which a strip is unrolled.
@@ -103,17 +105,17 @@ struct GpuEstimate::Shape {
 };
 
 void GpuEstimate::Cost::add(const Cost &other, double times) {
-  for (auto part : {&Cost::issue, &Cost::requests, &Cost::farBytes, &Cost::waiting, &Cost::barriers})
+  for (auto part : {&Cost::issue, &Cost::requests, &Cost::farBytes, &Cost::waiting, &Cost::barriers, &Cost::waste})
     this->*part += times * other.*part;
-  waste = std::max(waste, other.waste);
+  trips += times * other.trips;
 }
 
 GpuEstimate::GpuEstimate(const KernelModel &model)
     : model_(model), ranges_(model.function, model.loops, model.ids),
       rounds_(roundsOf(model, [&](const Block &block) { return shareOfWarps(model, ranges_, block); })),
       live_(liveWordsOf(model, rounds_)) {
-  llvm::MapVector<std::pair<const Value *, unsigned>, double> bytes; // By buffer, and whether it is a store.
   for (const Round &round : rounds_) {
+    llvm::MapVector<std::pair<const Value *, unsigned>, double> bytes; // By buffer, and whether it is a store.
     batchable_.push_back(round.loop ? tripsToBatch(model.loops, *round.loop, ranges_) : 0);
     for (const Round::Access &access : round.accesses) {
       const AccessPattern::WeightedAccess &first = model.patterns[0].accesses()[access.index];
@@ -128,9 +130,9 @@ GpuEstimate::GpuEstimate(const KernelModel &model)
       double &most = bytes[{first.base, first.instruction->is(Op::Store)}];
       most = isLocal(*first.instruction) ? 0 : std::max(most, std::min(span, count * size * double(relatives)));
     }
+    for (double each : llvm::make_second_range(bytes))
+      memoryBytes_ += each;
   }
-  for (double each : llvm::make_second_range(bytes))
-    memoryBytes_ += each;
 }
 
 bool GpuEstimate::isGuessing() const {
@@ -192,10 +194,12 @@ void GpuEstimate::addFamily(const Round &round, llvm::ArrayRef<const Round::Acce
     cost.requests += count * std::max({1.0, words / 2, conflicts});
   } else if (along.instruction->is(Op::Store)) {
     cost.requests += count * (step > bytes / count ? PartialSector * Warp * std::min(1.0, step / SectorBytes) : lines);
-    cost.waste = std::max(cost.waste, step != 0 ? ShortRun / (row * step) : 0);
+    cost.waste = std::max(cost.waste, step == 0 ? 0 : ShortRun / (step >= LineBytes ? bytes : row * step));
   } else {
-    cost.requests += count * std::max({LeastRequest, words, lines}) * (first.tripStride >= LineBytes ? Missing : 1);
+    cost.requests += count * std::max({LeastRequest, words, lines}) * (round.loop ? Missing : 1);
     cost.registers += bytes / 4 / inTurn;
+    if (joinsTrips && step >= LineBytes)
+      cost.waste = std::max(cost.waste, ShortRun / std::max(SectorBytes, trips * first.tripStride));
     const double latency = sharers > 1 || (joinsTrips && trips * first.tripStride < SectorBytes) ? CacheLatency : MemoryLatency;
     cost.waiting = std::max(cost.waiting, latency * inTurn * (along.stride ? 1 : 1.5));
   }
@@ -218,14 +222,14 @@ void GpuEstimate::addTile(const Tile &tile, const Shape &shape, Cost &cost) cons
   const double readers = stream.dependsOn(shape.lanes) ? std::clamp(double(shape.group[shape.lanes]) / Warp, 0.5, 1.0) : 0.5;
   cost.issue += moves * (2 + localMoves) + uses;
   cost.code += AccessCode * uses * double(tile.readTogether);
-  cost.movingCode += AccessCode * moves * run * 3;
+  cost.movingCode += AccessCode * moves * run * 2;
   cost.requests += moves * (std::max(words, std::min(Warp, Warp * run * size / contiguous)) + words) +
                    uses * std::max(1.0, double(tile.readTogether) * stream.stagedElement().size() / 4 * readers);
   cost.farBytes += double(tile.elements()) * size * std::max(1.0, SectorBytes / contiguous) * Warp / shape.items();
   if (stream.isStore())
     return;
   const bool isOwn = double(tile.extents[0] * tile.extents[1] * tile.extents[2]) >= shape.items() * shape.copies(7);
-  cost.registers += moves * std::max(run, words);
+  cost.registers += moves * (std::max(run, words) + (std::has_single_bit(tile.elements()) ? 0 : OwnAddresses));
   cost.waiting = std::max(cost.waiting, isOwn ? MemoryLatency : CacheLatency);
   cost.waste = std::max(cost.waste, isOwn ? ShortRun / contiguous : 0);
 }
@@ -275,7 +279,7 @@ GpuEstimate::Cost GpuEstimate::ofTrip(const Round &round, const Shape &shape, ll
   cost.registers = stages.registers + std::min(direct.registers / turns, batchTrips != 0 ? MostRegisters : round.loop ? LoadsAtOnce / 2 : 0);
   cost.code = arithmetic + perTrip(&Cost::code);
   cost.movingCode = stages.movingCode;
-  cost.barriers = barriers;
+  cost.barriers = barriers, cost.trips = 1;
   cost.waste = std::max(stages.waste, direct.waste);
   return cost;
 }
@@ -302,7 +306,7 @@ GpuEstimate::Verdict GpuEstimate::of(const Candidate &candidate, const Tiling *t
     const double strip = std::max(tiles.empty() ? batchTrips : tiling->trips, 1U);
     const Cost inStrips = ofTrip(round, shape, tiles, batchTrips);
     const double left = std::fmod(round.trips, strip) / round.trips;
-    all.add(inStrips, round.weight * (1 - left) * (inStrips.issue * strip > LongestStrip ? Rolled : 1));
+    all.add(inStrips, round.weight * (1 - left) * (inStrips.issue * strip > LongestStrip && strip > 1 ? 1 + Rolled / inStrips.issue : 1));
     if (left != 0)
       all.add(ofTrip(round, shape, {}, 0), round.weight * left);
 
@@ -312,7 +316,7 @@ GpuEstimate::Verdict GpuEstimate::of(const Candidate &candidate, const Tiling *t
     all.registers = std::max(all.registers, registers * Slack);
     all.requests += round.weight * inStrips.issue * std::max(0.0, 1 - roomiest / registers);
     const bool isStraight = batchTrips != 0 || inStrips.issue * strip <= LongestStrip;
-    verdict.instructions += inStrips.movingCode + inStrips.code * (isStraight && strip > 1 ? strip : 1);
+    verdict.instructions += inStrips.movingCode + (isStraight ? inStrips.code * strip : std::max(inStrips.code, LongestStrip / 2));
     hasLongLoop |= round.loop && !round.accesses.empty();
   }
 
@@ -336,12 +340,12 @@ GpuEstimate::Verdict GpuEstimate::of(const Candidate &candidate, const Tiling *t
   const double budget = std::min(MostRegisters, 8 * std::floor(RegisterFile / IssueRate / Warp / std::ceil(resident * warps / IssueRate) / 8));
   verdict.registers = hasLongLoop && budget >= FewRegisters ? unsigned(budget) : 0;
   verdict.cycles = longestOf({each * warps * all.issue / IssueRate, each * warps * all.requests,
-                              each * warps * all.farBytes / FarRate, memoryBytes_ * (1 + all.waste) / (MemoryRate * units),
+                              each * warps * all.farBytes / FarRate, memoryBytes_ * (1 + all.waste / all.trips) / (MemoryRate * units),
                               groups * (candidate.summedWords > 0U ? SumsEnd : GroupStart),
                               std::ceil(each / resident) * all.waiting}) *
-                       (1 + Straggling / resident) +
+                       (1 + Straggling / (resident * resident)) +
                    each * all.barriers * BarrierGap / (resident * resident);
-  if (getenv("KRN_X")) llvm::errs() << candidate.describe() << llvm::format(" issue %.3f req %.3f far %.3f mem %.3f wait %.3f regs %.0f res %.0f = %.3f\n", each * warps * all.issue / IssueRate/1.9e6, each * warps * all.requests/1.9e6, each * warps * all.farBytes / FarRate/1.9e6, memoryBytes_ * (1 + all.waste) / (MemoryRate * units)/1.9e6, std::ceil(each / resident) * all.waiting/1.9e6, all.registers, resident, verdict.cycles/1.9e6); // EXPERIMENT
+  if (getenv("KRN_X")) llvm::errs() << candidate.describe() << llvm::format(" issue %.3f req %.3f far %.3f mem %.3f wait %.3f regs %.0f res %.0f code %.0f = %.3f\n", each * warps * all.issue / IssueRate/1.9e6, each * warps * all.requests/1.9e6, each * warps * all.farBytes / FarRate/1.9e6, memoryBytes_ * (1 + all.waste / all.trips) / (MemoryRate * units)/1.9e6, std::ceil(each / resident) * all.waiting/1.9e6, all.registers, resident, verdict.instructions, verdict.cycles/1.9e6); // EXPERIMENT
   return verdict;
 }
 

@@ -34,7 +34,7 @@ private:
     double requests = 0;  ///< Cycles of the first-level cache, which is also the local memory.
     double farBytes = 0;  ///< From the second level.
     double waiting = 0;   ///< Cycles in which the warp has nothing to do.
-    double barriers = 0;
+    double barriers = 0, trips = 0;
     double code = 0, movingCode = 0; ///< Instructions to compile: for a trip, and for moving tiles.
     double registers = 0; ///< For loads that are under way.
     double waste = 0;     ///< The share of memory's bandwidth that short runs lose.
@@ -52,7 +52,7 @@ private:
   const std::vector<Round> rounds_;
   const std::vector<LiveWords> live_;
   std::vector<uint64_t> batchable_; ///< Trips, by round.
-  double memoryBytes_ = 0;          ///< That the launch has to read or write at least once.
+  double memoryBytes_ = 0;          ///< That the launch has to move, if each loop finds the caches cold.
 };
 
 } // namespace krn::passes
