@@ -29,7 +29,7 @@ constexpr uint64_t MaxForcedInstructions = 50'000, MaxForcedFactor = 64;
 constexpr uint64_t LongRow = 1 << 15;      ///< In a row this long, how the last few work-items run does not matter.
 constexpr uint64_t WidestVector = 64;      ///< Every device's number of lanes divides this.
 constexpr uint64_t NarrowestCpuGroup = 16; ///< A narrower group would make the CPU's driver choose narrow vectors.
-constexpr uint64_t GpuGroup = 256, MaxGroupItems = 1024;
+constexpr uint64_t GpuGroup = 256, MaxGroupItems = 4096;
 
 /// A larger kernel keeps its layout, since the analyses of merging are not linear.
 constexpr size_t MaxLaidOutSize = 4000;
@@ -111,7 +111,7 @@ std::vector<Candidate> rank(const KernelModel &model, const Streams *streams, Ca
     wanted.bandTrips.reset();
     return {wanted};
   }
-  return rankForCpu(model, wanted);
+  return rankForCpu(model, streams, wanted);
 }
 
 /// With the axes' sizes and factors, but no tiles yet.
@@ -207,7 +207,8 @@ std::optional<Plan> layOutGrid(LaunchContext &launch, const Candidate &wanted) {
   // A border runs unstaged, so it is left out only if its tests hide streams.
   std::optional<KernelModel> whole;
   std::optional<Streams> streams;
-  if (!launch.grid.groupSize && wanted.stagedTrips.value_or(launch.device.kind == Kind::Nvidia) != 0) {
+  const bool mayGain = launch.device.kind == Kind::Nvidia || (launch.device.kind == Kind::Cpu && !model.loops.all().empty());
+  if (!launch.grid.groupSize && wanted.stagedTrips.value_or(mayGain) != 0) {
     const size_t inside = streams.emplace(model).count();
     if (ids.global != launch.ids().global &&
         streams.emplace(whole.emplace(launch, launch.ids(), MergeScope::Grid)).count() < inside)
@@ -257,7 +258,9 @@ std::optional<Plan> layOutGroups(LaunchContext &launch, const Candidate &wanted)
 
 } // namespace
 
-std::optional<Plan> layOut(LaunchContext &launch, bool observesGroup, const Candidate &wanted) {
+std::optional<Plan> layOut(LaunchContext &launch, bool observesGroup, const Candidate &wanted0) {
+  Candidate wanted = wanted0; // EXPERIMENT
+  if (const char *x = getenv("KRN_FORCE")) { unsigned l, k; Size3 f{1,1,1}, g{1,1,1}; sscanf(x, "%u,%lu,%lu,%lu,%lu,%lu,%lu,%u", &l, &f[0], &f[1], &f[2], &g[0], &g[1], &g[2], &k); wanted.lanes = l; wanted.coarsening = f; wanted.group = g; wanted.stagedTrips = k; } // EXPERIMENT
   if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
     return Plan{};
   if (!observesGroup)

@@ -99,7 +99,7 @@ std::optional<Plan> optimiseFor(LaunchContext &launch, const LaunchFacts &facts,
   context.ids = launch.ids();
   context.unrolling.partial = facts.device.kind == Kind::Nvidia ? MaxUnrolledSize : 0;
   const Candidate chosen = plan->ranking.empty() ? Candidate() : plan->ranking.front();
-  if (chosen.stagedTrips > 1U)
+  if (chosen.stagedTrips > 1U && facts.device.kind != Kind::Cpu)
     context.unrolling.full = MaxUnrolledStage;
   if (const unsigned trips = chosen.batchTrips.value_or(0); trips > 1) {
     runSequence(module, "clean-up narrow clean-up", context);
@@ -121,7 +121,7 @@ std::string hintsFor(const GridLayout &layout, const Candidate &chosen, const La
   if (facts.device.kind == Kind::Nvidia && chosen.registers > 0U)
     return hints::Registers + std::to_string(*chosen.registers);
   std::string flags = layout.bandTrips != 0 ? hints::Bands : layout.hasLongRows ? hints::LongRows : "";
-  const unsigned width = facts.device.kind == Kind::Cpu ? facts.candidate.width : 0;
+  const unsigned width = facts.device.kind != Kind::Cpu ? 0 : facts.candidate.width != 0 ? facts.candidate.width : chosen.width;
   return width != 0 ? flags + " " + hints::Width + std::to_string(width) : flags;
 }
 

@@ -4,6 +4,7 @@
 #include "driver/cpu/calls.h"
 #include "driver/kernel_info.h"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
@@ -49,15 +50,27 @@ bool isGlobalPointer(const Value *value) {
   return value->getType()->isPointerTy() && value->getType()->getPointerAddressSpace() == GlobalSpace;
 }
 
-/// Whether all that the kernel does to a launch's memory is updates like `model` and accesses of these buffers.
-bool onlyUpdatesOrUses(Function &kernel, const AtomicRMWInst &model, ArrayRef<const Argument *> buffers) {
+/// Whether a work-item could learn that another has made its updates, other than at a barrier.
+bool signals(const Instruction &instruction) {
+  return isa<FenceInst>(instruction) || instruction.isVolatile() || (instruction.isAtomic() && !instruction.use_empty());
+}
+
+/// Whether all that the kernel does to a launch's memory is updates like `updates`, accesses of these buffers, and plain
+/// accesses that come before all updates. If one of the last met another work-item's update, the two would race.
+bool onlyUpdatesOrUses(Function &kernel, ArrayRef<AtomicRMWInst *> updates, ArrayRef<const Argument *> buffers) {
+  const AtomicRMWInst &model = *updates.front();
+  const bool isSilent = none_of(instructions(kernel), signals);
+  auto comesFirst = [&](const Instruction &access) {
+    return isSilent && isa<LoadInst, StoreInst>(access) && !access.isAtomic() &&
+           none_of(updates, [&](const Instruction *update) { return isPotentiallyReachable(update, &access); });
+  };
   return all_of(instructions(kernel), [&](const Instruction &access) {
     const auto *update = dyn_cast<AtomicRMWInst>(&access);
     if (!access.mayReadOrWriteMemory() || (update && canCombine(*update) && areAlike(update, &model)))
       return true;
     if (isa<CallInst>(access) && !isa<IntrinsicInst>(access) && primitiveOf(&access).empty())
       return false;
-    return all_of(access.operand_values(), [&](const Value *operand) {
+    return comesFirst(access) || all_of(access.operand_values(), [&](const Value *operand) {
       if (!operand->getType()->isPointerTy() || operand->getType()->getPointerAddressSpace() == LocalSpace)
         return true;
       const Value *object = getUnderlyingObject(operand, /*MaxLookup=*/0);
@@ -155,7 +168,7 @@ bool markTallies(Function &kernel, ArrayRef<const Argument *> buffers) {
         isGlobalPointer(&buffer) ? updatesThrough(buffer) : std::vector<AtomicRMWInst *>();
     if (updates.empty() || any_of(*kernel.getParent(), hasDeviceFence) ||
         !all_of(updates, [&](const AtomicRMWInst *each) { return areAlike(each, model ? model : updates[0]); }) ||
-        !(is_contained(buffers, &buffer) || onlyUpdatesOrUses(kernel, *updates[0], buffers)))
+        !(is_contained(buffers, &buffer) || onlyUpdatesOrUses(kernel, updates, buffers)))
       continue;
     model = updates[0];
     for (AtomicRMWInst *update : updates)

@@ -5,6 +5,7 @@
 #include "driver/llvm/versions.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/CodeGen/Passes.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -20,6 +21,18 @@ using namespace llvm;
 
 namespace krn::driver::cpu {
 namespace {
+
+/// Leaves out LLVM's scheduler. Where registers are short, it runs one register of a wide vector through a whole chain
+/// of dependent results before it starts the next, which undoes what the width is for.
+class UnscheduledPasses : public legacy::PassManager {
+public:
+  void add(Pass *pass) override {
+    if (pass->getPassID() == &MachineSchedulerID)
+      delete pass;
+    else
+      legacy::PassManager::add(pass);
+  }
+};
 
 std::unique_ptr<TargetMachine> createTargetMachine(const Machine &machine) {
   static std::once_flag once;
@@ -105,7 +118,7 @@ std::string Toolchain::emit(Module &module, Output output) {
   state_->target->setOptLevel(isHuge || goal == Goal::Draft ? Effort::None : Effort::Default);
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
-  legacy::PassManager manager;
+  UnscheduledPasses manager;
   if (state_->target->addPassesToEmitFile(manager, stream, nullptr,
                                           output == Output::Object ? ObjectFile : AssemblyFile))
     throw Error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "cannot emit code for this processor");

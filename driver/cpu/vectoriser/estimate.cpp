@@ -24,9 +24,9 @@ constexpr double WrongGuess = 4;   ///< The mean cost of a branch on data.
 constexpr double RareShare = 0.01; ///< Of a path that is marked as unlikely.
 /// The processor fills a round's waiting with later rounds, the more of them the shorter they are. It sees this many
 /// cycles of work ahead, and always hides at least the given share.
-constexpr double Lookahead = 100, HiddenWaiting = 0.65;
+constexpr double Lookahead = 150, HiddenWaiting = 0.1;
 /// For a register's worth that goes through memory: within a round, and from one round to the next.
-constexpr double Spill = 0.4, CarriedSpill = 1.5;
+constexpr double Spill = 0.4, CarriedSpill = 1;
 constexpr unsigned MostChains = 8;                     ///< A loop with more of them has enough to do while it waits.
 constexpr double VectorStart = 2, ScalarLoopStart = 8; ///< For each vector, and for each lane of a scalar loop.
 // The first-level cache: addresses that are a way apart compete for the ways of one set.

@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/MathExtras.h>
 
 #include <cmath>
 
@@ -18,6 +19,12 @@ constexpr std::array<unsigned, 2> BandTrips{8, 32};
 constexpr uint64_t MaxProduct = 8;         ///< Of all the factors.
 constexpr uint64_t MaxInstructions = 1600; ///< Of the merged kernel, to bound the time that estimating takes.
 constexpr uint64_t ItemsPerThread = 512;   ///< The work-items that must remain, for the threads to share out evenly.
+// The shapes of staging. A block's tiles should fill about half of the second-level cache.
+constexpr std::array<uint64_t, 4> StagedFactors{2, 4, 6, 12};
+constexpr std::array<uint64_t, 2> BlockSides{64, 128};
+constexpr std::array<unsigned, 2> StagedTrips{64, 128};
+constexpr uint64_t BlockRows = 192;
+constexpr double StagingDoubt = 1.05;
 /// The estimate is rough, so each step away from the kernel as it was written must gain this much.
 constexpr double Doubt = 1.03;
 /// Code of this many instructions takes so long to compile that it must be twice as fast to be worth it.
@@ -65,13 +72,42 @@ std::vector<unsigned> legalBands(const KernelModel &model, const Candidate &want
   return all;
 }
 
+struct Entry {
+  Candidate candidate;
+  double cycles = INFINITY, score = INFINITY;
+};
+
+/// The best way to pack a loop's operands for the caches. A vector has two registers, and as many rows are merged as
+/// the other registers hold. Its score is infinite if there is no way.
+Entry bestStaged(const Streams &streams, unsigned lanes) {
+  const KernelModel &model = streams.model;
+  const unsigned width = 2 * model.launch.device.simdWidth;
+  std::optional<CpuEstimate> estimate;
+  Entry best;
+  for (unsigned rows : dimensionsBeside(lanes))
+    for (uint64_t factor : StagedFactors)
+      for (uint64_t side : BlockSides)
+        for (unsigned trips : StagedTrips) {
+          const uint64_t height = model.ids.global[rows].high - model.ids.global[rows].low + 1;
+          if (!model.canMerge(rows, factor) || height < 2 * factor || factor * model.instructions > MaxInstructions)
+            continue;
+          Candidate candidate{lanes, Size3{1, 1, 1}, 0, width, Size3{1, 1, 1}, std::nullopt, trips};
+          (*candidate.coarsening)[rows] = factor;
+          (*candidate.group)[lanes] = side;
+          (*candidate.group)[rows] = std::min(height / factor, llvm::divideCeil(height, factor * llvm::divideCeil(height, BlockRows)));
+          const Tiling tiling(streams, candidate);
+          if (!tiling.isLegal())
+            continue;
+          const double cycles = (estimate ? *estimate : estimate.emplace(model)).cycles(candidate, tiling);
+          if (cycles < best.cycles)
+            best = {candidate, cycles, cycles * StagingDoubt * (1 + estimate->instructions(candidate) / LargeSize)};
+        }
+  return best;
+}
+
 } // namespace
 
-std::vector<Candidate> rankForCpu(const KernelModel &model, const Candidate &wanted) {
-  struct Entry {
-    Candidate candidate;
-    double cycles = 0, score = 0;
-  };
+std::vector<Candidate> rankForCpu(const KernelModel &model, const Streams *streams, const Candidate &wanted) {
   std::vector<Entry> entries;
   for (unsigned lanes : legalLanes(model, wanted))
     for (const Size3 &factors : legalFactors(model, wanted, lanes))
@@ -87,12 +123,16 @@ std::vector<Candidate> rankForCpu(const KernelModel &model, const Candidate &wan
     cycles = estimate.cycles(candidate);
     score = cycles * std::pow(Doubt, steps) * (1 + estimate.instructions(candidate) / LargeSize);
   }
+  for (unsigned lanes : legalLanes(model, wanted))
+    if (const Entry staged = streams && !wanted.coarsening && !wanted.bandTrips ? bestStaged(*streams, lanes) : Entry();
+        staged.candidate.lanes)
+      entries.push_back(staged);
   llvm::stable_sort(entries, [](const Entry &a, const Entry &b) { return a.score < b.score; });
 
   std::vector<Candidate> ranking;
   for (const auto &[candidate, cycles, score] : llvm::ArrayRef<Entry>(entries).take_front(1 + MostRunnersUp)) {
     model.launch.remark(llvm::formatv("{0}: {1}, at an estimated {2:F1} cycles for a work-item",
-                                      ranking.empty() ? "chosen" : "passed over", candidate.describe(), cycles));
+                                      ranking.empty() ? "chosen" : "passed over", candidate.summarise(), cycles));
     if (score < Hopeless * entries.front().score || ranking.empty())
       ranking.push_back(candidate);
   }

@@ -7,6 +7,7 @@
 #include "passes/launch/cpu/estimate.h"
 
 #include "passes/analysis/aliases.h"
+#include "passes/analysis/cost.h"
 #include "passes/launch/cpu/bands.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -31,7 +32,11 @@ constexpr double PrefetchedStride = 512; ///< In bytes. The processor foresees s
 constexpr double NearCache = 256 << 10;  ///< A loop that covers fewer bytes finds its data there again.
 constexpr double Miss = 8, ForeseenMiss = 3, SharedMiss = 0.5; ///< For a line; the last, where a group shares a band.
 constexpr uint64_t Ways = 8, WayBytes = 64 << 10;              ///< Of the second-level cache.
+constexpr uint64_t NearWayBytes = 4 << 10; ///< Of the first.
+constexpr double NearMiss = 2; ///< For a shared line that only the second level keeps.
 constexpr double CachedBytes = 20, UncachedBytes = 5;          ///< What one core can stream in a cycle.
+constexpr double Packing = 0.6, Transposing = 2; ///< For an element of a tile.
+constexpr double BorderSlowdown = 20; ///< Of a work-item outside the blocks, which is neither merged nor staged.
 constexpr double Crowding = 0.05; ///< The share that each further stream adds to that time.
 
 } // namespace
@@ -75,12 +80,21 @@ double CpuEstimate::registers(const ValueKind &kind, const Layout &layout) const
   return kind.elements * std::ceil(layout.width * kind.elementBytes / registerBytes);
 }
 
+bool CpuEstimate::isStaged(const Access &access, const Layout &layout) const {
+  const Instruction *instruction = model_.patterns[0].accesses()[access.index].instruction;
+  return llvm::any_of(layout.tiles, [&](const Tile &tile) {
+    return llvm::any_of(tile.stream->parts, [&](const Stream::Part &part) { return part.access == instruction; });
+  });
+}
+
 double CpuEstimate::ofAccess(const Access &access, const Layout &layout) const {
   const AccessPattern::WeightedAccess &alongLanes = model_.patterns[layout.lanes].accesses()[access.index];
   const Type type = accessedType(*alongLanes.instruction);
   const double each = alongLanes.instruction->is(Op::Load) ? Load : Store;
   const double width = alongLanes.stride == 0 ? 1 : layout.width;
   const double whole = each * std::ceil(width * type.size() / (4.0 * model_.launch.device.simdWidth));
+  if (isStaged(access, layout))
+    return whole * (width == 1 ? type.lanes() : 1);
   if (alongLanes.stride == 0 || alongLanes.isContiguous())
     return type.isVector() && width > 1 ? 4 * whole : whole; // The fields are transposed.
   // Four neighbouring elements move as one record, whether they come from four trips or from four copies.
@@ -98,7 +112,7 @@ double CpuEstimate::ofMisses(const Round &round, const Layout &layout) {
   const bool hasBands = round.loop && canRunInBands(model_.loops, *round.loop, layout.bandTrips);
   const std::vector<Copies> &left = copiesLeft(layout.factors);
   auto walks = [&](const Access &access) {
-    return access.tripStride >= PrefetchedStride && access.tripStride * round.trips >= NearCache;
+    return access.tripStride >= PrefetchedStride && access.tripStride * round.trips >= NearCache && !isStaged(access, layout);
   };
   double streams = 0, cycles = 0;
   for (const Access &access : llvm::make_filter_range(round.accesses, walks))
@@ -111,8 +125,13 @@ double CpuEstimate::ofMisses(const Round &round, const Layout &layout) {
              model_.patterns[dimension].accesses()[access.index].stride == 0;
     });
     // Rows whose distance has a large power of two in it fall into few of the cache's sets.
-    const bool staysCached = streams * double(std::gcd(uint64_t(access.tripStride), WayBytes)) <= Ways * WayBytes;
-    const double each = !hasBands || !staysCached ? Miss : isShared ? SharedMiss : ForeseenMiss;
+    auto staysIn = [&](uint64_t wayBytes) {
+      return streams * double(std::gcd(uint64_t(access.tripStride), wayBytes)) <= double(Ways * wayBytes);
+    };
+    const double each = !hasBands || !staysIn(WayBytes) ? Miss
+                        : !isShared                     ? ForeseenMiss
+                        : staysIn(NearWayBytes)         ? SharedMiss
+                                                        : NearMiss;
     cycles += each * left[access.index].rows * std::max(1.0, layout.width * laneBytes / CacheLineBytes);
   }
   return cycles;
@@ -120,10 +139,16 @@ double CpuEstimate::ofMisses(const Round &round, const Layout &layout) {
 
 double CpuEstimate::ofRound(const Round &round, const Layout &layout) {
   double arithmetic = 0, accesses = 0, carried = 0;
-  for (const auto &[kind, count] : round.work) {
+  std::map<ValueKind, double> work = round.work;
+  for (const Tile &tile : layout.tiles)
+    for (Instruction *step : tile.stream->arithmetic)
+      if (const auto found = work.find(kindOf(model_, *step)); found != work.end())
+        found->second = std::max(0.0, found->second - costOf(*step));
+  for (const auto &[kind, count] : work) {
     const bool isVector = kind.elements > 1 || (layout.width > 1 && kind.isIrregular >> layout.lanes & 1);
     arithmetic += count * layout.copies(kind.varies) *
                   (isVector           ? VectorStep * registers(kind, layout)
+                   : kind.isFloat     ? VectorStep
                    : kind.isIrregular ? ScalarStep
                                       : IndexStep);
   }
@@ -199,6 +224,26 @@ double CpuEstimate::cycles(const Candidate &candidate) {
     best = std::min(best, ofStreams(layout, width == 4 * simd ? busy * WidestDoubt : busy));
   }
   return best;
+}
+
+double CpuEstimate::cycles(const Candidate &candidate, const Tiling &tiling) {
+  const Layout unstaged{*candidate.lanes, candidate.width, 0, *candidate.coarsening};
+  const double vectors = double(volume(tiling.group)) / candidate.width;
+  double block = 0;
+  for (const Round &round : rounds_) {
+    Layout layout = unstaged;
+    layout.tiles = tiling.tilesOf(round.loop);
+    const double staged = layout.tiles.empty() ? 0 : 1 - std::fmod(round.trips, tiling.trips) / round.trips;
+    double moving = vectors * 2 * (Barrier + (Load + Store) * layout.copies(7) * 2);
+    for (const Tile &tile : layout.tiles)
+      moving += double(tile.elements()) * (tile.pitches[tile.order[0]] == 1 ? Packing : Transposing);
+    block += round.weight * ((1 - staged) * vectors * ofRound(round, unstaged) +
+                             staged * (vectors * ofRound(round, layout) + moving / tiling.trips));
+  }
+  const auto threads = double(std::max(model_.launch.device.computeUnits, 1U)), items = double(volume(model_.sizes));
+  const double border = items - double(tiling.size(0) * tiling.size(1) * tiling.size(2));
+  return (block * std::ceil(double(volume(tiling.blocks)) / threads) * threads +
+          border * BorderSlowdown * block / double(volume(tiling.block))) / items;
 }
 
 } // namespace krn::passes

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "passes/launch/grid/rounds.h"
+#include "passes/launch/staging/tiles.h"
 
 namespace krn::passes {
 
@@ -11,6 +12,8 @@ public:
 
   /// For one of the caller's work-items, at the width that suits the candidate best. Only the width may be left open.
   double cycles(const Candidate &candidate);
+  /// The same for a candidate that stages, at the width that it names.
+  double cycles(const Candidate &candidate, const Tiling &tiling);
   /// The size of the merged kernel.
   double instructions(const Candidate &candidate);
 
@@ -23,11 +26,13 @@ private:
   struct Layout {
     unsigned lanes, width, bandTrips;
     ir::Size3 factors;
+    llvm::ArrayRef<Tile> tiles; ///< Of the round at hand.
     double copies(Dimensions dimensions) const;
   };
 
   const std::vector<Copies> &copiesLeft(const ir::Size3 &factors);
   double registers(const ValueKind &kind, const Layout &layout) const;
+  bool isStaged(const Access &access, const Layout &layout) const;
   double ofAccess(const Access &access, const Layout &layout) const;
   double ofMisses(const Round &round, const Layout &layout);
   double ofRound(const Round &round, const Layout &layout);

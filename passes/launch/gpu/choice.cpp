@@ -18,7 +18,7 @@ using namespace ir;
 namespace {
 
 constexpr Size3 Ones{1, 1, 1};
-constexpr uint64_t Warp = 32, UsualGroup = 256, LargestGroup = 1024;
+constexpr uint64_t Warp = 32, UsualGroup = 256, LargestGroup = 1024, DeepestGroup = 64;
 constexpr uint64_t MaxGroups = 65535; ///< In dimensions 1 and 2, for one launch of CUDA.
 constexpr uint64_t MaxFactor = 16, MaxProduct = 64;
 constexpr uint64_t MaxInstructions = 6000; ///< Of the merged kernel, before its common parts are found.
@@ -113,7 +113,7 @@ private:
     Size3 group = Ones;
     group[lanes] = std::min(row, room(lanes));
     for (unsigned dimension : dimensionsBeside(lanes))
-      group[dimension] = std::min(items / volume(group), room(dimension));
+      group[dimension] = std::min({items / volume(group), room(dimension), DeepestGroup});
     group[lanes] = std::min(group[lanes] * (items / volume(group)), room(lanes));
     candidate.group = wanted_.group.value_or(group);
     return candidate;
@@ -162,7 +162,7 @@ private:
     const uint64_t row = candidate.stagedTrips > 1U ? NarrowestStagedRow : Warp, items = volume(*candidate.group);
     if ((*candidate.group)[lanes] < std::min(row, model_.sizes[lanes] / factors[lanes]) && !wanted_.group)
       return false;
-    return items != 0 && items <= LargestGroup && product <= MaxProduct &&
+    return items != 0 && items <= LargestGroup && (*candidate.group)[dimensionsBeside(lanes)[1]] <= DeepestGroup && product <= MaxProduct &&
            (product == 1 || product * model_.instructions <= MaxInstructions) &&
            model_.canMergeGroups(*candidate.mergedGroups);
   }

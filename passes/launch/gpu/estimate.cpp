@@ -96,12 +96,6 @@ struct GpuEstimate::Shape {
                  double(dimensions >> (3 + dimension) & 1 ? mergedGroups[dimension] : 1);
     return product;
   }
-  llvm::ArrayRef<Tile> tilesOf(const Round &round) const {
-    for (size_t phase = 0; tiling && phase < tiling->tiles.size(); ++phase)
-      if (tiling->streams.phases[phase].loop == round.loop)
-        return tiling->tiles[phase];
-    return {};
-  }
 };
 
 void GpuEstimate::Cost::add(const Cost &other, double times) {
@@ -301,7 +295,7 @@ GpuEstimate::Verdict GpuEstimate::of(const Candidate &candidate, const Tiling *t
   Verdict verdict;
   bool hasLongLoop = false;
   for (auto [round, live, batchable] : llvm::zip(rounds_, live_, batchable_)) {
-    const llvm::ArrayRef<Tile> tiles = shape.tilesOf(round);
+    const llvm::ArrayRef<Tile> tiles = tiling ? tiling->tilesOf(round.loop) : llvm::ArrayRef<Tile>();
     const unsigned batchTrips = tiles.empty() && batchable >= *candidate.batchTrips ? *candidate.batchTrips : 0;
     const double strip = std::max(tiles.empty() ? batchTrips : tiling->trips, 1U);
     const Cost inStrips = ofTrip(round, shape, tiles, batchTrips);

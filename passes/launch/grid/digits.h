@@ -18,26 +18,30 @@ inline ir::Value *sumOf(ir::Builder &builder, ir::Value *a, ir::Value *b) {
   return builder.apply(ir::Op::Add, {a, b}, {.noSignedWrap = true});
 }
 
-/// Takes `number + plus` apart into digits of any bases, the lowest first. As far as it can, it keeps `plus` out of the
-/// divisions, so that the digits of two such sums differ by constants.
+/// Takes a number apart into digits of any bases, the lowest first. It divides as seldom as it can, and keeps `plus` out
+/// of the divisions, so that the digits of two such sums differ by constants.
 class Digits {
 public:
-  /// The number is at most `highest`.
-  Digits(ir::Builder &builder, ir::Value *number, uint64_t highest, uint64_t plus = 0)
-      : builder_(builder), number_(number), highest_(highest), plus_(plus) {}
+  struct Digit {
+    ir::Value *value;
+    uint64_t base; ///< The value is below this.
+  };
+  /// The number is the one with these digits, the lowest first, and `plus` on top.
+  Digits(ir::Builder &builder, llvm::ArrayRef<Digit> digits, uint64_t plus = 0)
+      : builder_(builder), digits_(digits.begin(), digits.end()), plus_(plus) {}
 
-  ir::Value *take(uint64_t base) {
-    ir::Value *sum = withNumber(builder_, ir::Op::Add, number_, plus_ % base);
-    highest_ = (highest_ + plus_ % base) / base;
-    plus_ /= base;
-    number_ = highest_ == 0 ? builder_.constant(ir::I32, 0) : withNumber(builder_, ir::Op::UDiv, sum, base);
-    return highest_ == 0 ? sum : withNumber(builder_, ir::Op::URem, sum, base);
-  }
+  ir::Value *take(uint64_t base);
+  /// Before any is taken: makes the number, without `plus`, stay below `bound`.
+  void limit(uint64_t bound);
+  /// All that is left, without `plus`.
+  Digit joined();
 
 private:
+  void joinLowestTwo();
+
   ir::Builder &builder_;
-  ir::Value *number_;
-  uint64_t highest_, plus_;
+  llvm::SmallVector<Digit, 3> digits_;
+  uint64_t plus_;
 };
 
 } // namespace krn::passes

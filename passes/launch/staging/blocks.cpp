@@ -1,9 +1,8 @@
-// Lays a launch out in blocks, one for each group of a grid with one dimension. The work-items outside the model's ids,
+// Lays a launch out in blocks, one for each group of a single row of groups. The work-items outside the model's ids,
 // where the kernel's tests go the other way, run the kernel as it was. Their groups come first, since they are slow.
 //
 //     if (group >= borderGroups)  staged(the block of that number, my positions in it);
 //     else                        original(the ids of border item number `group * size + me`);
-#include "passes/launch/grid/digits.h"
 #include "passes/launch/staging/stage.h"
 #include "passes/scalar/passes.h"
 #include "passes/utilities/edit.h"
@@ -15,13 +14,21 @@ namespace krn::passes {
 using namespace ir;
 namespace {
 
+/// The group keeps its shape, with the lanes' dimension first.
+std::vector<Digits::Digit> localIds(Builder &builder, const Tiling &tiling) {
+  std::vector<Digits::Digit> ids;
+  for (unsigned dimension : lanesFirst(tiling.lanes))
+    ids.push_back({shortId(builder, Op::LocalId, ids.size()), tiling.group[dimension]});
+  return ids;
+}
+
 Frame addFrame(const Tiling &tiling, uint64_t firstGroup) {
   Function &function = tiling.streams.model.function;
   Frame frame{.begin = &*function.entry()->begin()};
   Builder builder(frame.begin);
-  frame.me = shortId(builder, Op::LocalId, 0);
+  frame.me = localIds(builder, tiling);
   Value *number = withNumber(builder, Op::Sub, shortId(builder, Op::GroupId, 0), firstGroup);
-  Digits digits(builder, number, volume(tiling.blocks) - 1);
+  Digits digits(builder, {{number, volume(tiling.blocks)}});
   for (unsigned dimension : lanesFirst(tiling.lanes)) {
     Value *own = withNumber(builder, Op::Mul, digits.take(tiling.blocks[dimension]), tiling.block[dimension]);
     Value *start = withNumber(builder, Op::SMin, own, tiling.size(dimension) - tiling.block[dimension]);
@@ -63,7 +70,7 @@ Triple borderIds(Builder &builder, const LaunchContext &launch, const Tiling &ti
     if (volume(sizes) == 0)
       continue;
     Value *isEarlier = withNumber(builder, Op::SLt, item, first);
-    Digits digits(builder, withNumber(builder, Op::SMax, withNumber(builder, Op::Sub, item, first), 0), INT32_MAX);
+    Digits digits(builder, {{withNumber(builder, Op::SMax, withNumber(builder, Op::Sub, item, first), 0), INT32_MAX}});
     for (unsigned place = 0; place < 3; ++place) {
       const unsigned dimension = order[place];
       const uint64_t low = tiling.ids[dimension].low;
@@ -114,13 +121,14 @@ bool applyTiling(LaunchContext &launch, const Tiling &tiling) {
 
   Builder builder(emptyBodyOf(kernel));
   builder.location = kernel.location;
-  Value *me = shortId(builder, Op::LocalId, 0), *group = shortId(builder, Op::GroupId, 0);
+  const std::vector<Digits::Digit> me = localIds(builder, tiling);
+  Value *group = shortId(builder, Op::GroupId, 0);
   llvm::SmallVector<Instruction *, 2> calls;
   if (border != 0) {
     Block *outside = kernel.addBlock(), *busy = kernel.addBlock(), *idle = kernel.addBlock(), *inside = kernel.addBlock();
     builder.branch(withNumber(builder, Op::SLt, group, borderGroups), outside, inside);
     builder.moveToEnd(outside);
-    Value *item = sumOf(builder, withNumber(builder, Op::Mul, group, items), me);
+    Value *item = sumOf(builder, withNumber(builder, Op::Mul, group, items), Digits(builder, me).joined().value);
     builder.branch(withNumber(builder, Op::SLt, item, border), busy, idle);
     Builder(idle).ret();
     builder.moveToEnd(busy);
@@ -128,13 +136,13 @@ bool applyTiling(LaunchContext &launch, const Tiling &tiling) {
     builder.moveToEnd(inside);
   }
   Triple position;
-  Digits digits(builder, me, items - 1);
-  for (unsigned dimension : lanesFirst(tiling.lanes))
-    position[dimension] = withNumber(builder, Op::Mul, digits.take(tiling.group[dimension]), tiling.neighbours(dimension));
+  for (auto [dimension, id] : llvm::zip(lanesFirst(tiling.lanes), me))
+    position[dimension] = withNumber(builder, Op::Mul, id.value, tiling.neighbours(dimension));
   calls.push_back(callAndReturn(builder, tiling.streams.model.function, position));
   for (Instruction *call : calls)
     inlineCall(*call);
-  launch.grid = {.globalSize = {(borderGroups + volume(tiling.blocks)) * items, 1, 1}, .groupSize = Size3{items, 1, 1}};
+  launch.grid = {.globalSize = {(borderGroups + volume(tiling.blocks)) * me[0].base, me[1].base, me[2].base},
+                 .groupSize = Size3{me[0].base, me[1].base, me[2].base}};
   return true;
 }
 

@@ -1,5 +1,5 @@
 // The work-items of a group share out each tile, and work out its addresses with the kernel's own instructions, for
-// other ids and trips than their own. The next round's loads wait in registers while this round's arithmetic runs.
+// other ids and trips than their own. On a GPU, the next round's loads wait in registers while this round's arithmetic runs.
 //
 //                                    next = my share of round 0;
 //     for (k = 0; k < 1024; k++)     for (round = 0; round < 128; round++) {
@@ -8,7 +8,6 @@
 //                                      barrier();  store my share of the tiles that were written;  }
 #include "passes/launch/staging/stage.h"
 
-#include "passes/launch/grid/digits.h"
 #include "passes/loops/strips.h"
 #include "passes/scalar/passes.h"
 #include "passes/utilities/edit.h"
@@ -20,7 +19,7 @@ namespace krn::passes {
 using namespace ir;
 namespace {
 
-constexpr unsigned LocalFence = 1, BothFences = 3, TileAlign = 16;
+constexpr unsigned LocalFence = 1, BothFences = 3, TileAlign = 64;
 
 /// An element of a tile.
 using Coordinates = std::array<Value *, 5>;
@@ -93,26 +92,20 @@ public:
 
   void stageLoop(std::vector<Instruction *> &variables) {
     const Loop &loop = *phase_.loop;
-    const uint64_t rounds = phase_.trips / tiling_.trips;
     // A work-item's own accesses must keep their order with those that others now make for it.
     const bool isOrdered = tiling_.streams.readsBack || hasStores();
     builder_.moveBefore(loop.preheader->terminator());
     if (isOrdered)
       barrier(BothFences);
-    const std::vector<Value *> first = fetch(zero_);
-    const Strips strips = runInStrips(loop, rounds, tiling_.trips, phase_.trips, variables);
+    const std::vector<Value *> first = tiling_.isForCpu ? std::vector<Value *>() : fetch(zero_);
+    const Strips strips = runInStrips(loop, phase_.trips / tiling_.trips, tiling_.trips, phase_.trips, variables);
     strips.head->unrollHint = loop.header->unrollHint = 1;
 
     builder_.moveBefore(strips.head->terminator());
-    std::vector<Value *> waiting;
-    for (Value *value : first)
-      waiting.push_back(builder_.phi(value->type()));
-    fill(waiting);
-    Value *next = withNumber(builder_, Op::SMin, withNumber(builder_, Op::Add, strips.round, 1), rounds - 1);
-    for (auto [phi, atFirst, later] : llvm::zip(waiting, first, fetch(next))) {
-      cast<Instruction>(phi)->addIncoming(loop.preheader, atFirst);
-      cast<Instruction>(phi)->addIncoming(strips.tail, later);
-    }
+    if (tiling_.isForCpu)
+      fill(fetch(strips.round));
+    else
+      fillAndFetchNext(first, strips);
     builder_.moveBefore(strips.tail->firstNonPhi());
     barrier(LocalFence);
     drain(strips.round);
@@ -123,6 +116,19 @@ public:
   }
 
 private:
+  void fillAndFetchNext(llvm::ArrayRef<Value *> first, const Strips &strips) {
+    std::vector<Value *> waiting;
+    for (Value *value : first)
+      waiting.push_back(builder_.phi(value->type()));
+    fill(waiting);
+    Value *next = withNumber(builder_, Op::Add, strips.round, 1);
+    next = withNumber(builder_, Op::SMin, next, phase_.trips / tiling_.trips - 1);
+    for (auto [phi, atFirst, later] : llvm::zip(waiting, first, fetch(next))) {
+      cast<Instruction>(phi)->addIncoming(phase_.loop->preheader, atFirst);
+      cast<Instruction>(phi)->addIncoming(strips.tail, later);
+    }
+  }
+
   bool hasStores() const {
     return llvm::any_of(tiles_, [](const Tile &tile) { return tile.stream->isStore(); });
   }
@@ -135,8 +141,9 @@ private:
     for (const Tile &tile : tiles_)
       for (uint64_t first = 0, runs = tile.elements() / tile.run; first < runs && tile.stream->isStore() == ofStores;
            first += items) {
-        const uint64_t highest = std::min(items, runs - first) - 1;
-        Digits digits(builder_, withNumber(builder_, Op::SMin, frame_.me, highest), highest, first);
+        Digits digits(builder_, frame_.me, first);
+        if (runs - first < items)
+          digits.limit(runs - first);
         Coordinates at;
         for (unsigned axis : tile.order)
           at[axis] = digits.take(tile.extents[axis] / (axis == tile.order[0] ? tile.run : 1));

@@ -13,7 +13,11 @@ namespace {
 
 constexpr uint64_t WideBytes = 16, WordBytes = 4; ///< The most that a lane moves at once, and the width of a bank.
 constexpr uint64_t SectorBytes = 32;              ///< Memory moves in these, so a shorter run wastes its bandwidth.
-constexpr uint64_t MaxLocalBytes = 40 << 10, MaxGroupItems = 1024;
+struct Limits {
+  uint64_t localBytes, groupItems, groupDepth;
+};
+constexpr Limits CpuLimits{.localBytes = 256 << 10, .groupItems = 4096, .groupDepth = 4096},
+    GpuLimits{.localBytes = 40 << 10, .groupItems = 1024, .groupDepth = 64};
 constexpr uint64_t MaxMovedElements = 160; ///< By one work-item in a round. They wait in its registers.
 
 } // namespace
@@ -29,7 +33,7 @@ uint64_t Tile::contiguousBytes() const {
 }
 
 Tiling::Tiling(const Streams &streams, const Candidate &candidate)
-    : streams(streams), ids(streams.model.ids.global), lanes(*candidate.lanes), trips(*candidate.stagedTrips),
+    : streams(streams), ids(streams.model.ids.global), isForCpu(streams.model.launch.device.kind == DeviceFacts::Kind::Cpu), lanes(*candidate.lanes), trips(*candidate.stagedTrips),
       factors(*candidate.coarsening), group(*candidate.group) {
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     block[dimension] = factors[dimension] * group[dimension];
@@ -45,7 +49,7 @@ Tiling::Tiling(const Streams &streams, const Candidate &candidate)
 }
 
 uint64_t Tiling::neighbours(unsigned dimension) const {
-  return dimension == lanes ? std::gcd(factors[dimension], WideBytes / WordBytes) : factors[dimension];
+  return dimension == lanes ? std::gcd(factors[dimension], isForCpu ? 1 : WideBytes / WordBytes) : factors[dimension];
 }
 
 std::optional<Tile> Tiling::tileFor(const Phase &phase, const Stream &stream) const {
@@ -65,6 +69,11 @@ std::optional<Tile> Tiling::tileFor(const Phase &phase, const Stream &stream) co
   if (!isScattered && !(isShared && phase.loop))
     return std::nullopt;
 
+  if (isForCpu) {
+    placeInCache(tile);
+    return tile;
+  }
+
   // A run must be aligned wherever it starts, and there must be enough of them to go round.
   const unsigned along = tile.order[0];
   const uint64_t element = stream.element().size();
@@ -77,13 +86,13 @@ std::optional<Tile> Tiling::tileFor(const Phase &phase, const Stream &stream) co
   tile.run = std::gcd(std::max<uint64_t>(wide / element, 1), tile.extents[along]);
   while (tile.run > 1 && tile.elements() / tile.run < volume(group))
     tile.run /= 2;
-  placeInLocalMemory(tile);
+  placeInBanks(tile);
   return tile;
 }
 
 /// The innermost axis is the one along which a work-item reads the most at once. The lanes' comes next, with a pitch of
 /// an odd number of such reads, so that they fall into different banks.
-void Tiling::placeInLocalMemory(Tile &tile) const {
+void Tiling::placeInBanks(Tile &tile) const {
   const uint64_t element = tile.stream->stagedElement().size();
   auto together = [&](unsigned axis) {
     return std::gcd(std::gcd(tile.extents[axis], axis < Trips ? neighbours(axis) : 0), WideBytes / element);
@@ -106,6 +115,29 @@ void Tiling::placeInLocalMemory(Tile &tile) const {
       pitch = (llvm::divideCeil(pitch, unit) | 1) * unit;
   }
   tile.bytes = llvm::alignTo(pitch * element, WideBytes);
+}
+
+/// Neighbouring lanes get neighbouring elements. A row is an odd number of lines long, to use all the cache's sets.
+void Tiling::placeInCache(Tile &tile) const {
+  const uint64_t element = tile.stream->stagedElement().size(), line = uint64_t(CacheLineBytes) / element;
+  std::array<unsigned, 5> axes = tile.order;
+  if (auto *inner = llvm::find(axes, lanes); tile.stream->dependsOn(lanes))
+    std::rotate(axes.begin(), inner, inner + 1);
+  uint64_t pitch = 1;
+  for (unsigned axis : axes) {
+    tile.pitches[axis] = pitch;
+    pitch *= tile.extents[axis];
+    if (axis == axes[0] && pitch > line)
+      pitch = (llvm::divideCeil(pitch, line) | 1) * line;
+  }
+  tile.bytes = llvm::alignTo(pitch * element, WideBytes);
+}
+
+llvm::ArrayRef<Tile> Tiling::tilesOf(const Loop *loop) const {
+  const auto phase = std::ranges::find(streams.phases, loop, &Phase::loop);
+  if (phase == streams.phases.end())
+    return {};
+  return tiles[phase - streams.phases.begin()];
 }
 
 /// The phases use the same arrays in turn.
@@ -131,7 +163,8 @@ bool Tiling::isLegal() const {
       return false;
   }
   const Size3 &all = streams.model.sizes;
-  return volume(group) <= MaxGroupItems && localBytes() != 0 && localBytes() <= MaxLocalBytes &&
+  const Limits &limits = isForCpu ? CpuLimits : GpuLimits;
+  return volume(group) <= limits.groupItems && group[dimensionsBeside(lanes)[1]] <= limits.groupDepth && localBytes() != 0 && localBytes() <= limits.localBytes &&
          double(all[0]) * double(all[1]) * double(all[2]) < INT32_MAX / 16;
 }
 

@@ -31,9 +31,12 @@ struct Tiling {
   /// How many of the work-items that are merged are neighbours. Along the lanes, the others lie a group's width apart.
   uint64_t neighbours(unsigned dimension) const;
   uint64_t localBytes() const;
+  /// Of a loop, or with null of the code outside all loops.
+  llvm::ArrayRef<Tile> tilesOf(const Loop *loop) const;
 
   const Streams &streams;
   const std::array<Range, 3> ids;
+  const bool isForCpu; ///< There the tiles pack a large block for the caches, and the driver makes the accesses wide.
   const unsigned lanes, trips;
   const ir::Size3 factors, group;
   ir::Size3 block, blocks;
@@ -41,7 +44,8 @@ struct Tiling {
 
 private:
   std::optional<Tile> tileFor(const Phase &phase, const Stream &stream) const;
-  void placeInLocalMemory(Tile &tile) const;
+  void placeInBanks(Tile &tile) const;
+  void placeInCache(Tile &tile) const;
 };
 
 /// Rewrites the model's function, and makes it the launch's kernel. Fails as `applyLayout` does.
