@@ -35,7 +35,8 @@ constexpr const char *InliningPasses = "always-inline,globaldce,function(sroa),c
 std::string optimisationPasses(bool shapesLoops) {
   const std::string tidy = std::string(CombinePasses) + ",simplifycfg";
   const std::string loops = ",loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3;full-unroll-max=1>,sroa,"
-                            "early-cse<memssa>," + tidy;
+                            "early-cse<memssa>," +
+                            tidy;
   return "function(early-cse," + tidy + (shapesLoops ? loops : "") + "),globaldce";
 }
 
@@ -86,9 +87,10 @@ void optimise(llvm::Function &entry, const KernelInfo &kernel, LLVMTargetMachine
   for (llvm::BasicBlock &block : entry)
     ownHints.insert(block.back().getMetadata(llvm::LLVMContext::MD_loop));
   // A producer that has counted the registers has also done with the loops.
-  const bool shapesLoops = kernel.hintedRegisters == 0 && llvm::any_of(*entry.getParent(), [](llvm::Function &function) {
-    return !function.isDeclaration() && hasLoopsOrArrays(function);
-  });
+  const bool shapesLoops =
+      kernel.hintedRegisters == 0 && llvm::any_of(*entry.getParent(), [](llvm::Function &function) {
+        return !function.isDeclaration() && hasLoopsOrArrays(function);
+      });
   runPasses(*entry.getParent(), machine, optimisationPasses(shapesLoops));
   for (llvm::BasicBlock &block : entry)
     if (!ownHints.contains(block.back().getMetadata(llvm::LLVMContext::MD_loop)))

@@ -55,7 +55,8 @@ void widenAccesses(Function &entry) {
     auto *type = isa<LoadInst, StoreInst>(access) && !access.isVolatile()
                      ? dyn_cast<FixedVectorType>(getLoadStoreType(&access))
                      : nullptr;
-    if (type && (type->isIntOrIntVectorTy(8) || type->isIntOrIntVectorTy(16)) && isPowerOf2_32(type->getNumElements()) &&
+    if (type && (type->isIntOrIntVectorTy(8) || type->isIntOrIntVectorTy(16)) &&
+        isPowerOf2_32(type->getNumElements()) &&
         std::min<uint64_t>(type->getNumElements(), aligned(access, type->getScalarSizeInBits() / 8)) > MostElements)
       moveAsWords(access, *type);
   }

@@ -89,8 +89,8 @@ Candidate legalPartOf(const Candidate &asked, const KernelModel &model, const St
   Candidate wanted = withLegalFactors(asked, model);
   if (model.launch.grid.groupSize || (wanted.group && volume(*wanted.group) > MaxGroupItems))
     wanted.group.reset();
-  if (wanted.stagedTrips > 0U && !(streams && wanted.lanes && wanted.coarsening && wanted.group &&
-                                   Tiling(*streams, wanted).isLegal())) {
+  if (wanted.stagedTrips > 0U &&
+      !(streams && wanted.lanes && wanted.coarsening && wanted.group && Tiling(*streams, wanted).isLegal())) {
     model.launch.remark("nothing is staged: no access suits such blocks");
     wanted.stagedTrips = 0;
   }
@@ -207,7 +207,8 @@ std::optional<Plan> layOutGrid(LaunchContext &launch, const Candidate &wanted) {
   // A border runs unstaged, so it is left out only if its tests hide streams.
   std::optional<KernelModel> whole;
   std::optional<Streams> streams;
-  const bool mayGain = launch.device.kind == Kind::Nvidia || (launch.device.kind == Kind::Cpu && !model.loops.all().empty());
+  const bool mayGain =
+      launch.device.kind == Kind::Nvidia || (launch.device.kind == Kind::Cpu && !model.loops.all().empty());
   if (!launch.grid.groupSize && wanted.stagedTrips.value_or(mayGain) != 0) {
     const size_t inside = streams.emplace(model).count();
     if (ids.global != launch.ids().global &&
@@ -258,9 +259,7 @@ std::optional<Plan> layOutGroups(LaunchContext &launch, const Candidate &wanted)
 
 } // namespace
 
-std::optional<Plan> layOut(LaunchContext &launch, bool observesGroup, const Candidate &wanted0) {
-  Candidate wanted = wanted0; // EXPERIMENT
-  if (const char *x = getenv("KRN_FORCE")) { unsigned l, k; Size3 f{1,1,1}, g{1,1,1}; sscanf(x, "%u,%lu,%lu,%lu,%lu,%lu,%lu,%u", &l, &f[0], &f[1], &f[2], &g[0], &g[1], &g[2], &k); wanted.lanes = l; wanted.coarsening = f; wanted.group = g; wanted.stagedTrips = k; } // EXPERIMENT
+std::optional<Plan> layOut(LaunchContext &launch, bool observesGroup, const Candidate &wanted) {
   if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
     return Plan{};
   if (!observesGroup)

@@ -121,7 +121,9 @@ std::string hintsFor(const GridLayout &layout, const Candidate &chosen, const La
   if (facts.device.kind == Kind::Nvidia && chosen.registers > 0U)
     return hints::Registers + std::to_string(*chosen.registers);
   std::string flags = layout.bandTrips != 0 ? hints::Bands : layout.hasLongRows ? hints::LongRows : "";
-  const unsigned width = facts.device.kind != Kind::Cpu ? 0 : facts.candidate.width != 0 ? facts.candidate.width : chosen.width;
+  const unsigned width = facts.device.kind != Kind::Cpu ? 0
+                         : facts.candidate.width != 0   ? facts.candidate.width
+                                                        : chosen.width;
   return width != 0 ? flags + " " + hints::Width + std::to_string(width) : flags;
 }
 

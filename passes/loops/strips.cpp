@@ -64,7 +64,8 @@ Strips runInStrips(const Loop &loop, uint64_t rounds, uint64_t length, std::opti
   strips.round = addCounter(loop.preheader, strips.head, strips.tail, strips.after, rounds);
 
   if (Instruction *test = strips.after->terminator(); trips)
-    test->setOperand(0, function.module().constant(Bool, (*trips > rounds * length) == (test->target(0) == loop.header)));
+    test->setOperand(0,
+                     function.module().constant(Bool, (*trips > rounds * length) == (test->target(0) == loop.header)));
   return strips;
 }
 

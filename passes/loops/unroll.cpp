@@ -134,7 +134,8 @@ void unrollLoops(Function &function, UnrollLimits limits) {
     for (const Loop &loop : loops.all()) {
       const bool isReady = loop.isInnermost || (limits.unrollsNests && !changing.contains(&loop));
       const std::optional<uint64_t> trips = isReady ? tripCount(loops, loop) : std::nullopt;
-      if (const uint64_t factor = trips ? chooseFactor(loop, *trips, limits, aliases) : 0; factor > 1 || factor == trips) {
+      if (const uint64_t factor = trips ? chooseFactor(loop, *trips, limits, aliases) : 0;
+          factor > 1 || factor == trips) {
         decisions.push_back({&loop, *trips, factor});
         changing.insert(&loop);
       }

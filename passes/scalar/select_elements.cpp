@@ -87,7 +87,8 @@ Value *spreadOut(Instruction &array, const VaryingAccess &varying) {
     Value *element = builder.load(type, pointer, varying.access->align);
     Value *isIt = builder.apply(Op::Eq, {varying.index, builder.constant(varying.index->type(), index)});
     if (varying.access->is(Op::Store))
-      builder.store(pointer, builder.apply(Op::Select, {isIt, varying.access->operand(1), element}), varying.access->align);
+      builder.store(pointer, builder.apply(Op::Select, {isIt, varying.access->operand(1), element}),
+                    varying.access->align);
     else
       result = result ? builder.apply(Op::Select, {isIt, element, result}) : element;
   }

@@ -128,9 +128,8 @@ Dispatcher::Choice Dispatcher::choose(const Range &given, std::span<const Operan
     Policy::Case *waiting = policy_->latest();
     lock.unlock();
     // The policy can only guess how often a loop runs.
-    return {.lease = leaseGeneric(range),
-            .waiting = waiting,
-            .isTimed = waiting && kernel_.summary().hasLoops && isCpu()};
+    return {
+        .lease = leaseGeneric(range), .waiting = waiting, .isTimed = waiting && kernel_.summary().hasLoops && isCpu()};
   }
   if (!chosen->contest)
     chosen->contest = contestFor(chosen->facts);

@@ -73,7 +73,7 @@ std::string linesOf(const std::vector<passes::Remark> &remarks) {
 }
 
 using passes::Candidate;
-constexpr std::array CandidateNumbers{&Candidate::lanes, &Candidate::bandTrips, &Candidate::stagedTrips,
+constexpr std::array CandidateNumbers{&Candidate::lanes,      &Candidate::bandTrips,   &Candidate::stagedTrips,
                                       &Candidate::batchTrips, &Candidate::summedWords, &Candidate::registers};
 constexpr std::array CandidateSizes{&Candidate::coarsening, &Candidate::group, &Candidate::mergedGroups};
 

@@ -15,7 +15,7 @@ struct Resources {
   std::vector<std::shared_ptr<const void>> kept;
   std::vector<std::shared_ptr<const void>> printingKernels; ///< After `kept`, which holds their programs.
   std::vector<std::shared_ptr<FaultBuffer>> faultBuffers;
-  std::shared_ptr<FaultBuffer> spareFaultBuffer; ///< From an earlier use.
+  std::shared_ptr<FaultBuffer> spareFaultBuffer;  ///< From an earlier use.
   std::function<void(double seconds)> onMeasured; ///< Hears of a measured command that has ended well.
 
   void keep(const Operand &operand);
@@ -37,7 +37,7 @@ enum class CommandKind : uint8_t {
   Plain,
   Fill,
   Measured, ///< The device times it, whether the queue is timed or not.
-  Barrier, ///< It ends only after all before it, and all later ones wait for it.
+  Barrier,  ///< It ends only after all before it, and all later ones wait for it.
 };
 
 class Submitter {

@@ -194,7 +194,8 @@ std::shared_ptr<Command> Timeline::freshCommand(Lock &lock, CommandKind kind) {
 
   std::shared_ptr<Command> command;
   const std::shared_ptr<EventPool> &pool = kind == CommandKind::Measured ? timedPool_ : pool_;
-  auto unused = std::ranges::find_if(spare_, [&](auto &spare) { return spare.use_count() == 1 && spare->pool == pool; });
+  auto unused =
+      std::ranges::find_if(spare_, [&](auto &spare) { return spare.use_count() == 1 && spare->pool == pool; });
   if (unused == spare_.end()) {
     command = std::make_shared<Command>(pool);
   } else {

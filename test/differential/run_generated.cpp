@@ -1,7 +1,7 @@
 // krn-run-generated FLAGS < SOURCES launches kernels of generator.py, which NUL bytes separate, and prints a line for
-// each with the words of its two results, a tab and the compiler's remarks. A source's first line describes its launch. Unlike `krn run`, this can pass
-// one buffer twice, and under KRN_SPECIALISE=always force a candidate. With --as-nvidia after the flags, it runs the
-// variant that an NVIDIA GPU would get, on any device.
+// each with the words of its two results, a tab and the compiler's remarks. A source's first line describes its launch.
+// Unlike `krn run`, this can pass one buffer twice, and under KRN_SPECIALISE=always force a candidate. With --as-nvidia
+// after the flags, it runs the variant that an NVIDIA GPU would get, on any device.
 #include "compiler/compiler.h"
 #include "runtime/device/access.h"
 #include "runtime/launch/dispatcher.h"

@@ -43,8 +43,10 @@ void declareOptions(CLI::App &app, Request &request) {
   launchOption("--local", request.local, "X[,Y[,Z]] in a group")->check(CLI::PositiveNumber);
   launchOption("--offset", request.offset, "X[,Y[,Z]] as the first global id");
   launchOption("--coarsen", request.coarsening, "X[,Y[,Z]] work-items to merge")->check(CLI::PositiveNumber);
-  launchOption("--lanes", request.candidate.lanes, "The dimension to run in neighbouring lanes")->check(CLI::Range(0, 2));
-  launchOption("--bands", request.candidate.bandTrips, "The trips in a band of a long loop, or 0")->check(CLI::Range(0, 1024));
+  launchOption("--lanes", request.candidate.lanes, "The dimension to run in neighbouring lanes")
+      ->check(CLI::Range(0, 2));
+  launchOption("--bands", request.candidate.bandTrips, "The trips in a band of a long loop, or 0")
+      ->check(CLI::Range(0, 1024));
   launchOption("--group", request.group, "X[,Y[,Z]] merged work-items in a group")->check(CLI::Range(1, 1024));
   launchOption("--merge-groups", request.mergedGroups, "X[,Y[,Z]] groups to merge")->check(CLI::Range(1, 64));
   launchOption("--stages", request.candidate.stagedTrips, "The trips to stage at a time, 1 outside loops, or 0")
@@ -91,7 +93,8 @@ passes::LaunchFacts factsFor(const ir::Function &kernel, const Request &request)
     const auto *found = llvm::find_if(kernel.parameters(), [name = name](auto *entry) { return entry->name == name; });
     int64_t value = 0;
     if (found == kernel.parameters().end() ||
-        !((*found)->type().isInt() || (*found)->type() == ir::Type::pointer(ir::Space::Local)) || text.getAsInteger(0, value))
+        !((*found)->type().isInt() || (*found)->type() == ir::Type::pointer(ir::Space::Local)) ||
+        text.getAsInteger(0, value))
       throw std::runtime_error("'" + argument.str() + "' does not give an integer parameter a value");
     facts.arguments[(*found)->index()].value = value;
   }

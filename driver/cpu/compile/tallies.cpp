@@ -52,11 +52,12 @@ bool isGlobalPointer(const Value *value) {
 
 /// Whether a work-item could learn that another has made its updates, other than at a barrier.
 bool signals(const Instruction &instruction) {
-  return isa<FenceInst>(instruction) || instruction.isVolatile() || (instruction.isAtomic() && !instruction.use_empty());
+  return isa<FenceInst>(instruction) || instruction.isVolatile() ||
+         (instruction.isAtomic() && !instruction.use_empty());
 }
 
-/// Whether all that the kernel does to a launch's memory is updates like `updates`, accesses of these buffers, and plain
-/// accesses that come before all updates. If one of the last met another work-item's update, the two would race.
+/// Whether all that the kernel does to a launch's memory is updates like `updates`, accesses of these buffers, and
+/// plain accesses that come before all updates. If one of the last met another work-item's update, the two would race.
 bool onlyUpdatesOrUses(Function &kernel, ArrayRef<AtomicRMWInst *> updates, ArrayRef<const Argument *> buffers) {
   const AtomicRMWInst &model = *updates.front();
   const bool isSilent = none_of(instructions(kernel), signals);
@@ -71,12 +72,13 @@ bool onlyUpdatesOrUses(Function &kernel, ArrayRef<AtomicRMWInst *> updates, Arra
     if (isa<CallInst>(access) && !isa<IntrinsicInst>(access) && primitiveOf(&access).empty())
       return false;
     return comesFirst(access) || all_of(access.operand_values(), [&](const Value *operand) {
-      if (!operand->getType()->isPointerTy() || operand->getType()->getPointerAddressSpace() == LocalSpace)
-        return true;
-      const Value *object = getUnderlyingObject(operand, /*MaxLookup=*/0);
-      const auto *variable = dyn_cast<GlobalVariable>(object);
-      return isa<AllocaInst, Function>(object) || (variable && variable->isConstant()) || is_contained(buffers, object);
-    });
+             if (!operand->getType()->isPointerTy() || operand->getType()->getPointerAddressSpace() == LocalSpace)
+               return true;
+             const Value *object = getUnderlyingObject(operand, /*MaxLookup=*/0);
+             const auto *variable = dyn_cast<GlobalVariable>(object);
+             return isa<AllocaInst, Function>(object) || (variable && variable->isConstant()) ||
+                    is_contained(buffers, object);
+           });
   });
 }
 

@@ -94,7 +94,8 @@ Entry bestStaged(const Streams &streams, unsigned lanes) {
           Candidate candidate{lanes, Size3{1, 1, 1}, 0, width, Size3{1, 1, 1}, std::nullopt, trips};
           (*candidate.coarsening)[rows] = factor;
           (*candidate.group)[lanes] = side;
-          (*candidate.group)[rows] = std::min(height / factor, llvm::divideCeil(height, factor * llvm::divideCeil(height, BlockRows)));
+          (*candidate.group)[rows] =
+              std::min(height / factor, llvm::divideCeil(height, factor * llvm::divideCeil(height, BlockRows)));
           const Tiling tiling(streams, candidate);
           if (!tiling.isLegal())
             continue;

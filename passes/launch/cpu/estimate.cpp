@@ -32,12 +32,12 @@ constexpr double PrefetchedStride = 512; ///< In bytes. The processor foresees s
 constexpr double NearCache = 256 << 10;  ///< A loop that covers fewer bytes finds its data there again.
 constexpr double Miss = 8, ForeseenMiss = 3, SharedMiss = 0.5; ///< For a line; the last, where a group shares a band.
 constexpr uint64_t Ways = 8, WayBytes = 64 << 10;              ///< Of the second-level cache.
-constexpr uint64_t NearWayBytes = 4 << 10; ///< Of the first.
-constexpr double NearMiss = 2; ///< For a shared line that only the second level keeps.
+constexpr uint64_t NearWayBytes = 4 << 10;                     ///< Of the first.
+constexpr double NearMiss = 2;                                 ///< For a shared line that only the second level keeps.
 constexpr double CachedBytes = 20, UncachedBytes = 5;          ///< What one core can stream in a cycle.
-constexpr double Packing = 0.6, Transposing = 2; ///< For an element of a tile.
+constexpr double Packing = 0.6, Transposing = 2;               ///< For an element of a tile.
 constexpr double BorderSlowdown = 20; ///< Of a work-item outside the blocks, which is neither merged nor staged.
-constexpr double Crowding = 0.05; ///< The share that each further stream adds to that time.
+constexpr double Crowding = 0.05;     ///< The share that each further stream adds to that time.
 
 } // namespace
 
@@ -112,7 +112,8 @@ double CpuEstimate::ofMisses(const Round &round, const Layout &layout) {
   const bool hasBands = round.loop && canRunInBands(model_.loops, *round.loop, layout.bandTrips);
   const std::vector<Copies> &left = copiesLeft(layout.factors);
   auto walks = [&](const Access &access) {
-    return access.tripStride >= PrefetchedStride && access.tripStride * round.trips >= NearCache && !isStaged(access, layout);
+    return access.tripStride >= PrefetchedStride && access.tripStride * round.trips >= NearCache &&
+           !isStaged(access, layout);
   };
   double streams = 0, cycles = 0;
   for (const Access &access : llvm::make_filter_range(round.accesses, walks))
@@ -243,7 +244,8 @@ double CpuEstimate::cycles(const Candidate &candidate, const Tiling &tiling) {
   const auto threads = double(std::max(model_.launch.device.computeUnits, 1U)), items = double(volume(model_.sizes));
   const double border = items - double(tiling.size(0) * tiling.size(1) * tiling.size(2));
   return (block * std::ceil(double(volume(tiling.blocks)) / threads) * threads +
-          border * BorderSlowdown * block / double(volume(tiling.block))) / items;
+          border * BorderSlowdown * block / double(volume(tiling.block))) /
+         items;
 }
 
 } // namespace krn::passes

@@ -1,5 +1,5 @@
-// Searches the candidates for a GPU. There are too many to list, so the search starts from a few plain ones, and doubles
-// or halves one number at a time for as long as the estimate improves.
+// Searches the candidates for a GPU. There are too many to list, so the search starts from a few plain ones, and
+// doubles or halves one number at a time for as long as the estimate improves.
 #include "passes/launch/gpu/choice.h"
 
 #include "passes/launch/gpu/estimate.h"
@@ -23,7 +23,7 @@ constexpr uint64_t MaxGroups = 65535; ///< In dimensions 1 and 2, for one launch
 constexpr uint64_t MaxFactor = 16, MaxProduct = 64;
 constexpr uint64_t MaxInstructions = 6000; ///< Of the merged kernel, before its common parts are found.
 constexpr uint64_t NarrowestStagedRow = 8; ///< Along the lanes. Any other group is at least a warp wide.
-constexpr double WorthSwapping = 0.7;     ///< Another dimension takes the lanes if that needs under this share of the time.
+constexpr double WorthSwapping = 0.7; ///< Another dimension takes the lanes if that needs under this share of the time.
 constexpr unsigned FirstTrips = 8, MostTrips = 128;
 constexpr uint64_t MostSummedWords = 4096, UsualSummedWords = 1024;
 constexpr uint64_t AtomicsPerWord = 16; ///< With fewer, they seldom meet.
@@ -162,8 +162,8 @@ private:
     const uint64_t row = candidate.stagedTrips > 1U ? NarrowestStagedRow : Warp, items = volume(*candidate.group);
     if ((*candidate.group)[lanes] < std::min(row, model_.sizes[lanes] / factors[lanes]) && !wanted_.group)
       return false;
-    return items != 0 && items <= LargestGroup && (*candidate.group)[dimensionsBeside(lanes)[1]] <= DeepestGroup && product <= MaxProduct &&
-           (product == 1 || product * model_.instructions <= MaxInstructions) &&
+    return items != 0 && items <= LargestGroup && (*candidate.group)[dimensionsBeside(lanes)[1]] <= DeepestGroup &&
+           product <= MaxProduct && (product == 1 || product * model_.instructions <= MaxInstructions) &&
            model_.canMergeGroups(*candidate.mergedGroups);
   }
 
@@ -180,14 +180,16 @@ private:
     if (candidate.stagedTrips > 0U && !(streams_ && tiling.emplace(*streams_, candidate).isLegal()))
       return entry;
 
-    const GpuEstimate::Verdict verdict = tiling ? stagedEstimate_->of(launched, &*tiling) : estimate_.of(launched, nullptr);
+    const GpuEstimate::Verdict verdict =
+        tiling ? stagedEstimate_->of(launched, &*tiling) : estimate_.of(launched, nullptr);
     const double steps = std::log2(double(volume(*candidate.coarsening) * volume(*candidate.mergedGroups))) +
                          (candidate.lanes != 0U) + 4 * tiling.has_value() + (candidate.batchTrips > 0U) +
                          std::abs(std::log2(double(volume(*candidate.group)) / UsualGroup)) / 2;
     entry.candidate.registers = wanted_.registers.value_or(verdict.registers);
     entry.cycles = verdict.cycles;
     entry.hotScore = verdict.cycles * std::pow(Doubt, steps);
-    entry.score = entry.hotScore * (1 + verdict.instructions / LargeSize / std::clamp(std::cbrt(verdict.cycles / ShortLaunch), 1.0, 2.0));
+    entry.score = entry.hotScore * (1 + verdict.instructions / LargeSize /
+                                            std::clamp(std::cbrt(verdict.cycles / ShortLaunch), 1.0, 2.0));
     return entry;
   }
 
@@ -232,8 +234,8 @@ std::vector<Candidate> rankForGpu(const KernelModel &model, const Streams *strea
     if (ranking.size() > MostRunnersUp || llvm::any_of(ranking, std::bind_front(areAlike, candidate)) ||
         (!ranking.empty() && cycles >= Hopeless * entries.front().cycles))
       continue;
-    model.launch.remark(llvm::formatv("{0}: {1}, at an estimated {2:F0} cycles", ranking.empty() ? "chosen" : "passed over",
-                                      candidate.summarise(), cycles));
+    model.launch.remark(llvm::formatv("{0}: {1}, at an estimated {2:F0} cycles",
+                                      ranking.empty() ? "chosen" : "passed over", candidate.summarise(), cycles));
     ranking.push_back(candidate);
   }
   for (unsigned dimension = 0; dimension < 3 && !wanted.coarsening; ++dimension)

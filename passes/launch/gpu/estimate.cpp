@@ -12,7 +12,6 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 
-#include <llvm/Support/Format.h> // EXPERIMENT
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -29,14 +28,14 @@ constexpr int64_t WideBytes = 16;
 constexpr double FarRate = 32, MemoryRate = 16; ///< In bytes.
 
 constexpr double MemoryLatency = 1000, CacheLatency = 500, BarrierLatency = 50;
-constexpr double BarrierGap = 200;    ///< In which a whole group idles, and only other groups can work.
-constexpr double Straggling = 0.06;   ///< The share of its time in which a group waits for its last warp.
-constexpr double OwnStep = 1.5;       ///< Between two instructions of one warp.
-constexpr double GroupStart = 1.15;   ///< The whole device starts one group in this time.
-constexpr double SumsEnd = 9;         ///< And takes in the sums of one.
-constexpr double EdgeWarps = 1.5;     ///< For each row of a grid that has edges.
-constexpr double EdgeCode = 1.5;      ///< Times the code of a work-item inside, since it keeps its tests.
-constexpr double WarpStart = 12;      ///< Instructions for the ids and the arguments.
+constexpr double BarrierGap = 200;  ///< In which a whole group idles, and only other groups can work.
+constexpr double Straggling = 0.06; ///< The share of its time in which a group waits for its last warp.
+constexpr double OwnStep = 1.5;     ///< Between two instructions of one warp.
+constexpr double GroupStart = 1.15; ///< The whole device starts one group in this time.
+constexpr double SumsEnd = 9;       ///< And takes in the sums of one.
+constexpr double EdgeWarps = 1.5;   ///< For each row of a grid that has edges.
+constexpr double EdgeCode = 1.5;    ///< Times the code of a work-item inside, since it keeps its tests.
+constexpr double WarpStart = 12;    ///< Instructions for the ids and the arguments.
 constexpr double IntegerStep = 1.5, DoubleStep = 2.5, IndexStep = 0.3;
 constexpr double LeastRequest = 2.7;  ///< Of a load from a buffer.
 constexpr double Missing = 1.5;       ///< Times as many in a loop, where lines are evicted and fetched again.
@@ -68,7 +67,8 @@ double shareOfWarps(const KernelModel &model, const Ranges &ranges, const Block 
   auto items = double(model.sizes[0]);
   for (Value *id : queriesOf(model.function, Op::LocalId, 0))
     for (const Use &use : id->uses())
-      if (const Range range = use.user->is(Op::Narrow) ? ranges.at(use.user, &block) : ranges.at(id, &block); range.isNatural())
+      if (const Range range = use.user->is(Op::Narrow) ? ranges.at(use.user, &block) : ranges.at(id, &block);
+          range.isNatural())
         items = std::min(items, double(range.high - range.low) + 1);
   return std::ceil(items / Warp) / std::ceil(double(model.sizes[0]) / Warp);
 }
@@ -147,8 +147,10 @@ void GpuEstimate::addFamily(const Round &round, llvm::ArrayRef<const Round::Acce
   std::vector<int64_t> offsets;
   for (const Round::Access *access : family)
     for (int64_t trip = 0; trip < (joinsTrips ? std::min<int64_t>(trips, WideBytes) : 1); ++trip)
-      offsets.push_back(model_.patterns[0].accesses()[access->index].offset.constant + trip * int64_t(first.tripStride));
-  double apart = first.share * shape.copies(first.varies & 070) * (joinsTrips ? std::max(1.0, trips / WideBytes) : trips);
+      offsets.push_back(model_.patterns[0].accesses()[access->index].offset.constant +
+                        trip * int64_t(first.tripStride));
+  double apart =
+      first.share * shape.copies(first.varies & 070) * (joinsTrips ? std::max(1.0, trips / WideBytes) : trips);
   double sharers = 1, inTurn = 1;
   int64_t piece = WideBytes;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
@@ -180,11 +182,13 @@ void GpuEstimate::addFamily(const Round &round, llvm::ArrayRef<const Round::Acce
 
   // A warp that is longer than a row of the group goes on in the next.
   const double row = std::min(Warp, double(shape.group[shape.lanes]));
-  const double rows = model_.patterns[dimensionsBeside(shape.lanes)[0]].accesses()[first.index].stride == 0 ? 1 : Warp / row;
+  const double rows =
+      model_.patterns[dimensionsBeside(shape.lanes)[0]].accesses()[first.index].stride == 0 ? 1 : Warp / row;
   const double step = std::abs(double(along.stride.value_or(SectorBytes / 2))) * double(shape.neighbours[shape.lanes]);
   const double words = bytes / count / 4, lines = rows * std::clamp(row * step / LineBytes, 1 / rows, row);
   if (isLocal(*along.instruction)) {
-    const double conflicts = step != 0 ? double(std::gcd(std::max(int64_t(step) / 4, int64_t(1)), 32)) * row * rows / Warp : 1;
+    const double conflicts =
+        step != 0 ? double(std::gcd(std::max(int64_t(step) / 4, int64_t(1)), 32)) * row * rows / Warp : 1;
     cost.requests += count * std::max({1.0, words / 2, conflicts});
   } else if (along.instruction->is(Op::Store)) {
     cost.requests += count * (step > bytes / count ? PartialSector * Warp * std::min(1.0, step / SectorBytes) : lines);
@@ -194,7 +198,8 @@ void GpuEstimate::addFamily(const Round &round, llvm::ArrayRef<const Round::Acce
     cost.registers += bytes / 4 / inTurn;
     if (joinsTrips && step >= LineBytes)
       cost.waste = std::max(cost.waste, ShortRun / std::max(SectorBytes, trips * first.tripStride));
-    const double latency = sharers > 1 || (joinsTrips && trips * first.tripStride < SectorBytes) ? CacheLatency : MemoryLatency;
+    const double latency =
+        sharers > 1 || (joinsTrips && trips * first.tripStride < SectorBytes) ? CacheLatency : MemoryLatency;
     cost.waiting = std::max(cost.waiting, latency * inTurn * (along.stride ? 1 : 1.5));
   }
   // Bytes and shorts have to be taken out of their words, or put into them.
@@ -211,9 +216,10 @@ void GpuEstimate::addTile(const Tile &tile, const Shape &shape, Cost &cost) cons
   const double moves = std::ceil(double(tile.elements()) / run / shape.items()), words = std::max(1.0, run * size / 4);
   const auto contiguous = double(tile.contiguousBytes());
   const double localMoves = tile.pitches[tile.order[0]] == 1 ? 1 : run;
-  const double uses = shape.copies(stream.dimensions) * double(tile.extents[Trips] * tile.extents[Members]) /
-                      double(tile.readTogether);
-  const double readers = stream.dependsOn(shape.lanes) ? std::clamp(double(shape.group[shape.lanes]) / Warp, 0.5, 1.0) : 0.5;
+  const double uses =
+      shape.copies(stream.dimensions) * double(tile.extents[Trips] * tile.extents[Members]) / double(tile.readTogether);
+  const double readers =
+      stream.dependsOn(shape.lanes) ? std::clamp(double(shape.group[shape.lanes]) / Warp, 0.5, 1.0) : 0.5;
   cost.issue += moves * (2 + localMoves) + uses;
   cost.code += AccessCode * uses * double(tile.readTogether);
   cost.movingCode += AccessCode * moves * run * 2;
@@ -250,7 +256,8 @@ GpuEstimate::Cost GpuEstimate::ofTrip(const Round &round, const Shape &shape, ll
   }
   llvm::MapVector<std::pair<size_t, const Block *>, llvm::SmallVector<const Round::Access *>> families;
   for (const Round::Access &access : round.accesses)
-    if (const Instruction *instruction = model_.patterns[0].accesses()[access.index].instruction; !staged.contains(instruction))
+    if (const Instruction *instruction = model_.patterns[0].accesses()[access.index].instruction;
+        !staged.contains(instruction))
       families[{access.family, instruction->block()}].push_back(&access);
   const double together = batchTrips != 0 ? batchTrips
                           : round.loop && round.loop->isInnermost
@@ -270,7 +277,9 @@ GpuEstimate::Cost GpuEstimate::ofTrip(const Round &round, const Shape &shape, ll
   Cost cost{arithmetic + perTrip(&Cost::issue) + 2 * barriers, perTrip(&Cost::requests), perTrip(&Cost::farBytes)};
   cost.waiting = std::max(turns * round.chain, std::hypot(cost.issue * OwnStep, stages.waiting / stageTrips)) +
                  turns * direct.waiting / together + barriers * BarrierLatency;
-  cost.registers = stages.registers + std::min(direct.registers / turns, batchTrips != 0 ? MostRegisters : round.loop ? LoadsAtOnce / 2 : 0);
+  cost.registers = stages.registers + std::min(direct.registers / turns, batchTrips != 0 ? MostRegisters
+                                                                         : round.loop    ? LoadsAtOnce / 2
+                                                                                         : 0);
   cost.code = arithmetic + perTrip(&Cost::code);
   cost.movingCode = stages.movingCode;
   cost.barriers = barriers, cost.trips = 1;
@@ -279,10 +288,11 @@ GpuEstimate::Cost GpuEstimate::ofTrip(const Round &round, const Shape &shape, ll
 }
 
 GpuEstimate::Verdict GpuEstimate::of(const Candidate &candidate, const Tiling *tiling) {
-  Shape shape{*candidate.lanes, *candidate.coarsening, *candidate.mergedGroups, *candidate.group, *candidate.coarsening,
-              tiling};
+  Shape shape{*candidate.lanes, *candidate.coarsening, *candidate.mergedGroups,
+              *candidate.group, *candidate.coarsening, tiling};
   const uint64_t along = shape.factors[shape.lanes];
-  shape.neighbours[shape.lanes] = tiling ? tiling->neighbours(shape.lanes) : neighboursInLane(model_, shape.lanes, along);
+  shape.neighbours[shape.lanes] =
+      tiling ? tiling->neighbours(shape.lanes) : neighboursInLane(model_, shape.lanes, along);
   double groups = 1;
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     groups *= tiling ? double(tiling->blocks[dimension])
@@ -300,7 +310,8 @@ GpuEstimate::Verdict GpuEstimate::of(const Candidate &candidate, const Tiling *t
     const double strip = std::max(tiles.empty() ? batchTrips : tiling->trips, 1U);
     const Cost inStrips = ofTrip(round, shape, tiles, batchTrips);
     const double left = std::fmod(round.trips, strip) / round.trips;
-    all.add(inStrips, round.weight * (1 - left) * (inStrips.issue * strip > LongestStrip && strip > 1 ? 1 + Rolled / inStrips.issue : 1));
+    all.add(inStrips, round.weight * (1 - left) *
+                          (inStrips.issue * strip > LongestStrip && strip > 1 ? 1 + Rolled / inStrips.issue : 1));
     if (left != 0)
       all.add(ofTrip(round, shape, {}, 0), round.weight * left);
 
@@ -310,36 +321,41 @@ GpuEstimate::Verdict GpuEstimate::of(const Candidate &candidate, const Tiling *t
     all.registers = std::max(all.registers, registers * Slack);
     all.requests += round.weight * inStrips.issue * std::max(0.0, 1 - roomiest / registers);
     const bool isStraight = batchTrips != 0 || inStrips.issue * strip <= LongestStrip;
-    verdict.instructions += inStrips.movingCode + (isStraight ? inStrips.code * strip : std::max(inStrips.code, LongestStrip / 2));
+    verdict.instructions +=
+        inStrips.movingCode + (isStraight ? inStrips.code * strip : std::max(inStrips.code, LongestStrip / 2));
     hasLongLoop |= round.loop && !round.accesses.empty();
   }
 
   // Edges run apart, with code of their own. Those of a row take warps that are mostly idle.
   for (unsigned dimension = 0; dimension < 3 && !tiling && model_.scope == MergeScope::Grid; ++dimension)
-    if (const uint64_t factor = shape.factors[dimension], inside = model_.ids.global[dimension].high - model_.ids.global[dimension].low + 1;
+    if (const uint64_t factor = shape.factors[dimension],
+        inside = model_.ids.global[dimension].high - model_.ids.global[dimension].low + 1;
         factor > 1 && inside / factor * factor != model_.sizes[dimension]) {
       verdict.instructions *= 1 + EdgeCode / double(factor);
       all.add(all, dimension == shape.lanes ? EdgeWarps * Warp / double(model_.sizes[dimension]) : 0);
     }
 
   const auto units = double(std::max(model_.launch.device.computeUnits, 1U));
-  const auto localBytes = double(
-      tiling ? tiling->localBytes()
-             : mergedLocalBytes(model_.launch, model_.function, model_.groups, shape.mergedGroups).value_or(0));
+  const auto localBytes =
+      double(tiling ? tiling->localBytes()
+                    : mergedLocalBytes(model_.launch, model_.function, model_.groups, shape.mergedGroups).value_or(0));
   // Each quarter of a multiprocessor has its own registers, and hands them out in eights.
-  const double perQuarter = std::floor(RegisterFile / IssueRate / Warp / (8 * std::ceil(std::min(all.registers, roomiest) / 8)));
+  const double perQuarter =
+      std::floor(RegisterFile / IssueRate / Warp / (8 * std::ceil(std::min(all.registers, roomiest) / 8)));
   const double each = std::ceil(groups / units);
-  const double resident = std::max(1.0, std::floor(std::min({each, MostGroups, MostItems / Warp / warps,
-                                                            LocalBytes / (localBytes + 1), perQuarter * IssueRate / warps})));
-  const double budget = std::min(MostRegisters, 8 * std::floor(RegisterFile / IssueRate / Warp / std::ceil(resident * warps / IssueRate) / 8));
+  const double resident =
+      std::max(1.0, std::floor(std::min({each, MostGroups, MostItems / Warp / warps, LocalBytes / (localBytes + 1),
+                                         perQuarter * IssueRate / warps})));
+  const double budget = std::min(
+      MostRegisters, 8 * std::floor(RegisterFile / IssueRate / Warp / std::ceil(resident * warps / IssueRate) / 8));
   verdict.registers = hasLongLoop && budget >= FewRegisters ? unsigned(budget) : 0;
-  verdict.cycles = longestOf({each * warps * all.issue / IssueRate, each * warps * all.requests,
-                              each * warps * all.farBytes / FarRate, memoryBytes_ * (1 + all.waste / all.trips) / (MemoryRate * units),
-                              groups * (candidate.summedWords > 0U ? SumsEnd : GroupStart),
-                              std::ceil(each / resident) * all.waiting}) *
-                       (1 + Straggling / (resident * resident)) +
-                   each * all.barriers * BarrierGap / (resident * resident);
-  if (getenv("KRN_X")) llvm::errs() << candidate.describe() << llvm::format(" issue %.3f req %.3f far %.3f mem %.3f wait %.3f regs %.0f res %.0f code %.0f = %.3f\n", each * warps * all.issue / IssueRate/1.9e6, each * warps * all.requests/1.9e6, each * warps * all.farBytes / FarRate/1.9e6, memoryBytes_ * (1 + all.waste / all.trips) / (MemoryRate * units)/1.9e6, std::ceil(each / resident) * all.waiting/1.9e6, all.registers, resident, verdict.instructions, verdict.cycles/1.9e6); // EXPERIMENT
+  verdict.cycles =
+      longestOf(
+          {each * warps * all.issue / IssueRate, each * warps * all.requests, each * warps * all.farBytes / FarRate,
+           memoryBytes_ * (1 + all.waste / all.trips) / (MemoryRate * units),
+           groups * (candidate.summedWords > 0U ? SumsEnd : GroupStart), std::ceil(each / resident) * all.waiting}) *
+          (1 + Straggling / (resident * resident)) +
+      each * all.barriers * BarrierGap / (resident * resident);
   return verdict;
 }
 

@@ -30,14 +30,14 @@ private:
   struct Shape;
   /// Of one warp of merged work-items.
   struct Cost {
-    double issue = 0;     ///< Instructions.
-    double requests = 0;  ///< Cycles of the first-level cache, which is also the local memory.
-    double farBytes = 0;  ///< From the second level.
-    double waiting = 0;   ///< Cycles in which the warp has nothing to do.
+    double issue = 0;    ///< Instructions.
+    double requests = 0; ///< Cycles of the first-level cache, which is also the local memory.
+    double farBytes = 0; ///< From the second level.
+    double waiting = 0;  ///< Cycles in which the warp has nothing to do.
     double barriers = 0, trips = 0;
     double code = 0, movingCode = 0; ///< Instructions to compile: for a trip, and for moving tiles.
-    double registers = 0; ///< For loads that are under way.
-    double waste = 0;     ///< The share of memory's bandwidth that short runs lose.
+    double registers = 0;            ///< For loads that are under way.
+    double waste = 0;                ///< The share of memory's bandwidth that short runs lose.
 
     void add(const Cost &other, double times);
   };

@@ -19,7 +19,7 @@ struct Candidate {
   /// The trips of a loop whose accesses a group stages in local memory at a time. With 1 it stages those outside loops
   /// instead, and with 0 nothing.
   std::optional<unsigned> stagedTrips;
-  std::optional<unsigned> batchTrips; ///< The trips of a loop whose loads are started together; 0 leaves it as it is.
+  std::optional<unsigned> batchTrips;  ///< The trips of a loop whose loads are started together; 0 leaves it as it is.
   std::optional<unsigned> summedWords; ///< How many words of a buffer get their atomics summed by each group.
   std::optional<unsigned> registers;   ///< For a work-item on NVIDIA's GPUs; 0 leaves that to the assembler.
 

@@ -18,8 +18,8 @@ inline ir::Value *sumOf(ir::Builder &builder, ir::Value *a, ir::Value *b) {
   return builder.apply(ir::Op::Add, {a, b}, {.noSignedWrap = true});
 }
 
-/// Takes a number apart into digits of any bases, the lowest first. It divides as seldom as it can, and keeps `plus` out
-/// of the divisions, so that the digits of two such sums differ by constants.
+/// Takes a number apart into digits of any bases, the lowest first. It divides as seldom as it can, and keeps `plus`
+/// out of the divisions, so that the digits of two such sums differ by constants.
 class Digits {
 public:
   struct Digit {

@@ -22,7 +22,8 @@ static Function &copyFor(Function &kernel, const IdRanges &ids) {
 }
 
 KernelModel::KernelModel(const LaunchContext &launch, const IdRanges &ids, MergeScope scope)
-    : launch(launch), ids(ids), scope(scope), sizes(scope == MergeScope::Group ? *launch.grid.groupSize : launch.grid.globalSize),
+    : launch(launch), ids(ids), scope(scope),
+      sizes(scope == MergeScope::Group ? *launch.grid.groupSize : launch.grid.globalSize),
       function(copyFor(launch.kernel, ids)), loops(canonicalLoops(function)) {
   for (const Block &block : function)
     instructions += costOf(block);

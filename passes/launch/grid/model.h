@@ -32,7 +32,7 @@ struct KernelModel {
   ir::Function &function;
   const Loops loops;
   uint64_t instructions = 0;
-  std::vector<AccessPattern> patterns; ///< By dimension.
+  std::vector<AccessPattern> patterns;  ///< By dimension.
   std::vector<GroupReplication> groups; ///< Likewise, if the scope is a group.
 };
 

@@ -52,7 +52,8 @@ void skipSecondRuns(const Tiling &tiling, const Frame &frame, PlacedWrites write
     Value *isOwn = builder.constant(Bool, 1);
     for (unsigned dimension = 0; dimension < 3; ++dimension)
       if (tiling.overlaps(dimension))
-        isOwn = builder.apply(Op::And, {isOwn, builder.apply(Op::SLe, {frame.firstOwn[dimension], position[dimension]})});
+        isOwn =
+            builder.apply(Op::And, {isOwn, builder.apply(Op::SLe, {frame.firstOwn[dimension], position[dimension]})});
     write->moveBefore(branchBefore(write, isOwn).first);
   }
 }
@@ -125,7 +126,8 @@ bool applyTiling(LaunchContext &launch, const Tiling &tiling) {
   Value *group = shortId(builder, Op::GroupId, 0);
   llvm::SmallVector<Instruction *, 2> calls;
   if (border != 0) {
-    Block *outside = kernel.addBlock(), *busy = kernel.addBlock(), *idle = kernel.addBlock(), *inside = kernel.addBlock();
+    Block *outside = kernel.addBlock(), *busy = kernel.addBlock(), *idle = kernel.addBlock(),
+          *inside = kernel.addBlock();
     builder.branch(withNumber(builder, Op::SLt, group, borderGroups), outside, inside);
     builder.moveToEnd(outside);
     Value *item = sumOf(builder, withNumber(builder, Op::Mul, group, items), Digits(builder, me).joined().value);

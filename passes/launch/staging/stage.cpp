@@ -1,5 +1,6 @@
 // The work-items of a group share out each tile, and work out its addresses with the kernel's own instructions, for
-// other ids and trips than their own. On a GPU, the next round's loads wait in registers while this round's arithmetic runs.
+// other ids and trips than their own. On a GPU, the next round's loads wait in registers while this round's arithmetic
+// runs.
 //
 //                                    next = my share of round 0;
 //     for (k = 0; k < 1024; k++)     for (round = 0; round < 128; round++) {
@@ -58,7 +59,8 @@ private:
                                                                    uint64_t(Range::of(type).high)};
     Value *trip = builder_.resize(trip_, type, Sign::Signed);
     Value *travel = builder_.apply(Op::Mul, {trip, builder_.constant(type, counter.step)}, exact);
-    return start->type().isPointer() ? builder_.ptrAdd(start, travel, 1) : builder_.apply(Op::Add, {start, travel}, exact);
+    return start->type().isPointer() ? builder_.ptrAdd(start, travel, 1)
+                                     : builder_.apply(Op::Add, {start, travel}, exact);
   }
 
   const Streams &streams_;
@@ -252,7 +254,8 @@ PlacedWrites stageStreams(const Tiling &tiling, const Frame &frame) {
     if (tiles.empty())
       continue;
     while (arrays.size() < tiles.size()) {
-      Global *array = arrays.emplace_back(function.module().addGlobal(function.module().uniqueName("tile"), Space::Local));
+      Global *array =
+          arrays.emplace_back(function.module().addGlobal(function.module().uniqueName("tile"), Space::Local));
       array->element = I32, array->align = TileAlign;
     }
     for (auto [array, tile] : llvm::zip(arrays, tiles))

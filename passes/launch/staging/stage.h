@@ -10,11 +10,11 @@ using Triple = std::array<ir::Value *, 3>;
 
 /// Where a work-item stands. All of it is known from the start of the function, and has 32 bits.
 struct Frame {
-  ir::Instruction *begin; ///< The kernel's own code starts here.
+  ir::Instruction *begin;        ///< The kernel's own code starts here.
   std::vector<Digits::Digit> me; ///< Among the work-items that are launched in the group.
-  Triple start;           ///< The block's first id.
-  Triple position;        ///< In the block, of the caller's work-item. Each is a parameter.
-  Triple firstOwn;        ///< Lower positions belong to the block before, and run only to keep this one whole.
+  Triple start;                  ///< The block's first id.
+  Triple position;               ///< In the block, of the caller's work-item. Each is a parameter.
+  Triple firstOwn;               ///< Lower positions belong to the block before, and run only to keep this one whole.
 };
 
 /// A write that must be skipped for a work-item that runs a second time, and that work-item's position.

@@ -12,7 +12,7 @@ namespace krn::passes {
 using namespace ir;
 namespace {
 
-constexpr int MaxAddressSize = 48;       ///< In instructions. They are repeated for each element that is moved.
+constexpr int MaxAddressSize = 48;         ///< In instructions. They are repeated for each element that is moved.
 constexpr size_t MaxOrderedAccesses = 256; ///< To a buffer that is written. Each is compared with each.
 constexpr uint64_t Irregular = 1 << 20;
 constexpr int64_t WideBytes = 16;
@@ -63,9 +63,9 @@ Streams::Streams(const KernelModel &model) : model(model), buffers_(model.functi
   const llvm::ArrayRef<Block *> order = model.loops.dominators().order();
   addPhase(nullptr, order, *llvm::find_if(order, [](Block *block) { return block->successors().empty(); }));
   for (Block *block : order)
-    if (const Loop *loop = model.loops.of(block);
-        loop && loop->header == block && canRunInStrips(model.loops, *loop) && !varying_->isInRegion(loop->preheader) &&
-        tripCount(model.loops, *loop).value_or(INT32_MAX) < INT32_MAX)
+    if (const Loop *loop = model.loops.of(block); loop && loop->header == block && canRunInStrips(model.loops, *loop) &&
+                                                  !varying_->isInRegion(loop->preheader) &&
+                                                  tripCount(model.loops, *loop).value_or(INT32_MAX) < INT32_MAX)
       addPhase(loop, loop->blocks, loop->latch);
 }
 
@@ -220,11 +220,11 @@ void Streams::describe(const Phase &phase, Stream &stream) {
   stream.strides[Members] = stream.element().size();
 
   const Place place(stream.first());
-  stream.isAligned = buffers_.of(pointer)->align >= WideBytes && place.offset.constant % WideBytes == 0 &&
-                     llvm::all_of(place.offset.terms, [&](const Linear::Term &term) {
-                       return term.factor % WideBytes == 0 || phase.counters.count(term.value) ||
-                              varying_->isPerCopy(term.value);
-                     });
+  stream.isAligned =
+      buffers_.of(pointer)->align >= WideBytes && place.offset.constant % WideBytes == 0 &&
+      llvm::all_of(place.offset.terms, [&](const Linear::Term &term) {
+        return term.factor % WideBytes == 0 || phase.counters.count(term.value) || varying_->isPerCopy(term.value);
+      });
 
   for (Instruction *value = &stream.first(); stream.members == 1 && value->uses().size() == 1;) {
     Instruction *user = value->uses().front().user;

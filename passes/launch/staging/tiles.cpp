@@ -33,8 +33,9 @@ uint64_t Tile::contiguousBytes() const {
 }
 
 Tiling::Tiling(const Streams &streams, const Candidate &candidate)
-    : streams(streams), ids(streams.model.ids.global), isForCpu(streams.model.launch.device.kind == DeviceFacts::Kind::Cpu), lanes(*candidate.lanes), trips(*candidate.stagedTrips),
-      factors(*candidate.coarsening), group(*candidate.group) {
+    : streams(streams), ids(streams.model.ids.global),
+      isForCpu(streams.model.launch.device.kind == DeviceFacts::Kind::Cpu), lanes(*candidate.lanes),
+      trips(*candidate.stagedTrips), factors(*candidate.coarsening), group(*candidate.group) {
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     block[dimension] = factors[dimension] * group[dimension];
     blocks[dimension] = llvm::divideCeil(size(dimension), block[dimension]);
@@ -164,7 +165,8 @@ bool Tiling::isLegal() const {
   }
   const Size3 &all = streams.model.sizes;
   const Limits &limits = isForCpu ? CpuLimits : GpuLimits;
-  return volume(group) <= limits.groupItems && group[dimensionsBeside(lanes)[1]] <= limits.groupDepth && localBytes() != 0 && localBytes() <= limits.localBytes &&
+  return volume(group) <= limits.groupItems && group[dimensionsBeside(lanes)[1]] <= limits.groupDepth &&
+         localBytes() != 0 && localBytes() <= limits.localBytes &&
          double(all[0]) * double(all[1]) * double(all[2]) < INT32_MAX / 16;
 }
 
