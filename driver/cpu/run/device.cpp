@@ -1,6 +1,7 @@
 // The CPU as a device: its memory and its streams.
 #include "driver/backend.h"
 #include "driver/cpu/compile/compile.h"
+#include "driver/cpu/run/heap.h"
 #include "driver/cpu/run/host.h"
 #include "driver/cpu/run/kernel.h"
 #include "support/fork.h"
@@ -8,13 +9,11 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 namespace krn::driver::cpu {
 namespace {
 
-constexpr uint64_t HugePage = 2 << 20;
 /// The least that is worth another thread's while to copy or fill.
 constexpr uint64_t CopyUnit = 256 << 10;
 
@@ -92,18 +91,13 @@ public:
   uint64_t now() override { return nanosecondsNow(); }
 
   void *allocate(MemoryKind kind, uint64_t bytes, uint64_t align) override {
-    void *memory = nullptr;
-    const bool isHuge = bytes >= HugePage;
-    // As on other devices, a kernel that strays a little past a small buffer does no harm.
-    if (bytes > info_.memoryBytes ||
-        posix_memalign(&memory, std::max(align, isHuge ? HugePage : 128), llvm::alignTo(bytes, 256)) != 0)
+    void *memory = bytes <= info_.memoryBytes ? heap_.allocate(bytes, align) : nullptr;
+    if (!memory)
       throw Error(kind == MemoryKind::Host ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
                   "cannot allocate " + std::to_string(bytes) + " bytes");
-    if (isHuge) // A walk down a column would otherwise miss the TLB at every step.
-      madvise(memory, bytes / HugePage * HugePage, MADV_HUGEPAGE);
     return memory;
   }
-  void free(MemoryKind, void *memory) override { std::free(memory); }
+  void free(MemoryKind, void *memory) override { heap_.free(memory); }
 
   std::string compile(const Program &program, const KernelInfo &kernel) override {
     return compileKernel(program, kernel, machine_, Output::Object);
@@ -114,6 +108,7 @@ public:
   std::unique_ptr<Stream> createStream() override { return std::make_unique<CpuStream>(pool_); }
 
 private:
+  Heap heap_;
   Machine machine_ = Machine::host();
   PerProcess<ThreadPool> pool_;
   DeviceInfo info_ = describeHost(machine_, pool_->cores());
