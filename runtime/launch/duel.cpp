@@ -11,7 +11,7 @@ namespace {
 constexpr size_t Rounds = 8;       ///< The launches that each side gets.
 constexpr size_t FewestRounds = 2; ///< Even of a hopeless rival, since its first launch finds its code cold.
 constexpr unsigned MostTurns = 64; ///< In case the launches cannot be timed, and so decide nothing.
-constexpr double ClearWin = 0.92, Hopeless = 1.5; ///< The rival's time, as a share of the holder's.
+constexpr double ClearWin = 0.92, Hopeless = 1.1; ///< The rival's time, as a share of the holder's.
 
 } // namespace
 

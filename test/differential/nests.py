@@ -36,7 +36,8 @@ LOADS = [
     "a += in[Y * $t + i] * in[i * width + X];", "b ^= in[X * 41 + i] + in[Y * 40 + i];",
     "f += 0x1p70f * AS(float, in)[Y * 44 + i] * (float)AS(uchar, in)[i * width + X];",
     "f = f * 0.5f + AS(char, in)[Y * 48 + i] * 0.25f;", "c += in[ROW + i] * in[i];", "c += in[ROW + 39 - i];",
-    "a += AS(uchar, in)[ITEM * 48 + i];", "b += AS(ushort, in)[ROW + i + $k];", "a ^= AS(ulong, in)[ITEM * 7 + i] >> 9;",
+    "a += AS(uchar, in)[ITEM * 48 + i];", "b += AS(ushort, in)[ROW + i + $k];",
+    "a ^= AS(ulong, in)[ITEM * 7 + i] >> 9;",
     "{ uint4 v = AS(uint4, in)[i * 70 + X]; a += v.x * v.w + v.z; }", "a += in[3 * i + 1] * in[3 * i] + in[3 * i + 2];",
     "{ uint3 v = vload3(ITEM * 5 + i, in); b += v.y ^ v.z; }", "b += in[in[Y] % 999 + i] + in[in[i] % 999 + X];",
     "c ^= in[clamp(X + i - 3, 0, width - 1)];", "if (X > 0) a += in[Y * 40 + i];", "if (a & 1) b += in[X * 40 + i];",
@@ -63,7 +64,8 @@ STATEMENTS = [
 ]
 # With groups, which are at most 32 x 4. What `left` holds is the same for a row of groups.
 EXCHANGES = [
-    "for (int n = 0; n < 3; n++) { left[LY][LX] = in[Y * 99 + n * 32 + LX]; right[LY][LX] = in[(n * 4 + LY) * width + X];"
+    "for (int n = 0; n < 3; n++) { left[LY][LX] = in[Y * 99 + n * 32 + LX];"
+    " right[LY][LX] = in[(n * 4 + LY) * width + X];"
     " BARRIER; for (int i = 0; i < 4; i++) a += left[LY][i] * right[i % get_local_size(1)][LX]; BARRIER; }",
     "{ right[LY][LX] = a; for (int h = get_local_size(0) / 2; h; h /= 2) { BARRIER; if (LX < h)"
     " right[LY][LX] += right[LY][LX + h]; } BARRIER; b += right[LY][0]; BARRIER; }",

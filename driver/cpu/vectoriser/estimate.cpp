@@ -192,11 +192,13 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
   };
   const std::vector<const Instruction *> &body = bodies_.find(loop)->second;
   double busy = !loop ? VectorStart : width > 1 ? conflicts(body, prices, width) : 0;
-  double mostNeeded = 0, carried = 0;
+  // A loop that lanes leave apart carries two masks: of those that go on, and of those that have left.
+  const unsigned masks = loop && !machine_.hasMaskRegisters && diverges(*loop) ? 2 * (width / machine_.lanes) : 0;
+  double mostNeeded = 0, carried = masks;
   for (const Instruction *instruction : body) {
     double price = prices.throughput(*instruction);
     estimate.size += price;
-    const double needed = pressures.empty() ? 0 : pressures[places_.lookup(instruction)];
+    const double needed = pressures.empty() ? 0 : masks + pressures[places_.lookup(instruction)];
     if (needed > machine_.registers && price > 0)
       price += Spill * prices.registers(*instruction) * (1 - machine_.registers / needed);
     mostNeeded = std::max(mostNeeded, needed);

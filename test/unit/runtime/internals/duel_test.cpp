@@ -33,7 +33,7 @@ TEST(Duel, OnlyAClearWinCounts) {
   EXPECT_EQ(fight(0.97, steady).winner, Duel::Holder);
 }
 
-TEST(Duel, AHopelessRivalGetsTwoLaunches) { EXPECT_EQ(fight(3, steady), (Outcome{Duel::Holder, 4})); }
+TEST(Duel, AHopelessRivalGetsTwoLaunches) { EXPECT_EQ(fight(1.2, steady), (Outcome{Duel::Holder, 4})); }
 
 TEST(Duel, AColdStartOrAnInterruptionDecidesNothing) {
   EXPECT_EQ(fight(0.8, [](unsigned launch) { return launch == 0 ? 50 : 1; }).winner, Duel::Rival);
