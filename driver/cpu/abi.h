@@ -51,5 +51,7 @@ struct EntryLayout {
 };
 
 inline constexpr const char *EntrySymbol = "krn_entry", *LayoutSymbol = "krn_layout", *ReportSymbol = "krn_report";
+/// A second object file, and its size, if the kernel has also been compiled with dimension 1 in the lanes.
+inline constexpr const char *TurnedSymbol = "krn_turned", *TurnedBytesSymbol = "krn_turned_bytes";
 
 } // namespace krn::driver::cpu

@@ -12,6 +12,7 @@
 #include "driver/cpu/prepare/waiting.h"
 #include "driver/cpu/vectoriser/dot_products.h"
 #include "driver/cpu/vectoriser/polish.h"
+#include "driver/cpu/vectoriser/turning.h"
 #include "driver/cpu/vectoriser/vectorise.h"
 #include "driver/llvm/failure.h"
 #include "driver/spirv/program.h"
@@ -35,12 +36,12 @@ namespace {
 /// Of the private variables of scalar code. Those beyond it go to the context, since the stack is the host's.
 constexpr uint64_t StackBytes = 16 << 10;
 
-enum class Style : uint8_t { Vector, Scalar };
+enum class Style : uint8_t { Vector, Turned, Scalar };
 
 /// What KRN_CPU_DUMP and KRN_VERIFY ask for.
 class Inspector {
 public:
-  explicit Inspector(const KernelInfo &kernel) : name_(kernel.name) {}
+  Inspector(const KernelInfo &kernel, Style style) : name_(kernel.name + (style == Style::Turned ? ".turned" : "")) {}
 
   bool isDumping() const { return !folder_.empty(); }
 
@@ -128,8 +129,13 @@ void embedPlan(Module &module, const VectorPlan &plan, const std::string &report
   defineConstant(module, ReportSymbol, ConstantDataArray::getString(module.getContext(), report));
 }
 
+void embedTurned(Module &module, const std::string &object) {
+  defineConstant(module, TurnedSymbol, ConstantDataArray::getString(module.getContext(), object));
+  defineConstant(module, TurnedBytesSymbol, ConstantInt::get(Type::getInt64Ty(module.getContext()), object.size()));
+}
+
 std::string compile(const Program &program, const KernelInfo &info, Machine machine, Output output, Style style) {
-  const Inspector inspector(info);
+  const Inspector inspector(info, style);
   Workspace workspace;
   workspace.module = program.extract(info, *workspace.context);
   workspace.context->setDiscardValueNames(!inspector.isDumping());
@@ -155,6 +161,11 @@ std::string compile(const Program &program, const KernelInfo &info, Machine mach
   layout.yields = yieldInWaitingLoops(kernel, toolchain);
   layout.ignoresGroups = !observesGroups(kernel, info);
   layout.hasBarriers = usesPrimitive(kernel, {primitive::Barrier, primitive::Yield});
+  // A producer that gives hints, or a group size, has chosen the lanes itself.
+  plan.mayTurn =
+      style == Style::Vector && layout.ignoresGroups && !plan.groupSize && !info.hasLongRows && !info.hintedWidth;
+  if (style == Style::Turned)
+    turn(kernel);
   inspector.after(".scalar.ll", *module);
 
   if (markTallies(kernel, buffers))
@@ -164,7 +175,7 @@ std::string compile(const Program &program, const KernelInfo &info, Machine mach
   if (isDraft)
     plan.remarks.emplace_back(
         "not vectorised: this is a draft, which serves until the large kernel has run for a while");
-  else if (style == Style::Vector)
+  else if (style != Style::Scalar)
     vectorise(kernel, plan, machine, toolchain);
   else
     plan.remarks.emplace_back("not vectorised: LLVM cannot generate the vector code");
@@ -198,6 +209,10 @@ std::string compile(const Program &program, const KernelInfo &info, Machine mach
     sinkIntoRarePaths(entry);
   }
   widenHalves(entry);
+  if (plan.isWorthTurning) {
+    plan.remarks.emplace_back("a second copy has dimension 1 in the lanes, for launches that are long enough along it");
+    embedTurned(*module, compile(program, info, machine, Output::Object, Style::Turned));
+  }
   const std::string report = join(plan.remarks, "\n") + "\n";
   embedPlan(*module, plan, report);
   inspector.after(".ll", *module);

@@ -96,6 +96,12 @@ uint32_t largestDivisor(uint32_t number, uint32_t limit, uint32_t factor = 1) {
   return divisor;
 }
 
+LaunchRequest turned(LaunchRequest launch) {
+  for (Size3 *size : {&launch.groupCount, &launch.groupSize, &launch.globalOffset})
+    std::swap((*size)[0], (*size)[1]);
+  return launch;
+}
+
 /// Takes less where the process's address space is limited.
 Pages reserveUpTo(uint64_t bytes) {
   constexpr uint64_t Least = 1 << 20; // What OpenCL promises.
@@ -112,7 +118,10 @@ Pages reserveUpTo(uint64_t bytes) {
 
 Kernel::Kernel(const KernelInfo &info, const std::string &code, const DeviceInfo &device)
     : code_(code), requiredGroupSize_(info.requiredGroupSize), usesPrintf_(info.usesPrintf),
-      printfBytes_(device.printfBytes), threads_(device.computeUnits), cacheBytes_(device.cacheBytes) {}
+      printfBytes_(device.printfBytes), threads_(device.computeUnits), cacheBytes_(device.cacheBytes) {
+  if (!code_.turned().empty())
+    turned_ = std::make_unique<Kernel>(info, std::string(code_.turned()), device);
+}
 
 Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
   if (requiredGroupSize_)
@@ -130,6 +139,13 @@ Size3 Kernel::suggestGroupSize(Size3 globalSize) const {
     room /= size[d];
   }
   return size;
+}
+
+/// The turned kernel must fill its vectors at least as well, and get no ids that it might refuse.
+bool Kernel::shouldTurn(const LaunchRequest &launch) const {
+  auto size = [&](int d) { return uint64_t{launch.groupCount[d]} * launch.groupSize[d]; };
+  return turned_ && size(1) >= std::min<uint64_t>(size(0), turned_->subGroupSize()) &&
+         launch.globalOffset[1] + size(1) <= INT32_MAX;
 }
 
 void Kernel::checkIdRange(const LaunchRequest &launch) const {
@@ -153,6 +169,8 @@ bool Kernel::outgrowsCaches(const LaunchRequest &launch) const {
 }
 
 void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) const {
+  if (shouldTurn(launch))
+    return turned_->run(turned(launch), pool, scratch);
   checkIdRange(launch);
   const EntryLayout &layout = code_.layout();
   const Grid grid(launch, layout);

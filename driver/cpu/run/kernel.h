@@ -23,10 +23,12 @@ public:
   void run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) const;
 
 private:
+  bool shouldTurn(const LaunchRequest &launch) const;
   void checkIdRange(const LaunchRequest &launch) const;
   bool outgrowsCaches(const LaunchRequest &launch) const;
 
   LoadedCode code_;
+  std::unique_ptr<Kernel> turned_; ///< With dimension 1 in the lanes, if that is faster.
   std::optional<Size3> requiredGroupSize_;
   bool usesPrintf_;
   uint64_t printfBytes_;

@@ -104,6 +104,8 @@ LoadedCode::LoadedCode(const std::string &object) {
   entry_ = reinterpret_cast<Entry>(find(EntrySymbol));
   std::memcpy(&layout_, find(LayoutSymbol), sizeof(layout_));
   report_ = static_cast<const char *>(find(ReportSymbol));
+  if (const auto *turned = static_cast<const char *>(linker.getSymbolLocalAddress(TurnedSymbol)))
+    turned_ = {turned, *static_cast<const uint64_t *>(find(TurnedBytesSymbol))};
 }
 
 } // namespace krn::driver::cpu

@@ -5,6 +5,7 @@
 #include "driver/cpu/run/pages.h"
 
 #include <string>
+#include <string_view>
 
 namespace krn::driver::cpu {
 
@@ -16,12 +17,15 @@ public:
   Entry entry() const { return entry_; }
   const EntryLayout &layout() const { return layout_; }
   const char *report() const { return report_; }
+  /// The object file of the kernel with dimension 1 in the lanes, or nothing.
+  std::string_view turned() const { return turned_; }
 
 private:
   Pages pages_;
   Entry entry_;
   EntryLayout layout_;
   const char *report_;
+  std::string_view turned_;
 };
 
 } // namespace krn::driver::cpu

@@ -11,6 +11,7 @@
 #include "driver/cpu/vectoriser/loop_forms.h"
 #include "driver/cpu/vectoriser/normalise.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
+#include "driver/cpu/vectoriser/turning.h"
 #include "driver/llvm/versions.h"
 #include "driver/spirv/source_lines.h"
 
@@ -164,6 +165,8 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
     const Estimator estimator(kernel, shapes, machine);
     const Choice choice = chooseWidth(kernel, estimator, scalar.cycles, machine, plan);
     plan.remarks.push_back(choice.account);
+    plan.isWorthTurning =
+        plan.mayTurn && isWorthTurning(kernel, choice.width == 1 ? *scalar.cycles : choice.estimate.cycles, machine);
     if (choice.width == 1) {
       scalar.restore();
       plan.flattensGroups = false;
