@@ -109,17 +109,39 @@ Value *store(Call &call) { return store(call, call[3]); }
 Value *clearFlag(Call &call) { return store(call, call.getInt32(0)); }
 Value *setFlag(Call &call) { return call.CreateIsNotNull(modify(call, AtomicRMWInst::Xchg, call.getInt32(1))); }
 
-template <Intrinsic::ID Choose>
-Value *floatExtreme(Call &call) {
+/// Replaces a float by `update` of it, and gives the old value.
+Value *retryUpdate(Call &call, function_ref<Value *(Value *old)> update) {
   Call::State state{call.bitsOf(load(call)), call.getTrue()};
   call.loop(
       state, [](const Call::State &now) { return now[1]; },
       [&](const Call::State &now) -> Call::State {
-        Value *chosen = call.CreateBinaryIntrinsic(Choose, call.CreateBitCast(now[0], call.type), call[3]);
-        Value *seen = compareExchange(call, now[0], call.bitsOf(chosen));
+        Value *seen = compareExchange(call, now[0], call.bitsOf(update(call.CreateBitCast(now[0], call.type))));
         return {seen, call.CreateICmpNE(seen, now[0])};
       });
   return call.CreateBitCast(state[0], call.type);
+}
+
+template <Intrinsic::ID Choose>
+Value *floatExtreme(Call &call) {
+  return retryUpdate(call, [&](Value *old) { return call.CreateBinaryIntrinsic(Choose, old, call[3]); });
+}
+
+/// NVIDIA's addition of floats in global memory flushes subnormal numbers. That cannot show with an addend of 2^-101
+/// or more, which swallows any of them and leaves none. A zero, which is common, seldom has anything to change.
+Value *floatAdd(Call &call) {
+  auto inHardware = [&] { return modify<AtomicRMWInst::FAdd>(call); };
+  if (call.target != Target::Cuda || !call.type->isFloatTy() ||
+      call[0]->getType()->getPointerAddressSpace() == LocalSpace)
+    return inHardware();
+  auto add = [&](Value *old) { return call.CreateFAdd(old, call[3]); };
+  auto exactly = [&] {
+    Value *old = load(call);
+    return call.either(
+        call.CreateICmpEQ(call.bitsOf(add(old)), call.bitsOf(old)), [&] { return old; },
+        [&] { return retryUpdate(call, add); });
+  };
+  return call.either(call.CreateFCmpOLT(call.magnitude(call[3]), ConstantFP::get(call.type, 0x1p-101)), exactly,
+                     inHardware);
 }
 
 /// What the first pointer in a mangled parameter list points to, as an integer type or a vector of them.
@@ -178,7 +200,7 @@ constexpr Builtin Table[] = {
     {"AtomicSMax", Whole, atomic<modify<AtomicRMWInst::Max>>},
     {"AtomicUMin", Whole, atomic<modify<AtomicRMWInst::UMin>>},
     {"AtomicUMax", Whole, atomic<modify<AtomicRMWInst::UMax>>},
-    {"AtomicFAddEXT", Whole, atomic<modify<AtomicRMWInst::FAdd>>},
+    {"AtomicFAddEXT", Whole, atomic<floatAdd>},
     {"AtomicFMinEXT", Whole, atomic<floatExtreme<Intrinsic::minnum>>},
     {"AtomicFMaxEXT", Whole, atomic<floatExtreme<Intrinsic::maxnum>>},
     {"AtomicIIncrement", Whole, atomic<count<1>>},
