@@ -114,6 +114,7 @@ void selectElements(Function &function, const IdRanges &ids) {
       chosen.emplace_back(&array, varying);
   // One of these loads may be the index of another access, so none goes before all have been spread out.
   std::vector<Value *> results;
+  results.reserve(chosen.size());
   for (const auto &[array, varying] : chosen)
     results.push_back(spreadOut(*array, varying));
   for (auto [each, result] : llvm::zip(chosen, results))

@@ -68,6 +68,7 @@ public:
     if (!wanted_.stagedTrips && !wanted_.coarsening && streams_ && streams_->count() != 0)
       starts.insert(starts.end(), {start(lanes, 1), start(lanes, FirstTrips), start(lanes, FirstTrips, Warp / 2)});
     std::vector<Entry> found;
+    found.reserve(starts.size());
     for (const Candidate &candidate : starts)
       found.push_back(descend(candidate, &Entry::score));
     std::ranges::stable_sort(found, {}, &Entry::score);
