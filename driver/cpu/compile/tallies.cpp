@@ -71,14 +71,15 @@ bool onlyUpdatesOrUses(Function &kernel, ArrayRef<AtomicRMWInst *> updates, Arra
       return true;
     if (isa<CallInst>(access) && !isa<IntrinsicInst>(access) && primitiveOf(&access).empty())
       return false;
-    return comesFirst(access) || all_of(access.operand_values(), [&](const Value *operand) {
-             if (!operand->getType()->isPointerTy() || operand->getType()->getPointerAddressSpace() == LocalSpace)
-               return true;
-             const Value *object = getUnderlyingObject(operand, /*MaxLookup=*/0);
-             const auto *variable = dyn_cast<GlobalVariable>(object);
-             return isa<AllocaInst, Function>(object) || (variable && variable->isConstant()) ||
-                    is_contained(buffers, object);
-           });
+    if (comesFirst(access))
+      return true;
+    return all_of(access.operand_values(), [&](const Value *operand) {
+      if (!operand->getType()->isPointerTy() || operand->getType()->getPointerAddressSpace() == LocalSpace)
+        return true;
+      const Value *object = getUnderlyingObject(operand, /*MaxLookup=*/0);
+      const auto *variable = dyn_cast<GlobalVariable>(object);
+      return isa<AllocaInst, Function>(object) || (variable && variable->isConstant()) || is_contained(buffers, object);
+    });
   });
 }
 

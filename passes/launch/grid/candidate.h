@@ -13,7 +13,7 @@ struct Candidate {
   std::optional<unsigned> bandTrips;   ///< Of the bands in which a CPU runs long loops; 0 for none.
   unsigned width = 0;                  ///< The work-items in one vector of a CPU.
 
-  // The rest is for GPUs. Other devices get it only on request.
+  // The rest is for GPUs, though a CPU stages too, in groups of its own choice. It gets the others only on request.
   std::optional<ir::Size3> group;        ///< The merged work-items in a group, if the kernel cannot observe that.
   std::optional<ir::Size3> mergedGroups; ///< How many groups to merge, if it can.
   /// The trips of a loop whose accesses a group stages in local memory at a time. With 1 it stages those outside loops

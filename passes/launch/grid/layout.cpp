@@ -146,6 +146,14 @@ llvm::SmallVector<Value *> queriesOf(const Function &function, Op query, unsigne
   return queries;
 }
 
+void replaceQueries(Function &function, Op query, unsigned dimension, llvm::function_ref<Value *(Builder &)> make) {
+  for (Value *value : queriesOf(function, query, dimension)) {
+    auto *old = cast<Instruction>(value);
+    Builder builder(old);
+    old->replaceAndErase(builder.resize(make(builder), I64, Sign::Signed));
+  }
+}
+
 Function &copyOf(const Function &kernel) {
   Function &copy = *cloneFunction(kernel, kernel.module().uniqueName(kernel.name));
   copy.isKernel = false;
@@ -168,23 +176,17 @@ Instruction *callAndReturn(Builder &builder, Function &copy, llvm::ArrayRef<Valu
 
 Parameter *takeIdAsParameter(Function &copy, Op query, unsigned dimension) {
   Parameter *id = copy.addParameter(I32);
-  for (Value *value : queriesOf(copy, query, dimension)) {
-    auto *old = cast<Instruction>(value);
-    old->replaceAndErase(Builder(old).resize(id, I64, Sign::Signed));
-  }
+  replaceQueries(copy, query, dimension, [&](Builder &) { return id; });
   return id;
 }
 
 void spellOutGlobalId(LaunchContext &launch, unsigned dimension) {
-  for (Value *value : queriesOf(launch.kernel, Op::GlobalId, dimension)) {
-    auto *query = cast<Instruction>(value);
-    Builder builder(query);
+  replaceQueries(launch.kernel, Op::GlobalId, dimension, [&](Builder &builder) {
     Value *group = shortId(builder, Op::GroupId, dimension);
     Value *start = withNumber(builder, Op::Mul, group, (*launch.grid.groupSize)[dimension]);
     start = withNumber(builder, Op::Add, start, launch.grid.offset[dimension]);
-    Value *id = sumOf(builder, start, shortId(builder, Op::LocalId, dimension));
-    query->replaceAndErase(builder.resize(id, I64, Sign::Signed));
-  }
+    return sumOf(builder, start, shortId(builder, Op::LocalId, dimension));
+  });
 }
 
 uint64_t privateBytesOf(const Function &kernel) {

@@ -55,6 +55,10 @@ struct LaunchContext {
 /// The kernel's `query` instructions for one dimension.
 llvm::SmallVector<ir::Value *> queriesOf(const ir::Function &function, ir::Op query, unsigned dimension);
 
+/// Replaces each such query by an id of 32 bits, which `make` builds in its place.
+void replaceQueries(ir::Function &function, ir::Op query, unsigned dimension,
+                    llvm::function_ref<ir::Value *(ir::Builder &)> make);
+
 /// A copy of the kernel that is no kernel. It stays in the module until that is pruned.
 ir::Function &copyOf(const ir::Function &kernel);
 /// Leaves the kernel one empty block, and returns that.

@@ -1,6 +1,6 @@
 // Each work-item stands for those with its local id in all the groups that are merged, so these share their barriers.
-// A local array is repeated only if what is written to it depends on the group. In a
-// product that is tiled by hand, the groups of a row thus load their common tile once:
+// A local array is repeated only if what is written to it depends on the group. In a product that is tiled by hand,
+// the groups of a row thus load their common tile once:
 //
 //     a[y][x] = A[row][k + x];                 a[y][x] = A[row][k + x];
 //     b[y][x] = B[k + y][column];       =>     b0[y][x] = B[k + y][column];  b1[y][x] = B[k + y][column + 16];
@@ -109,11 +109,9 @@ bool mergeGroups(LaunchContext &launch, unsigned dimension, uint64_t factor) {
       for (Instruction *user : users)
         user->setOperand(llvm::find(user->operands(), array) - user->operands().begin(), own);
     }
-  for (Value *value : queriesOf(body, Op::GroupId, dimension)) {
-    Builder builder(cast<Instruction>(value));
-    Value *first = withNumber(builder, Op::Mul, shortId(builder, Op::GroupId, dimension), factor);
-    cast<Instruction>(value)->replaceAndErase(builder.resize(sumOf(builder, first, copy), I64, Sign::Signed));
-  }
+  replaceQueries(body, Op::GroupId, dimension, [&](Builder &builder) {
+    return sumOf(builder, withNumber(builder, Op::Mul, shortId(builder, Op::GroupId, dimension), factor), copy);
+  });
   if (!coarsen(body, copy, factor, factor))
     return false;
   Builder builder(emptyBodyOf(launch.kernel));

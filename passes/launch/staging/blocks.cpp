@@ -94,11 +94,8 @@ bool makeStaged(const Tiling &tiling, uint64_t firstGroup) {
   if (tiling.streams.readsBack)
     skipSecondRuns(tiling, frame, std::move(writes));
   for (unsigned dimension = 0; dimension < 3; ++dimension)
-    for (Value *value : queriesOf(function, Op::GlobalId, dimension)) {
-      Builder builder(cast<Instruction>(value));
-      Value *id = sumOf(builder, frame.start[dimension], frame.position[dimension]);
-      cast<Instruction>(value)->replaceAndErase(builder.resize(id, I64, Sign::Signed));
-    }
+    replaceQueries(function, Op::GlobalId, dimension,
+                   [&](Builder &builder) { return sumOf(builder, frame.start[dimension], frame.position[dimension]); });
   cleanUp(function);
   removeDeadCode(function);
   numberValues(function);
