@@ -23,7 +23,7 @@ std::optional<Duel::Side> Duel::winner() const {
   const size_t rounds = std::min(times_[Holder].size(), times_[Rival].size());
   if (rounds >= Rounds)
     return ratio() < ClearWin ? Rival : Holder;
-  if (rounds >= FewestRounds && std::ranges::min(times_[Rival]) > Hopeless * std::ranges::max(times_[Holder]))
+  if (rounds >= FewestRounds && std::ranges::min(times_[Rival]) > Hopeless * median(Holder))
     return Holder;
   return std::nullopt;
 }

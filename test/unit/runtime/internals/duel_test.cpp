@@ -35,6 +35,10 @@ TEST(Duel, OnlyAClearWinCounts) {
 
 TEST(Duel, AHopelessRivalGetsTwoLaunches) { EXPECT_EQ(fight(1.2, steady), (Outcome{Duel::Holder, 4})); }
 
+TEST(Duel, OneSlowLaunchOfTheHolderDoesNotSaveAHopelessRival) {
+  EXPECT_EQ(fight(1.2, [](unsigned launch) { return launch == 1 ? 2 : 1; }), (Outcome{Duel::Holder, 6}));
+}
+
 TEST(Duel, AColdStartOrAnInterruptionDecidesNothing) {
   EXPECT_EQ(fight(0.8, [](unsigned launch) { return launch == 0 ? 50 : 1; }).winner, Duel::Rival);
   EXPECT_EQ(fight(1, [](unsigned launch) { return launch == 1 ? 50 : 1; }).winner, Duel::Holder);
