@@ -30,6 +30,7 @@ constexpr Rule Rules[] = {
     {"KRN_CACHE_LIMIT", "a size such as 500M or 2GB", isNumber},
     {"KRN_CPU_AS_GPU", "on or off", isFlag},
     {"KRN_CPU_CACHE", "a size such as 32M", isNumber},
+    {"KRN_CPU_CALLS", "on or off", isFlag},
     {"KRN_CPU_DRAFT", "on or off", isFlag},
     {"KRN_CPU_TARGET", "sse2, sse4, avx2, avx512 or neon",
      [](const char *name) { return isOneOf(name, "sse2 sse4 avx2 avx512 neon"); }},

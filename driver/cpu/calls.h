@@ -26,6 +26,9 @@ inline constexpr std::string_view Yield = "krn.yield";
 inline constexpr std::string_view ScratchBound = "krn.scratch_bound";
 // ptr (): Tile::phase.
 inline constexpr std::string_view Phase = "krn.phase";
+// any (i64...): a parameter of a function that is being vectorised (vectoriser/callees.h). A number may follow the
+// name.
+inline constexpr std::string_view Parameter = "krn.parameter";
 
 } // namespace krn::driver::primitive
 
@@ -40,13 +43,14 @@ inline std::string_view primitiveOf(const llvm::Value *value) {
 }
 
 inline bool isMath(const llvm::Value *value) { return primitiveOf(value).starts_with(primitive::MathPrefix); }
+inline bool isParameter(const llvm::Value *value) { return primitiveOf(value).starts_with(primitive::Parameter); }
 
 /// Whether `value` asks where the work-item is or what the launch is like. The answer never changes.
 inline bool isQuery(const llvm::Value *value) {
   using namespace primitive;
   const std::string_view name = primitiveOf(value);
-  return !name.empty() && !isMath(value) && name != Barrier && name != SubGroupBarrier && name != SubGroupShuffle &&
-         name != SubGroupBallot && name != Mask && name != Any && name != Yield;
+  return !name.empty() && !isMath(value) && !isParameter(value) && name != Barrier && name != SubGroupBarrier &&
+         name != SubGroupShuffle && name != SubGroupBallot && name != Mask && name != Any && name != Yield;
 }
 
 inline unsigned dimensionOf(const llvm::Value *query) {
@@ -102,6 +106,14 @@ inline llvm::Value *createOpaqueStep(llvm::IRBuilderBase &builder, llvm::Value *
                                      llvm::Value *end) {
   llvm::Value *next = builder.CreateNUWAdd(counter, llvm::ConstantInt::get(counter->getType(), step));
   return builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, next, end);
+}
+
+/// Sets the attributes of a function that we make, and that may hold vector code.
+inline void suitToVectors(llvm::Function &function) {
+  function.setDoesNotThrow();
+  function.addFnAttr("prefer-vector-width", "512");
+  // LLVM decides whether to align the stack before it knows that it will spill vectors, which then straddle lines.
+  function.addFnAttr(llvm::Attribute::getWithStackAlignment(function.getContext(), llvm::Align(64)));
 }
 
 /// A stack slot at the top of the function.

@@ -58,12 +58,13 @@ Machine Machine::host() {
       llvm::isPowerOf2_64(width) && width <= MaxWidth)
     machine.forcedWidth = width;
   machine.forcesDrafts = variables::isOn("KRN_CPU_DRAFT");
+  machine.keepsCalls = variables::isOn("KRN_CPU_CALLS");
   return machine;
 }
 
 std::string Machine::key() const {
-  std::string key =
-      triple + "/" + cpu + "/" + llvm::utohexstr(llvm::xxHash64(features)) + (forcesDrafts ? "/draft" : "");
+  std::string key = triple + "/" + cpu + "/" + llvm::utohexstr(llvm::xxHash64(features)) +
+                    (forcesDrafts ? "/draft" : "") + (keepsCalls ? "/calls" : "");
   return forcedWidth ? key + "/width" + std::to_string(*forcedWidth) : key;
 }
 

@@ -16,9 +16,9 @@ struct Machine {
   bool hasFastGather = false;
   bool hasByteDotProduct = false; ///< VNNI, for its widest registers.
   std::optional<unsigned> forcedWidth;
-  bool forcesDrafts = false;
+  bool forcesDrafts = false, keepsCalls = false;
 
-  /// This processor, as far as KRN_CPU_TARGET, KRN_CPU_WIDTH and KRN_CPU_DRAFT do not say otherwise.
+  /// This processor, as far as the variables in docs/cpu.md do not say otherwise.
   static Machine host();
 
   /// Equal for machines that get the same code.

@@ -29,6 +29,7 @@ WAYS = {
     "optimised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=1", "-O2"),
     "vectorised": ("KRN_DEVICE=cpu KRN_SPECIALISE=off", "-O2"),
     "width-8": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=8", "-O2"),  # also where the estimate prefers 1
+    "calls": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_WIDTH=8 KRN_CPU_CALLS=1", "-O0"),
     "draft": ("KRN_DEVICE=cpu KRN_SPECIALISE=off KRN_CPU_DRAFT=1", "-O2"),
     "specialised": ("KRN_DEVICE=cpu KRN_SPECIALISE=always", "-O2"),
     "as-nvidia": ("KRN_DEVICE=cpu KRN_SPECIALISE=off", "-O2", "--as-nvidia"),
@@ -36,7 +37,7 @@ WAYS = {
     "gpu-specialised": ("KRN_DEVICE=gpu KRN_SPECIALISE=always", "-O2"),
     "opencl": ("", "-w -cl-opt-disable"),
 }
-CPU_WAYS = ["optimised", "vectorised", "width-8", "draft", "specialised", "as-nvidia"]
+CPU_WAYS = ["optimised", "vectorised", "width-8", "calls", "draft", "specialised", "as-nvidia"]
 FAMILIES = {"any": generator.generate, "nests": nests.generate}
 
 # The words by which the compiler's remarks show that a candidate was applied.

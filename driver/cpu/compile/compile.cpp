@@ -8,6 +8,7 @@
 #include "driver/cpu/compile/halves.h"
 #include "driver/cpu/compile/streaming.h"
 #include "driver/cpu/compile/tallies.h"
+#include "driver/cpu/prepare/inlining.h"
 #include "driver/cpu/prepare/prepare.h"
 #include "driver/cpu/prepare/waiting.h"
 #include "driver/cpu/vectoriser/dot_products.h"
@@ -117,6 +118,17 @@ void dropLocalSynchronisation(Function &function) {
   }
 }
 
+void finish(Function &function, const Machine &machine, unsigned width, Toolchain &toolchain) {
+  toolchain.run(function, "mem2reg");
+  toolchain.improve(function, "instsimplify,early-cse,simplifycfg,loop-mssa(licm),early-cse,adce");
+  if (width > 1) {
+    widenMasks(function, machine, width);
+    toolchain.run(function, "adce");
+    sinkIntoRarePaths(function);
+  }
+  widenHalves(function);
+}
+
 void defineConstant(Module &module, const char *name, Constant *value) {
   auto *variable = cast<GlobalVariable>(module.getOrInsertGlobal(name, value->getType()));
   variable->setInitializer(value);
@@ -148,7 +160,7 @@ std::string compile(const Program &program, const KernelInfo &info, Machine mach
   Toolchain toolchain(machine, isDraft ? Goal::Draft : Goal::FastCode);
   toolchain.adopt(*module);
   const std::vector<const Argument *> buffers = separateBuffers(kernel);
-  prepare(kernel, info, toolchain);
+  prepare(kernel, info, machine, toolchain);
   forgetAliasing(kernel);
   if (!machine.forcedWidth && isPowerOf2_32(info.hintedWidth) && info.hintedWidth <= MaxWidth && !usesSubGroups(kernel))
     machine.forcedWidth = info.hintedWidth;
@@ -179,6 +191,7 @@ std::string compile(const Program &program, const KernelInfo &info, Machine mach
     vectorise(kernel, plan, machine, toolchain);
   else
     plan.remarks.emplace_back("not vectorised: LLVM cannot generate the vector code");
+  eraseUncalledFunctions(kernel);
   if (machine.isX86 && layout.width > 1)
     streamOutputs(kernel, outputs, plan);
   inspector.after(".vector.ll", *module);
@@ -201,14 +214,9 @@ std::string compile(const Program &program, const KernelInfo &info, Machine mach
   lowerScalarCalls(*module);
   inspector.after(".entry.ll", *module);
 
-  toolchain.run(entry, "mem2reg");
-  toolchain.improve(entry, "instsimplify,early-cse,simplifycfg,loop-mssa(licm),early-cse,adce");
-  if (layout.width > 1) {
-    widenMasks(entry, machine, layout.width);
-    toolchain.run(entry, "adce");
-    sinkIntoRarePaths(entry);
-  }
-  widenHalves(entry);
+  for (Function &function : *module)
+    if (!function.isDeclaration() && !isRarePath(function) && function.getCallingConv() == CallingConv::C)
+      finish(function, machine, layout.width, toolchain);
   if (plan.isWorthTurning) {
     plan.remarks.emplace_back("a second copy has dimension 1 in the lanes, for launches that are long enough along it");
     embedTurned(*module, compile(program, info, machine, Output::Object, Style::Turned));

@@ -22,10 +22,7 @@ public:
         FunctionType::get(builder_.getVoidTy(), {pointer, pointer, builder_.getPtrTy(LocalSpace), pointer}, false);
     kernel.setName("");
     entry_ = Function::Create(type, GlobalValue::ExternalLinkage, EntrySymbol, kernel.getParent());
-    entry_->setDoesNotThrow();
-    entry_->addFnAttr("prefer-vector-width", "512");
-    // LLVM decides whether to align the stack before it knows that it will spill vectors, which then straddle lines.
-    entry_->addFnAttr(Attribute::getWithStackAlignment(kernel.getContext(), Align(64)));
+    suitToVectors(*entry_);
     hasManyAccesses_ =
         count_if(instructions(kernel), [](const Instruction &access) {
           return isa<LoadInst, StoreInst>(access) && !isa<AllocaInst>(getLoadStorePointerOperand(&access));

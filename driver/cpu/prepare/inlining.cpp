@@ -5,6 +5,7 @@
 #include "driver/cpu/prepare/waiting.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
@@ -117,7 +118,7 @@ bool isRarePath(const Function &function) {
   return function.hasFnAttribute(Attribute::Cold) && function.hasFnAttribute(Attribute::NoInline);
 }
 
-void inlineCalls(Function &kernel, Toolchain &toolchain) {
+void inlineCalls(Function &kernel, const Machine &machine, Toolchain &toolchain) {
   CallGraph graph = buildGraph(kernel);
   if (measureGrowth(graph) > GrowthLimit) { // Unoptimised code looks larger than it is.
     for (auto &[function, node] : graph)
@@ -126,16 +127,27 @@ void inlineCalls(Function &kernel, Toolchain &toolchain) {
     keepLargestFunctions(graph);
   }
   for (auto &[function, node] : graph)
+    node.isKept |= machine.keepsCalls && !node.mustInline;
+  for (auto &[function, node] : graph)
     if (node.isKept)
       inlineInto(*function, graph);
+  eraseUncalledFunctions(kernel);
+}
 
-  std::vector<Function *> unused;
+void eraseUncalledFunctions(Function &kernel) {
+  SetVector<Function *> called;
+  called.insert(&kernel);
+  for (size_t at = 0; at < called.size(); ++at)
+    for (const Instruction &instruction : instructions(*called[at]))
+      if (Function *callee = definedCallee(instruction))
+        called.insert(callee);
+  std::vector<Function *> others;
   for (Function &function : *kernel.getParent())
-    if (!function.isDeclaration() && !graph.lookup(&function).isKept)
-      unused.push_back(&function);
-  for (Function *function : unused)
+    if (!function.isDeclaration() && !called.contains(&function))
+      others.push_back(&function);
+  for (Function *function : others)
     function->dropAllReferences();
-  for (Function *function : unused)
+  for (Function *function : others)
     function->eraseFromParent();
 }
 

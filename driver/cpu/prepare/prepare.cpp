@@ -54,17 +54,9 @@ bool isOnlyRead(const Value *pointer) {
 
 /// All work-items share the launch's arguments, so one that writes to a struct needs its own copy.
 void copyWrittenStructs(Function &kernel) {
-  const DataLayout &layout = kernel.getParent()->getDataLayout();
-  for (Argument &parameter : kernel.args()) {
-    if (!parameter.hasByValAttr() || isOnlyRead(&parameter))
-      continue;
-    AllocaInst *copy = createVariable(kernel, parameter.getParamByValType());
-    copy->setAlignment(std::max(copy->getAlign(), parameter.getParamAlign().valueOrOne()));
-    parameter.replaceAllUsesWith(copy);
-    IRBuilder<>(copy->getNextNode())
-        .CreateMemCpy(copy, copy->getAlign(), &parameter, parameter.getParamAlign(),
-                      layout.getTypeAllocSize(parameter.getParamByValType()));
-  }
+  for (Argument &parameter : kernel.args())
+    if (parameter.hasByValAttr() && !isOnlyRead(&parameter))
+      copyStruct(parameter);
 }
 
 /// Other work-items write through the same pointer during a barrier, which `noalias` would let LLVM ignore.
@@ -116,7 +108,7 @@ uint64_t take(uint64_t &used, uint64_t bytes, Align align) {
 
 } // namespace
 
-void prepare(Function &kernel, const KernelInfo &info, Toolchain &toolchain) {
+void prepare(Function &kernel, const KernelInfo &info, const Machine &machine, Toolchain &toolchain) {
   Module &module = *kernel.getParent();
   if (module.getFunction(primitive::Barrier) || module.getFunction(primitive::SubGroupBarrier))
     dropNoAlias(module);
@@ -128,7 +120,7 @@ void prepare(Function &kernel, const KernelInfo &info, Toolchain &toolchain) {
       fixGroupSize(function, *info.requiredGroupSize);
   }
   copyWrittenStructs(kernel);
-  inlineCalls(kernel, toolchain);
+  inlineCalls(kernel, machine, toolchain);
   answerAddressSpaces(kernel);
   separateAddressSpaces(kernel);
   for (Function &function : module)
@@ -137,6 +129,14 @@ void prepare(Function &kernel, const KernelInfo &info, Toolchain &toolchain) {
                                   ? "sroa"
                                   : "sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),instsimplify");
   unifyExits(kernel);
+}
+
+void copyStruct(Argument &parameter) {
+  AllocaInst *copy = createVariable(*parameter.getParent(), parameter.getParamByValType());
+  copy->setAlignment(std::max(copy->getAlign(), parameter.getParamAlign().valueOrOne()));
+  parameter.replaceAllUsesWith(copy);
+  IRBuilder<>(copy->getNextNode())
+      .CreateMemCpy(copy, copy->getAlign(), &parameter, parameter.getParamAlign(), bytesOf(*copy));
 }
 
 void placeLocalVariables(Function &kernel, EntryLayout &layout) {
@@ -184,15 +184,20 @@ void forgetAliasing(Function &kernel) {
   }
 }
 
-void unifyExits(Function &kernel) {
-  BasicBlock *exit = BasicBlock::Create(kernel.getContext(), "exit", &kernel);
-  for (BasicBlock &block : kernel) {
-    if (&block == exit || !isa<ReturnInst, UnreachableInst>(block.getTerminator()))
+void unifyExits(Function &function) {
+  BasicBlock *exit = BasicBlock::Create(function.getContext(), "exit", &function);
+  Type *type = function.getReturnType();
+  PHINode *result = type->isVoidTy() ? nullptr : IRBuilder<>(exit).CreatePHI(type, 1);
+  for (BasicBlock &block : function) {
+    Instruction *end = &block == exit ? nullptr : block.getTerminator();
+    if (!isa_and_nonnull<ReturnInst, UnreachableInst>(end))
       continue;
-    block.getTerminator()->eraseFromParent();
+    if (result)
+      result->addIncoming(isa<ReturnInst>(end) ? end->getOperand(0) : UndefValue::get(type), &block);
+    end->eraseFromParent();
     IRBuilder<>(&block).CreateBr(exit);
   }
-  IRBuilder<>(exit).CreateRetVoid();
+  ReturnInst::Create(function.getContext(), result, exit);
 }
 
 bool canonicaliseLoops(Function &function) {

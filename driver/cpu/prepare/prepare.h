@@ -8,7 +8,7 @@ namespace krn::driver::cpu {
 
 /// Inlines and simplifies. Afterwards no division can trap, no by-value parameter is written to, a required group size
 /// is a constant, and the kernel has one `ret` and no `unreachable`.
-void prepare(llvm::Function &kernel, const KernelInfo &info, Toolchain &toolchain);
+void prepare(llvm::Function &kernel, const KernelInfo &info, const Machine &machine, Toolchain &toolchain);
 
 /// Gives each local variable its place in the group's local memory.
 void placeLocalVariables(llvm::Function &kernel, EntryLayout &layout);
@@ -20,7 +20,9 @@ void placePrivateVariables(llvm::Function &kernel, EntryLayout &layout, uint64_t
 void forgetAliasing(llvm::Function &kernel);
 
 /// Makes the kernel end in one `ret`. What is unreachable returns too.
-void unifyExits(llvm::Function &kernel);
+void unifyExits(llvm::Function &function);
+/// Makes a function work on its own copy of a `byval` parameter.
+void copyStruct(llvm::Argument &parameter);
 
 /// Gives each loop a preheader, exits of its own with phis for what leaves it, and one latch that only jumps back.
 /// Returns false if some cycle has two entries.

@@ -6,11 +6,11 @@
 
 #include "driver/cpu/abi.h"
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/records.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
 #include "driver/kernel_info.h"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
 using namespace llvm;
@@ -106,8 +106,7 @@ private:
   /// Only this thread uses local and private memory, and there is slack around them.
   bool isScratch() const {
     return bytes_ * lanes_.width <= static_cast<int64_t>(ScratchSlack) &&
-           (pointer_->getType()->getPointerAddressSpace() == LocalSpace ||
-            primitiveOf(getUnderlyingObject(pointer_)) == primitive::Context);
+           (pointer_->getType()->getPointerAddressSpace() == LocalSpace || isInOwnVariable(pointer_));
   }
   bool isMaskable() const {
     return lanes_.machine.hasMaskRegisters ||

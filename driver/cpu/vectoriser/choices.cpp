@@ -109,7 +109,7 @@ Choice chooseWidth(Function &kernel, const Estimator &estimator, std::optional<d
     }
   }
   if (scalarCycles && *scalarCycles < std::min(bestScore, ClearWin * choice.estimate.cycles))
-    choice = {};
+    choice = Choice();
   choice.account = "estimated cycles for a work-item: " + join(prices, ", ");
   return choice;
 }

@@ -4,6 +4,7 @@
 #include "driver/cpu/vectoriser/estimate.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/evolution.h"
 
 #include <llvm/Analysis/PostDominators.h>
@@ -59,16 +60,20 @@ bool canRunLaneByLane(const Loop &loop) {
   return loop.isInnermost() && loop.getUniqueExitBlock() && none_of(loop.blocks(), [](const BasicBlock *block) {
            return any_of(*block, [](const Instruction &instruction) {
              const Value *pointer = getLoadStorePointerOperand(&instruction);
-             return !primitiveOf(&instruction).empty() || (pointer && isa<AllocaInst>(getUnderlyingObject(pointer)));
+             return !primitiveOf(&instruction).empty() || calledCopy(&instruction) ||
+                    (pointer && isInOwnVariable(pointer));
            });
          });
 }
 
 } // namespace
 
-Estimator::Estimator(Function &kernel, const Shapes &shapes, const Machine &machine)
-    : kernel_(kernel), shapes_(shapes), machine_(machine), dominators_(kernel), loops_(dominators_) {
-  for (const Schedule::Step &step : shapes.schedule().steps())
+Estimator::Estimator(ArrayRef<Function *> functions, const Machine &machine)
+    : kernel_(*functions[0]), shapes_(kernel_, Shapes::Across::Lanes), machine_(machine), dominators_(kernel_),
+      loops_(dominators_) {
+  for (Function *callee : reverse(functions.drop_front()))
+    callees_.push_back(std::make_unique<Estimator>(callee, machine));
+  for (const Schedule::Step &step : shapes_.schedule().steps())
     for (const Instruction &instruction : *step.block) {
       places_.insert({&instruction, places_.size()});
       auto isFixed = [&](const Value *operand) { return !isa<Instruction>(operand) || hoisted_.contains(operand); };
@@ -198,6 +203,7 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
   for (const Instruction *instruction : body) {
     double price = prices.throughput(*instruction);
     estimate.size += price;
+    price += estimate.calls.lookup(calledCopy(instruction));
     const double needed = pressures.empty() ? 0 : masks + pressures[places_.lookup(instruction)];
     if (needed > machine_.registers && price > 0)
       price += Spill * prices.registers(*instruction) * (1 - machine_.registers / needed);
@@ -228,9 +234,17 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
   return cycles;
 }
 
+double Estimator::wholeOf(unsigned width, Estimate &estimate) const {
+  return roundOf(nullptr, width, pressures(Prices(shapes_, machine_, width)), estimate);
+}
+
 Estimator::Estimate Estimator::at(unsigned width) const {
   Estimate estimate;
-  estimate.cycles = roundOf(nullptr, width, pressures(Prices(shapes_, machine_, width)), estimate) / width;
+  for (const std::unique_ptr<Estimator> &callee : callees_) {
+    const double cycles = callee->wholeOf(width, estimate);
+    estimate.calls[&callee->kernel_] = cycles;
+  }
+  estimate.cycles = wholeOf(width, estimate) / width;
   return estimate;
 }
 

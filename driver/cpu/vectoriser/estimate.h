@@ -15,9 +15,12 @@ public:
     double size = 0;   ///< Of the code, in the same unit: what one pass through all of it would take.
     /// Loops that are counted as running one lane after another, because that is faster.
     std::vector<const llvm::Loop *> scalarLoops;
+    llvm::DenseMap<const llvm::Function *, double> calls; ///< The cycles of each callee, for a whole vector.
   };
 
-  Estimator(llvm::Function &kernel, const Shapes &shapes, const Machine &machine);
+  /// `functions` are the kernel and the copies that it calls, as vectoriser/callees.h gives them, with their shapes.
+  Estimator(llvm::ArrayRef<llvm::Function *> functions, const Machine &machine);
+  const Shapes &shapes() const { return shapes_; }
   Estimate at(unsigned width) const;
   const llvm::LoopInfo &loops() const { return loops_; }
 
@@ -34,10 +37,12 @@ private:
   double conflicts(llvm::ArrayRef<const llvm::Instruction *> body, const Prices &prices, unsigned width) const;
   double waiting(llvm::ArrayRef<const llvm::Instruction *> body, const llvm::Loop *loop, const Prices &prices,
                  double busy) const;
+  double wholeOf(unsigned width, Estimate &estimate) const;
   double roundOf(const llvm::Loop *loop, unsigned width, llvm::ArrayRef<unsigned> pressures, Estimate &estimate) const;
 
   llvm::Function &kernel_;
-  const Shapes &shapes_;
+  const Shapes shapes_;
+  std::vector<std::unique_ptr<Estimator>> callees_;
   const Machine &machine_;
   llvm::DominatorTree dominators_;
   llvm::LoopInfo loops_;

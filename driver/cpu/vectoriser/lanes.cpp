@@ -27,15 +27,15 @@ Lanes::Lanes(Function &kernel, const Shapes &shapes, const Machine &machine, uns
     : IRBuilder<>(kernel.getContext()), kernel(kernel), layout(kernel.getParent()->getDataLayout()), shapes(shapes),
       machine(machine), width(width) {}
 
-Type *Lanes::wideType(Type *type) const {
+Type *wideType(Type *type, unsigned width) {
   if (type->isStructTy()) {
     SmallVector<Type *> fields;
     for (Type *field : type->subtypes())
-      fields.push_back(wideType(field));
+      fields.push_back(wideType(field, width));
     return StructType::get(type->getContext(), fields);
   }
   if (type->isArrayTy() || type->isVectorTy())
-    return ArrayType::get(wideType(fieldType(type, 0)), fieldCount(type));
+    return ArrayType::get(wideType(fieldType(type, 0), width), fieldCount(type));
   return FixedVectorType::get(type, width);
 }
 

@@ -10,6 +10,8 @@ namespace krn::driver::cpu {
 
 class ScalarEdges;
 
+llvm::Type *wideType(llvm::Type *type, unsigned width);
+
 /// A builder that knows what has become of each value of the scalar code.
 ///
 /// The *wide* form of a scalar is a vector with an element for each lane. That of a short vector or an aggregate is an
@@ -26,7 +28,7 @@ public:
 
   Lanes(llvm::Function &kernel, const Shapes &shapes, const Machine &machine, unsigned width);
 
-  llvm::Type *wideType(llvm::Type *type) const;
+  llvm::Type *wideType(llvm::Type *type) const { return cpu::wideType(type, width); }
   Value *wide(Value *value);
   Line line(Value *value);
   void setWide(const Value *value, Value *form) { wide_[value] = form; }
@@ -88,7 +90,9 @@ llvm::Value *widenAtomic(Lanes &lanes, llvm::AtomicRMWInst &update);
 /// Runs any instruction once for each active lane, in order.
 llvm::Value *replicate(Lanes &lanes, llvm::Instruction &instruction);
 
-/// Turns a linearised kernel into the code of one vector. `edges` may be null.
-void widen(llvm::Function &kernel, const Machine &machine, unsigned width, ScalarEdges *edges);
+/// Turns a linearised kernel, and the copies that it calls, into the code of one vector. The copies are replaced.
+/// `edges` may be null.
+void widen(llvm::MutableArrayRef<llvm::Function *> functions, const Machine &machine, unsigned width,
+           ScalarEdges *edges);
 
 } // namespace krn::driver::cpu

@@ -9,6 +9,7 @@
 #include "driver/cpu/vectoriser/linearise.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/schedule.h"
 
 #include <llvm/IR/Dominators.h>
@@ -32,6 +33,11 @@ public:
     builder_.SetInsertPoint(
         &*find_if(kernel_.front(), [](const Instruction &first) { return !isa<AllocaInst>(first); }));
     entryMask_ = builder_.getTrue();
+    if (vectors == Vectors::AsCalled) {
+      Instruction *mask = parametersOf(kernel_).back();
+      builder_.SetInsertPoint(mask->getNextNode());
+      entryMask_ = mask;
+    }
     if (vectors == Vectors::MayBePartial) {
       Value *lane = createPrimitive(builder_, primitive::SubGroupLocalId, builder_.getInt32Ty());
       entryMask_ =

@@ -11,7 +11,7 @@ namespace krn::driver::cpu {
 
 class Schedule;
 
-enum class Vectors : uint8_t { Full, MayBePartial };
+enum class Vectors : uint8_t { Full, MayBePartial, AsCalled };
 
 /// Rewires the kernel to follow `schedule`, so that every branch is uniform. The code is still that of one work-item.
 /// Each block starts with a Mask (calls.h), and runs only if some lane is active.

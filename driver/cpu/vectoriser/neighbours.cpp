@@ -2,10 +2,9 @@
 #include "driver/cpu/vectoriser/normalise.h"
 
 #include "driver/cpu/calls.h"
-#include "driver/cpu/vectoriser/shapes.h"
+#include "driver/cpu/vectoriser/callees.h"
 #include "driver/llvm/merge_accesses.h"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Instructions.h>
 
 using namespace llvm;
@@ -35,7 +34,7 @@ void mergeAccesses(Function &kernel, const Shapes &shapes) {
   // A record ends where that of the next lane begins.
   auto room = [&](Instruction &access, uint64_t elementBytes) -> uint64_t {
     const Value *pointer = getLoadStorePointerOperand(&access);
-    if (isa<AllocaInst>(getUnderlyingObject(pointer)))
+    if (isInOwnVariable(pointer))
       return 1;
     constexpr uint64_t MostFields = 4;
     const Shape shape = shapes.of(pointer);

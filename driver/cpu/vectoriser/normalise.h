@@ -29,6 +29,11 @@ bool selectAmongSmallArrays(llvm::Function &kernel, const Shapes &shapes, const 
 
 /// Gives each lane its own private variables, in the vector's context. Where it can, it interleaves the lanes' arrays,
 /// so that the same element of all of them is one vector in memory.
-void spreadPrivateVariables(llvm::Function &kernel, EntryLayout &layout);
+/// `functions` are the kernel and the copies that it calls (vectoriser/callees.h).
+void spreadPrivateVariables(llvm::ArrayRef<llvm::Function *> functions, EntryLayout &layout);
+
+/// The bytes that spreading will put between one lane's copy of each variable and the next lane's.
+using LaneDistances = llvm::DenseMap<const llvm::Value *, int64_t>;
+LaneDistances laneDistances(llvm::ArrayRef<llvm::Function *> functions);
 
 } // namespace krn::driver::cpu

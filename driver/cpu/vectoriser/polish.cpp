@@ -46,6 +46,10 @@ public:
     for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function_))
       for (Instruction &instruction : *block)
         order.push_back(&instruction);
+    builder_.SetInsertPoint(order[0]);
+    for (Argument &parameter : function_.args())
+      if (parameter.getType() == maskType_)
+        wide_[&parameter] = builder_.CreateSExt(&parameter, wideType_);
     for (Instruction *instruction : order) {
       if (!isLogic(instruction))
         useWideMasks(*instruction);

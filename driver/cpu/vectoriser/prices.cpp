@@ -2,6 +2,7 @@
 #include "driver/cpu/vectoriser/prices.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/lanes.h"
 #include "driver/kernel_info.h"
 
@@ -33,6 +34,11 @@ bool divides(const Instruction &instruction) {
          (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)));
 }
 
+bool isExtendedWord(const Value *value) {
+  const auto *constant = dyn_cast<ConstantInt>(value);
+  return constant ? constant->getValue().isIntN(31) : isa<ZExtInst, SExtInst>(value);
+}
+
 /// Whether it becomes part of another instruction, as an address and its extended index do of an access.
 bool isFree(const Instruction &instruction) {
   if (isa<InsertElementInst>(instruction)) // The first of a row that inserts one value stands for the broadcast.
@@ -42,7 +48,7 @@ bool isFree(const Instruction &instruction) {
     return all_of(instruction.users(), [](const User *user) { return isa<GetElementPtrInst>(user); });
   return isa<PHINode, GetElementPtrInst, BitCastInst, AddrSpaceCastInst, FreezeInst, AllocaInst, ExtractValueInst,
              InsertValueInst>(instruction) ||
-         isQuery(&instruction);
+         isQuery(&instruction) || isParameter(&instruction);
 }
 
 } // namespace
@@ -64,10 +70,7 @@ unsigned Prices::registers(const Value &value) const {
 
 Shape Prices::shapeOfAddress(const Instruction &access) const {
   const Value *pointer = getLoadStorePointerOperand(&access);
-  const Value *root = pointer;
-  while (isa<GetElementPtrInst>(root) && shapes_.isUniform(cast<User>(root)->getOperand(1)))
-    root = cast<User>(root)->getOperand(0);
-  if (!isa<AllocaInst>(root))
+  if (!isa<AllocaInst>(shapes_.withoutUniformSteps(pointer)))
     return shapes_.of(pointer);
   const Type *type = getLoadStoreType(const_cast<Instruction *>(&access));
   return {Shape::Strided, static_cast<int64_t>(fieldsOf(type) * type->getScalarSizeInBits() / 8)};
@@ -106,7 +109,8 @@ double Prices::ofVector(const Instruction &instruction, unsigned lanes) const {
     return lanes * (ofScalar(instruction) + (instruction.isAtomic() ? 1 : Replication));
   if (isa<CastInst>(instruction))
     return count * Shuffle;
-  if (instruction.getOpcode() == Instruction::Mul && isLong && !machine_.hasMaskRegisters)
+  if (instruction.getOpcode() == Instruction::Mul && isLong && !machine_.hasMaskRegisters &&
+      !all_of(instruction.operand_values(), isExtendedWord))
     return count * 6 * VectorStep;
   return count * (type->isFPOrFPVectorTy() || isa<SelectInst, IntrinsicInst>(instruction) ? FloatStep : VectorStep);
 }
@@ -139,6 +143,8 @@ double Prices::ofAccess(const Instruction &access) const {
 double Prices::throughput(const Instruction &instruction) const {
   if (isFree(instruction))
     return 0;
+  if (calledCopy(&instruction)) // The estimate adds what the function does.
+    return Replication;
   if (isa<LoadInst, StoreInst>(instruction) && !instruction.isAtomic())
     return ofAccess(instruction);
   if (isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst>(instruction))

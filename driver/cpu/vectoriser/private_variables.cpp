@@ -5,37 +5,88 @@
 #include "driver/cpu/vectoriser/normalise.h"
 
 #include "driver/cpu/calls.h"
-#include "driver/cpu/vectoriser/shapes.h"
+#include "driver/cpu/vectoriser/callees.h"
+
+#include <llvm/ADT/SetVector.h>
 
 using namespace llvm;
 
 namespace krn::driver::cpu {
 namespace {
 
-struct Uses {
+/// Variables that must be laid out alike, because some function takes them in the same parameter, and their family.
+struct Family {
+  explicit Family(AllocaInst &first) {
+    pointers_.insert(&first);
+    for (size_t at = 0; at < pointers_.size(); ++at)
+      if (Value *pointer = pointers_[at]; addSources(pointer))
+        for (const Use &use : pointer->uses())
+          addUse(use);
+    hasOnlyElements &= elementBytes != 0 &&
+                       all_of(variables, [&](const AllocaInst *each) { return each->getAlign() >= elementBytes; });
+  }
+
+  SmallVector<AllocaInst *> variables;
   SmallVector<GetElementPtrInst *> addresses;
   SmallVector<Instruction *> accesses;
   uint64_t elementBytes = 0;
+  bool hasOnlyElements = true; ///< Whether the pointers serve only to reach whole elements of one size.
+  bool crossesCalls = false;
+
+  int64_t laneDistance(const AllocaInst &variable) const {
+    return hasOnlyElements ? elementBytes : alignTo(bytesOf(variable), variable.getAlign());
+  }
+
+private:
+  /// False if the pointer comes from no variable.
+  bool addSources(Value *pointer) {
+    if (auto *variable = dyn_cast<AllocaInst>(pointer)) {
+      variables.push_back(variable);
+    } else if (const std::optional<Parameter> parameter = Parameter::of(pointer)) {
+      crossesCalls = true;
+      for (User *call : cast<Instruction>(pointer)->getFunction()->users())
+        pointers_.insert(call->getOperand(parameter->index));
+    } else if (isa<GetElementPtrInst, AddrSpaceCastInst>(pointer)) {
+      pointers_.insert(cast<User>(pointer)->getOperand(0));
+      if (auto *address = dyn_cast<GetElementPtrInst>(pointer)) {
+        addresses.push_back(address);
+        hasOnlyElements &= address->getNumIndices() == 1;
+      }
+    } else {
+      return hasOnlyElements = false;
+    }
+    return true;
+  }
+
+  void addUse(const Use &use) {
+    auto *user = cast<Instruction>(use.getUser());
+    if (isa<GetElementPtrInst, AddrSpaceCastInst>(user)) {
+      pointers_.insert(user);
+    } else if (Function *callee = calledCopy(user)) {
+      pointers_.insert(parametersOf(*callee)[use.getOperandNo()]);
+    } else if (isa<LoadInst>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 1)) {
+      Type *type = getLoadStoreType(user)->getScalarType();
+      const uint64_t bytes = user->getModule()->getDataLayout().getTypeStoreSize(type);
+      accesses.push_back(user);
+      hasOnlyElements &= !type->isAggregateType() && isPowerOf2_64(bytes) && getLoadStoreAlignment(user) >= bytes &&
+                         is_contained({uint64_t{0}, bytes}, std::exchange(elementBytes, bytes));
+    } else {
+      hasOnlyElements = false;
+    }
+  }
+
+  SetVector<Value *> pointers_;
 };
 
-/// Whether `pointer` serves only to reach whole elements of one size.
-bool gatherUses(Value *pointer, Uses &uses) {
-  return all_of(pointer->uses(), [&](const Use &use) {
-    auto *user = cast<Instruction>(use.getUser());
-    if (auto *address = dyn_cast<GetElementPtrInst>(user)) {
-      uses.addresses.push_back(address);
-      return address->getNumIndices() == 1 && gatherUses(address, uses);
-    }
-    if (isa<AddrSpaceCastInst>(user))
-      return gatherUses(user, uses);
-    if (!isa<LoadInst>(user) && !(isa<StoreInst>(user) && use.getOperandNo() == 1))
-      return false;
-    Type *type = getLoadStoreType(user)->getScalarType();
-    const uint64_t bytes = user->getModule()->getDataLayout().getTypeStoreSize(type);
-    uses.accesses.push_back(user);
-    return !type->isAggregateType() && isPowerOf2_64(bytes) && getLoadStoreAlignment(user) >= bytes &&
-           is_contained({uint64_t{0}, bytes}, std::exchange(uses.elementBytes, bytes));
-  });
+std::vector<Family> findFamilies(ArrayRef<Function *> functions) {
+  std::vector<Family> families;
+  DenseSet<const Value *> seen;
+  for (Function *function : functions)
+    for (AllocaInst *variable : collect<AllocaInst>(*function))
+      if (!seen.contains(variable))
+        for (const AllocaInst *member : families.emplace_back(*variable).variables)
+          seen.insert(member);
+  return families;
 }
 
 /// Makes an access element by element, `distance` bytes apart.
@@ -60,14 +111,14 @@ void spreadAccess(Instruction *access, uint64_t distance, Align align) {
   access->eraseFromParent();
 }
 
-void interleave(const Uses &uses, unsigned width) {
-  for (GetElementPtrInst *address : uses.addresses) {
+void interleave(const Family &family, unsigned width) {
+  for (GetElementPtrInst *address : family.addresses) {
     IRBuilder<> builder(address);
     Type *scaled = ArrayType::get(builder.getInt8Ty(), scaleOf(*address) * width);
     replace(address, builder.CreateGEP(scaled, address->getPointerOperand(), address->getOperand(1)));
   }
-  for (Instruction *access : uses.accesses)
-    spreadAccess(access, uses.elementBytes * width, Align(uses.elementBytes));
+  for (Instruction *access : family.accesses)
+    spreadAccess(access, family.elementBytes * width, Align(family.elementBytes));
 }
 
 /// The offset of `pointer` in its variable, or null if that is the same for all lanes.
@@ -114,17 +165,17 @@ bool selectAmongSmallArrays(Function &kernel, const Shapes &shapes, const Machin
   // Up to here, a comparison and a blend for each element are cheaper than an access for each lane.
   const uint64_t mostElements = 2 * machine.lanes;
   std::vector<Instruction *> replaced;
-  for (AllocaInst *variable : collect<AllocaInst>(kernel)) {
-    Uses uses;
-    if (!gatherUses(variable, uses) || uses.elementBytes == 0 || uses.elementBytes > 8 ||
-        variable->getAlign() < uses.elementBytes || bytesOf(*variable) > mostElements * uses.elementBytes)
+  for (const Family &family : findFamilies(&kernel)) {
+    AllocaInst *variable = family.variables[0];
+    if (!family.hasOnlyElements || family.crossesCalls || family.elementBytes > 8 ||
+        bytesOf(*variable) > mostElements * family.elementBytes)
       continue;
-    for (Instruction *access : uses.accesses) {
+    for (Instruction *access : family.accesses) {
       IRBuilder<> builder(access);
       if (getLoadStoreType(access)->isVectorTy() || access->isVolatile() || access->isAtomic())
         continue;
       if (Value *offset = varyingOffset(getLoadStorePointerOperand(access), builder, shapes)) {
-        selectElement(*access, *variable, offset, uses.elementBytes);
+        selectElement(*access, *variable, offset, family.elementBytes);
         replaced.push_back(access);
       }
     }
@@ -134,22 +185,30 @@ bool selectAmongSmallArrays(Function &kernel, const Shapes &shapes, const Machin
   return !replaced.empty();
 }
 
-void spreadPrivateVariables(Function &kernel, EntryLayout &layout) {
-  for (AllocaInst *variable : collect<AllocaInst>(kernel)) {
-    uint64_t laneDistance = alignTo(bytesOf(*variable), variable->getAlign());
-    const uint64_t offset = alignTo(layout.contextBytes, std::max(Align(64), variable->getAlign()));
-    layout.contextBytes = offset + laneDistance * layout.width;
-    layout.contextAlign = std::max(layout.contextAlign, variable->getAlign().value());
-    if (Uses uses; gatherUses(variable, uses) && uses.elementBytes != 0 && variable->getAlign() >= uses.elementBytes) {
-      interleave(uses, layout.width);
-      laneDistance = uses.elementBytes;
-    }
+LaneDistances laneDistances(ArrayRef<Function *> functions) {
+  LaneDistances distances;
+  for (const Family &family : findFamilies(functions))
+    for (const AllocaInst *variable : family.variables)
+      distances[variable] = family.laneDistance(*variable);
+  return distances;
+}
 
-    IRBuilder<> builder(variable);
-    Value *context = createPrimitive(builder, primitive::Context, variable->getType());
-    Value *start = builder.CreateConstGEP1_64(builder.getInt8Ty(), context, offset);
-    Value *lane = createPrimitive(builder, primitive::SubGroupLocalId, builder.getInt32Ty());
-    replace(variable, builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), laneDistance), start, lane));
+void spreadPrivateVariables(ArrayRef<Function *> functions, EntryLayout &layout) {
+  for (const Family &family : findFamilies(functions)) {
+    if (family.hasOnlyElements)
+      interleave(family, layout.width);
+    for (AllocaInst *variable : family.variables) {
+      const uint64_t offset = alignTo(layout.contextBytes, std::max(Align(64), variable->getAlign()));
+      layout.contextBytes = offset + alignTo(bytesOf(*variable), variable->getAlign()) * layout.width;
+      layout.contextAlign = std::max(layout.contextAlign, variable->getAlign().value());
+
+      IRBuilder<> builder(variable);
+      Value *context = createPrimitive(builder, primitive::Context, variable->getType());
+      Value *start = builder.CreateConstGEP1_64(builder.getInt8Ty(), context, offset);
+      Value *lane = createPrimitive(builder, primitive::SubGroupLocalId, builder.getInt32Ty());
+      Type *share = ArrayType::get(builder.getInt8Ty(), family.laneDistance(*variable));
+      replace(variable, builder.CreateGEP(share, start, lane));
+    }
   }
 }
 

@@ -43,7 +43,7 @@ Value *computeAgain(Value *value, IRBuilder<> &builder, DenseMap<const Value *, 
 
 } // namespace
 
-std::vector<Function *> outlineLoops(Function &kernel, ArrayRef<const Loop *> loops) {
+std::vector<Function *> outlineLoops(ArrayRef<const Loop *> loops) {
   std::vector<SmallVector<BasicBlock *>> regions;
   for (const Loop *loop : loops) {
     regions.emplace_back(loop->block_begin(), loop->block_end());
@@ -52,7 +52,8 @@ std::vector<Function *> outlineLoops(Function &kernel, ArrayRef<const Loop *> lo
   std::vector<Function *> functions;
   for (const SmallVector<BasicBlock *> &blocks : regions) {
     blocks.back()->splitBasicBlock(blocks.back()->getFirstNonPHI()); // Results then leave once, not in each round.
-    if (Function *function = CodeExtractor(blocks).extractCodeRegion(CodeExtractorAnalysisCache(kernel)))
+    const CodeExtractorAnalysisCache analysis(*blocks.back()->getParent());
+    if (Function *function = CodeExtractor(blocks).extractCodeRegion(analysis))
       functions.push_back(function);
   }
   return functions;
@@ -70,8 +71,7 @@ bool ScalarEdges::wouldPay(Function &kernel, const Shapes &shapes) {
     const Value *pointer = getLoadStorePointerOperand(&instruction);
     if (!pointer || shapes.of(pointer).kind != Shape::Likely)
       continue;
-    while (isa<GetElementPtrInst>(pointer) && shapes.isUniform(cast<User>(pointer)->getOperand(1)))
-      pointer = cast<User>(pointer)->getOperand(0);
+    pointer = shapes.withoutUniformSteps(pointer);
     count += isFixed(isa<GetElementPtrInst>(pointer) ? cast<User>(pointer)->getOperand(1) : pointer, known);
   }
   return count >= FewestAssumptions;

@@ -11,7 +11,7 @@ namespace krn::driver::cpu {
 
 /// Moves each of these loops into a function of its own. The widener calls it lane by lane, and the caller then inlines
 /// it again.
-std::vector<llvm::Function *> outlineLoops(llvm::Function &kernel, llvm::ArrayRef<const llvm::Loop *> loops);
+std::vector<llvm::Function *> outlineLoops(llvm::ArrayRef<const llvm::Loop *> loops);
 
 /// A scalar copy of a kernel, for the few vectors at the edges of its data, so that the vector code needs no mask for
 /// partial vectors. In a stencil the tests of all likely strides move to the start too, and none needs a slow way.

@@ -7,6 +7,7 @@
 
 #include "driver/cpu/abi.h"
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/callees.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -16,14 +17,6 @@ namespace krn::driver::cpu {
 namespace {
 
 constexpr Shape Uniform{Shape::Strided}, Varying{Shape::Varying};
-
-Shape join(Shape left, Shape right) {
-  if (left.kind == Shape::Unknown || right.kind == Shape::Unknown)
-    return left.kind == Shape::Unknown ? right : left;
-  if (!left.hasStride() || !right.hasStride() || left.stride != right.stride)
-    return Varying;
-  return {std::max(left.kind, right.kind), left.stride};
-}
 
 /// `left + right * factor`
 Shape sum(Shape left, Shape right, int64_t factor) {
@@ -48,6 +41,14 @@ Shape likely(int64_t stride) { return {Shape::Likely, stride}; }
 
 } // namespace
 
+Shape common(Shape left, Shape right) {
+  if (left.kind == Shape::Unknown || right.kind == Shape::Unknown)
+    return left.kind == Shape::Unknown ? right : left;
+  if (!left.hasStride() || !right.hasStride() || left.stride != right.stride)
+    return Varying;
+  return {std::max(left.kind, right.kind), left.stride};
+}
+
 int64_t scaleOf(const Instruction &address) {
   return address.getModule()->getDataLayout().getTypeAllocSize(cast<GetElementPtrInst>(address).getSourceElementType());
 }
@@ -68,7 +69,7 @@ Shapes::Shapes(Function &function, Across across) : across_(across), schedule_(f
         Shape &shape = shapes_[&instruction];
         if (shape == Varying || instruction.isTerminator())
           continue;
-        const Shape next = join(shape, fit(compute(instruction), instruction.getType()));
+        const Shape next = common(shape, fit(compute(instruction), instruction.getType()));
         isNews |= next != shape;
         shape = next;
       }
@@ -82,11 +83,18 @@ Shape Shapes::of(const Value *value) const {
   return found == shapes_.end() ? Uniform : found->second;
 }
 
+const Value *Shapes::withoutUniformSteps(const Value *pointer) const {
+  while (isa<AddrSpaceCastInst>(pointer) ||
+         (isa<GetElementPtrInst>(pointer) && isUniform(cast<User>(pointer)->getOperand(1))))
+    pointer = cast<User>(pointer)->getOperand(0);
+  return pointer;
+}
+
 bool Shapes::dependsOnData(const Value *condition, unsigned depth) const {
   if (of(condition).hasStride())
     return false;
   const auto *operation = cast<Instruction>(condition);
-  if (!operation->getType()->isIntegerTy(1) || isa<PHINode, LoadInst>(operation) || depth == 6)
+  if (!operation->getType()->isIntegerTy(1) || isa<PHINode, LoadInst, CallInst>(operation) || depth == 6)
     return true;
   return any_of(operation->operand_values(), [&](const Value *each) { return dependsOnData(each, depth + 1); });
 }
@@ -97,7 +105,7 @@ Shape Shapes::compute(const Instruction &instruction) const {
       return Varying;
     Shape shape;
     for (const Value *incoming : phi->incoming_values())
-      shape = isa<UndefValue>(incoming) ? shape : join(shape, of(incoming));
+      shape = isa<UndefValue>(incoming) ? shape : common(shape, of(incoming));
     return shape.kind == Shape::Unknown ? Uniform : shape;
   }
   if (isa<CallInst>(instruction))
@@ -140,6 +148,8 @@ Shape Shapes::ofCall(const Instruction &instruction) const {
   using namespace primitive;
   const auto &call = cast<CallInst>(instruction);
   const std::string_view name = primitiveOf(&call);
+  if (const std::optional<cpu::Parameter> parameter = cpu::Parameter::of(&call))
+    return parameter->shape;
   const bool isPlace = name == GlobalId || name == LocalId || name == SubGroupLocalId;
   if (isQuery(&call) && across_ == Across::Vectors)
     return isPlace || name == SubGroupId || name == SubGroupSize || name == Context ? Varying : Uniform;
@@ -166,7 +176,7 @@ Shape Shapes::ofCall(const Instruction &instruction) const {
 Shape Shapes::ofSelect(const Instruction &select) const {
   const Shape whenTrue = of(select.getOperand(1)), whenFalse = of(select.getOperand(2));
   if (isUniform(select.getOperand(0)))
-    return join(whenTrue, whenFalse);
+    return common(whenTrue, whenFalse);
   // A select on a comparison of indices usually handles an edge of the data, as in `i < 0 ? 0 : i`. Away from the edge,
   // all lanes then pick the operand with the rising stride.
   const int64_t stride =

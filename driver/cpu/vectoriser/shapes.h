@@ -27,6 +27,9 @@ struct Shape {
   bool operator==(const Shape &) const = default;
 };
 
+/// What is true of a value that has either shape.
+Shape common(Shape left, Shape right);
+
 class Shapes {
 public:
   enum class Across : uint8_t {
@@ -43,6 +46,8 @@ public:
   /// Whether lanes disagree about a condition because of their data. One that only compares ids holds nearly
   /// everywhere.
   bool dependsOnData(const llvm::Value *condition, unsigned depth = 0) const;
+  /// The pointer from which `pointer` is the same distance in all lanes.
+  const llvm::Value *withoutUniformSteps(const llvm::Value *pointer) const;
   const Schedule &schedule() const { return schedule_; }
 
   /// How far extensions are followed into their operands.

@@ -33,7 +33,7 @@ bool isWorthTurning(Function &kernel, double cycles, const Machine &machine) {
   if (!usesId(kernel, 0)) // Its grid will be one work-item wide.
     return true;
   turn(kernel);
-  const double turned = Estimator(kernel, Shapes(kernel, Shapes::Across::Lanes), machine).at(machine.lanes).cycles;
+  const double turned = Estimator(&kernel, machine).at(machine.lanes).cycles;
   turn(kernel);
   return ClearWin * turned < cycles;
 }

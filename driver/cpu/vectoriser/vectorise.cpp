@@ -2,8 +2,8 @@
 #include "driver/cpu/vectoriser/vectorise.h"
 
 #include "driver/cpu/calls.h"
-#include "driver/cpu/prepare/inlining.h"
 #include "driver/cpu/prepare/prepare.h"
+#include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/choices.h"
 #include "driver/cpu/vectoriser/held_lanes.h"
 #include "driver/cpu/vectoriser/lanes.h"
@@ -38,20 +38,15 @@ std::string findObstacle(Function &kernel) {
     return "";
   uint64_t privateBytes = 0;
   const AllocaInst *largest = nullptr;
-  for (const Instruction &instruction : instructions(kernel)) {
-    const auto *call = dyn_cast<CallInst>(&instruction);
-    if (const Function *callee = call ? call->getCalledFunction() : nullptr;
-        callee && !callee->isDeclaration() && !isRarePath(*callee))
-      return blame(*callee, "a large function is called too often to be inlined");
-    if (const auto *variable = dyn_cast<AllocaInst>(&instruction)) {
+  for (Function &function : *kernel.getParent())
+    for (const AllocaInst *variable : collect<AllocaInst>(function)) {
       privateBytes += bytesOf(*variable);
       if (!largest || bytesOf(*variable) > bytesOf(*largest))
         largest = variable;
     }
-  }
   if (largest && privateBytes > MostPrivateBytes)
     return blame(*largest, "each work-item has " + std::to_string(privateBytes >> 10) + " KiB of private memory");
-  return kernel.getInstructionCount() > MostInstructions ? blame(kernel, "the kernel is too large") : "";
+  return kernel.getParent()->getInstructionCount() > MostInstructions ? blame(kernel, "the kernel is too large") : "";
 }
 
 bool narrowsGlobalId(Function &kernel) {
@@ -108,8 +103,11 @@ public:
     Function *model = copyOf(kernel);
     // Rows are unrolled here too, so that both estimates guess the same numbers of trips.
     if (normalise(*model, ShortVectors::Keep, toolchain) &&
-        (!unrollRowWalks(*model) || normalise(*model, ShortVectors::Keep, toolchain)))
-      cycles = Estimator(*model, analyse(*model), machine).at(1).cycles;
+        (!unrollRowWalks(*model) || normalise(*model, ShortVectors::Keep, toolchain))) {
+      const std::vector<Function *> functions = copyCallees(*model, ShortVectors::Keep, toolchain);
+      passShapes(functions, [](Function &) {});
+      cycles = Estimator(functions, machine).at(1).cycles;
+    }
     model->eraseFromParent();
   }
   ScalarCandidate(const ScalarCandidate &) = delete;
@@ -154,30 +152,30 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
 
   const bool walksRows = unrollRowWalks(kernel) && normalise(kernel, ShortVectors::Split, toolchain);
   forgetAliasing(kernel);
-  mergeAccesses(kernel, analyse(kernel));
-  if (!collect<AllocaInst>(kernel).empty() && selectAmongSmallArrays(kernel, analyse(kernel), machine))
-    toolchain.run(kernel, "dce");
-  std::vector<Function *> walks;
+  std::vector<Function *> functions = copyCallees(kernel, ShortVectors::Split, toolchain), walks;
+  passShapes(functions, [&](Function &function) {
+    mergeAccesses(function, analyse(function));
+    if (!collect<AllocaInst>(function).empty() && selectAmongSmallArrays(function, analyse(function), machine))
+      toolchain.run(function, "dce");
+  });
   std::optional<ScalarEdges> edges;
   bool assumesStrides = false;
   {
-    Shapes shapes = analyse(kernel);
-    const Estimator estimator(kernel, shapes, machine);
+    const Estimator estimator(functions, machine);
     const Choice choice = chooseWidth(kernel, estimator, scalar.cycles, machine, plan);
     plan.remarks.push_back(choice.account);
-    plan.isWorthTurning =
-        plan.mayTurn && isWorthTurning(kernel, choice.width == 1 ? *scalar.cycles : choice.estimate.cycles, machine);
+    plan.isWorthTurning = plan.mayTurn && functions.size() == 1 &&
+                          isWorthTurning(kernel, choice.width == 1 ? *scalar.cycles : choice.estimate.cycles, machine);
     if (choice.width == 1) {
       scalar.restore();
       plan.flattensGroups = false;
       return plan.remarks.push_back(blame(kernel, "one work-item at a time is estimated to be faster"));
     }
-    layOutVectors(kernel, shapes, choice.width, plan);
-    walks = outlineLoops(kernel, choice.estimate.scalarLoops);
-    if (!walks.empty())
-      shapes = analyse(kernel);
-    if (ScalarEdges::isPossible(kernel, plan)) {
-      assumesStrides = ScalarEdges::wouldPay(kernel, shapes);
+    layOutVectors(kernel, estimator.shapes(), choice.width, plan);
+    walks = outlineLoops(choice.estimate.scalarLoops);
+    if (functions.size() == 1 && ScalarEdges::isPossible(kernel, plan)) {
+      assumesStrides = walks.empty() ? ScalarEdges::wouldPay(kernel, estimator.shapes())
+                                     : ScalarEdges::wouldPay(kernel, analyse(kernel));
       if (assumesStrides || (plan.layout.ignoresGroups && plan.hasLongRows))
         edges.emplace(kernel);
     }
@@ -186,13 +184,19 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
     plan.remarks.emplace_back("a loop along each lane's own row takes four elements at a time");
   if (copyLoopsForInterior(kernel))
     plan.remarks.emplace_back("a loop has a copy without its tests, for vectors away from the border");
-  spreadPrivateVariables(kernel, plan.layout);
+  spreadPrivateVariables(functions, plan.layout);
   plan.layout.trustsIdRange = narrowsGlobalId(kernel);
 
-  const Shapes shapes = analyse(kernel);
-  describe(kernel, shapes, machine, plan);
-  linearise(kernel, shapes.schedule(), plan.hasPartialVectors && !edges ? Vectors::MayBePartial : Vectors::Full);
-  widen(kernel, machine, plan.layout.width, assumesStrides ? &*edges : nullptr);
+  passShapes(functions, [&](Function &function) {
+    const Shapes shapes = analyse(function);
+    if (&function != &kernel)
+      return linearise(function, shapes.schedule(), Vectors::AsCalled);
+    describe(kernel, shapes, machine, plan);
+    linearise(kernel, shapes.schedule(), plan.hasPartialVectors && !edges ? Vectors::MayBePartial : Vectors::Full);
+  });
+  widen(functions, machine, plan.layout.width, assumesStrides ? &*edges : nullptr);
+  if (functions.size() > 1)
+    plan.remarks.push_back("large functions that all lanes call together: " + std::to_string(functions.size() - 1));
   if (edges) {
     edges->attach(plan);
     plan.remarks.emplace_back("vectors at the edges of the data run lane by lane");

@@ -6,6 +6,7 @@
 
 #include "driver/builtins/math_library.h"
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/callees.h"
 #include "driver/llvm/versions.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -48,6 +49,10 @@ private:
   void visit(Instruction &instruction) {
     const Shape shape = shapes_.of(&instruction);
     const std::string_view name = primitiveOf(&instruction);
+    if (isa<ReturnInst>(instruction) && instruction.getNumOperands() != 0)
+      instruction.setOperand(0, lanes_.wide(instruction.getOperand(0)));
+    if (const std::optional<Parameter> parameter = Parameter::of(&instruction))
+      return receive(instruction, *parameter);
     if (instruction.isTerminator() || isQuery(&instruction))
       return;
     if (name == primitive::Mask)
@@ -66,6 +71,17 @@ private:
       lanes_.mask = mask_ ? lanes_.wide(mask_) : nullptr;
       lanes_.setWide(&instruction, wideForm(instruction));
     }
+  }
+
+  void receive(Instruction &standIn, const Parameter &parameter) {
+    Argument *argument = lanes_.kernel.getArg(parameter.index);
+    if (parameter.shape.isUniform())
+      standIn.replaceAllUsesWith(argument);
+    else if (parameter.shape.hasStride())
+      lanes_.setLine(&standIn, {argument, lanes_.getTrue()});
+    else
+      lanes_.setWide(&standIn, argument);
+    retire(standIn);
   }
 
   /// A few instructions make a uniform value out of others.
@@ -233,7 +249,9 @@ private:
 
   Value *widenCall(CallInst &call) {
     Value *result = nullptr;
-    if (primitiveOf(&call) == primitive::SubGroupShuffle)
+    if (Function *callee = calledCopy(&call))
+      result = callTogether(call, *callee);
+    else if (primitiveOf(&call) == primitive::SubGroupShuffle)
       result = widenShuffle(call);
     else if (primitiveOf(&call).starts_with(primitive::DotPrefix))
       result = createPrimitive(lanes_, std::string(primitiveOf(&call)) + std::to_string(lanes_.width),
@@ -244,6 +262,15 @@ private:
     else if (isTriviallyVectorizable(call.getIntrinsicID()) && isScalar(call.getType()))
       result = widenIntrinsic(call);
     return result ? result : replicate(lanes_, call);
+  }
+
+  Value *callTogether(CallInst &call, Function &callee) {
+    SmallVector<Value *> arguments(call.args());
+    arguments.push_back(mask_ ? mask_ : lanes_.getTrue());
+    for (auto [argument, parameter] : zip(arguments, callee.args()))
+      argument = parameter.getType() == argument->getType() ? lanes_.line(argument).first : lanes_.wide(argument);
+    arguments.push_back(createPrimitive(lanes_, primitive::Context, lanes_.getPtrTy()));
+    return lanes_.CreateCall(&callee, arguments);
   }
 
   Value *widenShuffle(CallInst &call) {
@@ -309,10 +336,41 @@ private:
   std::vector<Instruction *> replaced_;
 };
 
+/// Moves a copy's body into a function that takes a strided parameter as its first lane and any other in its wide form,
+/// then the mask, and then the context. Its callers do not match it until they too are widened.
+Function *widenSignature(Function &copy, unsigned width) {
+  SmallVector<Type *> types;
+  for (const CallInst *parameter : parametersOf(copy))
+    types.push_back(Parameter::of(parameter)->shape.hasStride() ? parameter->getType()
+                                                                : wideType(parameter->getType(), width));
+  types.push_back(PointerType::get(copy.getContext(), PrivateSpace));
+  Type *result = copy.getReturnType()->isVoidTy() ? copy.getReturnType() : wideType(copy.getReturnType(), width);
+  Function *wide = Function::Create(FunctionType::get(result, types, false), copy.getLinkage(), "", copy.getParent());
+  wide->copyMetadata(&copy, 0);
+  suitToVectors(*wide);
+  moveBody(copy, *wide);
+  copy.replaceAllUsesWith(wide);
+  copy.eraseFromParent();
+  return wide;
+}
+
+void answerQueries(Function &callee) {
+  for (CallInst *call : collect<CallInst>(callee))
+    if (primitiveOf(call) == primitive::Context)
+      replace(call, callee.getArg(callee.arg_size() - 1));
+    else if (primitiveOf(call) == primitive::SubGroupLocalId)
+      replace(call, ConstantInt::get(call->getType(), 0));
+}
+
 } // namespace
 
-void widen(Function &kernel, const Machine &machine, unsigned width, ScalarEdges *edges) {
-  Widener(kernel, machine, width, edges).run();
+void widen(MutableArrayRef<Function *> functions, const Machine &machine, unsigned width, ScalarEdges *edges) {
+  for (Function *&callee : functions.drop_front())
+    callee = widenSignature(*callee, width);
+  for (Function *function : functions)
+    Widener(*function, machine, width, edges).run();
+  for (Function *callee : functions.drop_front())
+    answerQueries(*callee);
 }
 
 } // namespace krn::driver::cpu
