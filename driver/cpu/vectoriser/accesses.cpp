@@ -7,6 +7,7 @@
 #include "driver/cpu/abi.h"
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
+#include "driver/cpu/vectoriser/packed.h"
 #include "driver/cpu/vectoriser/records.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
 #include "driver/kernel_info.h"
@@ -26,7 +27,7 @@ class WideAccess {
 public:
   WideAccess(Lanes &lanes, Instruction &access)
       : lanes_(lanes), pointer_(getLoadStorePointerOperand(&access)), shape_(lanes.shapes.of(pointer_)),
-        type_(getLoadStoreType(&access)), isVolatile_(access.isVolatile()) {
+        type_(getLoadStoreType(&access)), isVolatile_(access.isVolatile()), staysPacked_(isPacked(&access)) {
     bytes_ = lanes.layout.getTypeStoreSize(type_);
     element_ = pieceOf(type_, bytes_);
     elementBytes_ = lanes.layout.getTypeStoreSize(element_);
@@ -40,6 +41,7 @@ public:
            is_contained({8U, 16U, 32U, 64U}, static_cast<unsigned>(lanes.layout.getTypeSizeInBits(element)));
   }
 
+  /// Returns the packed form of a load that is to have one, and else the wide form.
   Value *load() {
     const bool isNear = shape_.stride == 0 || isConsecutive() || isReversed() || isSpanned();
     if (!shape_.hasStride() || (!isNear && (hasNativeGather() || isOdd())))
@@ -68,8 +70,12 @@ public:
                            [&](ArrayRef<Value *> field) { return lanes_.CreateExtractElement(field[0], lane); }),
           pointer_);
     }
-    Value *wide = lanes_.wide(value), *early = isOdd() ? nullptr : packRecords(lanes_, type_, wide);
-    auto packed = [&] { return early ? early : packRecords(lanes_, type_, wide); };
+    auto pack = [&] {
+      Value *padded = lanes_.packed.lookup(value);
+      return padded ? trimRecords(lanes_, type_, padded) : packRecords(lanes_, type_, lanes_.wide(value));
+    };
+    Value *early = isOdd() ? nullptr : pack();
+    auto packed = [&] { return early ? early : pack(); };
     const bool isNear = isConsecutive() || isReversed();
     if (!shape_.hasStride() || (!isNear && (hasNativeGather() || isOdd())))
       return scatter(packed());
@@ -130,7 +136,7 @@ private:
     return fields_ == 1 ? lanes_.mask
                         : lanes_.CreateShuffleVector(lanes_.mask, createReplicatedMask(fields_, lanes_.width));
   }
-  Value *unpack(Value *packed) { return unpackRecords(lanes_, type_, packed); }
+  Value *unpack(Value *packed) { return (staysPacked_ ? padRecords : unpackRecords)(lanes_, type_, packed); }
 
   Value *loadConsecutive(Value *first, bool mayBePartial) {
     auto plain = [&] { return read(packedType(), first); };
@@ -253,7 +259,7 @@ private:
   Value *pointer_;
   Shape shape_;
   Type *type_, *element_;
-  bool isVolatile_;
+  bool isVolatile_, staysPacked_;
   int64_t bytes_, elementBytes_;
   int fields_;
   Align align_;
@@ -262,7 +268,10 @@ private:
 } // namespace
 
 Value *widenLoad(Lanes &lanes, LoadInst &load) {
-  return WideAccess::isPlain(lanes, load) ? WideAccess(lanes, load).load() : replicate(lanes, load);
+  if (!WideAccess::isPlain(lanes, load))
+    return replicate(lanes, load);
+  Value *result = WideAccess(lanes, load).load();
+  return isPacked(&load) ? unpackRecords(lanes, load.getType(), lanes.packed[&load] = result) : result;
 }
 
 Value *widenStore(Lanes &lanes, StoreInst &store) {

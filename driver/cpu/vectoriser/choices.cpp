@@ -2,6 +2,7 @@
 #include "driver/cpu/vectoriser/choices.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/packed.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -27,8 +28,11 @@ SmallVector<unsigned> legalWidths(Function &kernel, const Machine &machine, cons
   if (machine.forcedWidth || usesSubGroups(kernel))
     return {machine.forcedWidth.value_or(machine.lanes)};
   SmallVector<unsigned> widths;
-  for (unsigned registers = 1; registers <= MostRegisters; registers *= 2) {
-    uint64_t width = registers * machine.lanes;
+  // Packed records fill a register with fewer lanes.
+  const bool hasRecords =
+      any_of(instructions(kernel), [](const Instruction &each) { return isPacked(&each) && !isa<LoadInst>(each); });
+  for (unsigned lanes = hasRecords ? 2 : machine.lanes; lanes <= MostRegisters * machine.lanes; lanes *= 2) {
+    uint64_t width = lanes;
     if (row != 0 && row % std::min(machine.lanes, 8U) == 0) // Rather a narrower vector than a partial one.
       width = MinAlign(width, row);
     else if (!plan.layout.ignoresGroups) // Rows may be short.

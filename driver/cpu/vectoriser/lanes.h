@@ -68,6 +68,7 @@ public:
   const unsigned width;
   ScalarEdges *edges = nullptr;
   Value *mask = nullptr; ///< Of the instruction that is being widened. At least one lane is active.
+  llvm::DenseMap<const Value *, Value *> packed; ///< Of the short vectors that have such a form (packed.h).
 
 private:
   Value *splat(Value *value);

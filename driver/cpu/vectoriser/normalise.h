@@ -23,6 +23,10 @@ void flattenGroups(llvm::Function &kernel, const std::optional<Size3> &groupSize
 /// Merges accesses of neighbouring elements, such as the fields of a struct, where the lanes are far enough apart.
 void mergeAccesses(llvm::Function &kernel, const Shapes &shapes);
 
+/// Makes operations on short vectors out of like operations on the fields of records that are loaded and stored.
+/// Returns whether it has left dead code.
+bool repackRecords(llvm::Function &function);
+
 /// Where lanes index a small private array differently, visits all its elements in place of each lane's one. Returns
 /// whether anything changed.
 bool selectAmongSmallArrays(llvm::Function &kernel, const Shapes &shapes, const Machine &machine);

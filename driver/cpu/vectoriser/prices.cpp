@@ -3,7 +3,7 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
-#include "driver/cpu/vectoriser/lanes.h"
+#include "driver/cpu/vectoriser/packed.h"
 #include "driver/kernel_info.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -65,7 +65,8 @@ unsigned Prices::registers(const Value &value) const {
     return 0;
   if (width_ == 1 || shapes_.of(&value).hasStride())
     return type->isIntegerTy() ? 0 : width_ == 1 ? registersFor(type, fieldsOf(type)) : 1;
-  return fieldsOf(type) * registersFor(type, width_);
+  return isPacked(&value) ? registersFor(type, width_ * slotsOf(fieldsOf(type)))
+                          : fieldsOf(type) * registersFor(type, width_);
 }
 
 Shape Prices::shapeOfAddress(const Instruction &access) const {
@@ -107,7 +108,7 @@ double Prices::ofVector(const Instruction &instruction, unsigned lanes) const {
     return ofScalar(instruction) + 2 * Log2_32(lanes) * Shuffle;
   if (instruction.isAtomic() || (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)))
     return lanes * (ofScalar(instruction) + (instruction.isAtomic() ? 1 : Replication));
-  if (isa<CastInst>(instruction))
+  if (isa<CastInst, ShuffleVectorInst>(instruction))
     return count * Shuffle;
   if (instruction.getOpcode() == Instruction::Mul && isLong && !machine_.hasMaskRegisters &&
       !all_of(instruction.operand_values(), isExtendedWord))
@@ -124,10 +125,16 @@ double Prices::ofAccess(const Instruction &access) const {
 
   const int64_t bytes = divideCeil(fieldsOf(type) * type->getScalarSizeInBits(), 8);
   const double count = registersFor(type, width_ * fieldsOf(type));
-  const double transposing = fieldsOf(type) == 1 ? 0 : bytes <= 4 ? 0.5 * count : 3 * count * Shuffle;
-  const double parting = fieldsOf(type) > 1 && type->getScalarSizeInBits() < 32
-                             ? fieldsOf(type) * divideCeil(width_, machine_.lanes) * (VectorStep + Shuffle)
-                             : 0;
+  const bool staysPacked =
+      isLoad
+          ? isPacked(&access) && none_of(access.users(), [](const User *user) { return isa<ExtractElementInst>(user); })
+          : isPacked(access.getOperand(0));
+  double arranging = fieldsOf(type) == 3 ? count * Shuffle : 0;
+  if (fieldsOf(type) > 1 && !staysPacked) {
+    arranging = bytes <= 4 ? 0.5 * count : 3 * count * Shuffle;
+    if (type->getScalarSizeInBits() < 32)
+      arranging += fieldsOf(type) * divideCeil(width_, machine_.lanes) * (VectorStep + Shuffle);
+  }
   const double each = !isLoad                                              ? LaneStore
                       : machine_.hasFastGather && bytes >= 3 && bytes <= 8 ? NativeLaneLoad
                                                                            : LaneLoad;
@@ -137,7 +144,7 @@ double Prices::ofAccess(const Instruction &access) const {
                                   (ofScalar(access) + (shape.stride == bytes ? 0 : Shuffle)));
   if (shape.kind == Shape::Likely)
     moving += FloatStep + width_ / ItemsBetweenEdges * width_ * Replication;
-  return moving + transposing + parting;
+  return moving + arranging;
 }
 
 double Prices::throughput(const Instruction &instruction) const {
@@ -147,6 +154,8 @@ double Prices::throughput(const Instruction &instruction) const {
     return Replication;
   if (isa<LoadInst, StoreInst>(instruction) && !instruction.isAtomic())
     return ofAccess(instruction);
+  if (width_ > 1 && isPacked(&instruction))
+    return ofVector(instruction, width_ * slotsOf(fieldsOf(instruction.getType())));
   if (isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst>(instruction))
     return width_ == 1 ? Shuffle : 0; // Across work-items, each field has registers of its own.
   if (instruction.isTerminator()) {

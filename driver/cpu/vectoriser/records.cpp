@@ -114,11 +114,22 @@ Type *pieceOf(Type *record, uint64_t bytes) {
   return Type::getIntNTy(record->getContext(), bytes == 2 ? 16 : 32);
 }
 
+Value *padRecords(Lanes &lanes, Type *record, Value *packed) {
+  packed = asPieces(lanes, packed, record->getScalarType());
+  return countOf(packed) == 3 * lanes.width ? lanes.CreateFreeze(respace(lanes, packed, 3, 4)) : packed;
+}
+
+Value *trimRecords(Lanes &lanes, Type *record, Value *padded) {
+  if (cast<FixedVectorType>(record)->getNumElements() == 3)
+    return respace(lanes, asPieces(lanes, padded, record->getScalarType()), 4, 3);
+  return asPieces(lanes, padded, pieceOf(record, bytesIn(padded) / lanes.width));
+}
+
 Value *unpackRecords(Lanes &lanes, Type *record, Value *packed) {
   if (!record->isVectorTy())
     return packed;
-  if (hasThreeSmallFields(record) && bytesIn(packed) / lanes.width % 3 == 0)
-    packed = lanes.CreateFreeze(respace(lanes, packed, 3, 4));
+  if (hasThreeSmallFields(record))
+    packed = padRecords(lanes, record, packed);
   Type *piece = pieceOf(record, bytesIn(packed) / lanes.width);
   packed = asPieces(lanes, packed, piece);
   const Columns columns = Transposer(lanes, piece, countOf(packed) / lanes.width).split(packed);
@@ -150,7 +161,7 @@ Value *packRecords(Lanes &lanes, Type *record, Value *wide) {
     columns.push_back(index % inPiece == 0 ? field : lanes.CreateOr(field, columns.pop_back_val()));
   }
   Value *packed = Transposer(lanes, piece, columns.size()).join(columns);
-  return hasThreeSmallFields(record) ? respace(lanes, asPieces(lanes, packed, record->getScalarType()), 4, 3) : packed;
+  return hasThreeSmallFields(record) ? trimRecords(lanes, record, packed) : packed;
 }
 
 } // namespace krn::driver::cpu

@@ -15,4 +15,8 @@ llvm::Value *unpackRecords(Lanes &lanes, llvm::Type *record, llvm::Value *packed
 /// The reverse, as a vector of `pieceOf` with no padding.
 llvm::Value *packRecords(Lanes &lanes, llvm::Type *record, llvm::Value *wide);
 
+/// Between packed records as memory has them and as registers do, where each has a power of two of slots.
+llvm::Value *padRecords(Lanes &lanes, llvm::Type *record, llvm::Value *packed);
+llvm::Value *trimRecords(Lanes &lanes, llvm::Type *record, llvm::Value *padded);
+
 } // namespace krn::driver::cpu

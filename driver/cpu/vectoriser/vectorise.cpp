@@ -155,6 +155,8 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
   std::vector<Function *> functions = copyCallees(kernel, ShortVectors::Split, toolchain), walks;
   passShapes(functions, [&](Function &function) {
     mergeAccesses(function, analyse(function));
+    if (repackRecords(function))
+      toolchain.run(function, "dce");
     if (!collect<AllocaInst>(function).empty() && selectAmongSmallArrays(function, analyse(function), machine))
       toolchain.run(function, "dce");
   });

@@ -7,6 +7,7 @@
 #include "driver/builtins/math_library.h"
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
+#include "driver/cpu/vectoriser/packed.h"
 #include "driver/llvm/versions.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -140,6 +141,8 @@ private:
       return constant && constant->getValue().ult(count) ? std::optional<unsigned>(constant->getZExtValue())
                                                          : std::nullopt;
     };
+    if (isPacked(&instruction) && !isa<LoadInst>(instruction))
+      return widenPacked(lanes_, instruction);
     switch (instruction.getOpcode()) {
     case Instruction::Load: return widenLoad(lanes_, cast<LoadInst>(instruction));
     case Instruction::Store: return widenStore(lanes_, cast<StoreInst>(instruction));
@@ -183,13 +186,18 @@ private:
     }
     if (!isa<UnaryOperator, BinaryOperator, CmpInst, CastInst>(instruction))
       return replicate(lanes_, instruction);
-    Instruction *wide = instruction.clone();
-    for (Use &operand : wide->operands())
-      operand.set(lanes_.wide(operand));
-    wide->mutateType(lanes_.wideType(instruction.getType()));
-    wide->dropPoisonGeneratingFlags();
-    wide->dropUnknownNonDebugMetadata();
-    return lanes_.Insert(wide, instruction.getName());
+    return widenFieldwise(instruction);
+  }
+
+  /// Null if an operand that has to be a scalar is not uniform.
+  Value *widenFieldwise(Instruction &instruction) {
+    SmallVector<Value *> operands;
+    for (const Use &operand : inputsOf(instruction)) {
+      if (mayStayScalar(operand) && !shapes_.isUniform(operand))
+        return nullptr;
+      operands.push_back(mayStayScalar(operand) ? operand.get() : lanes_.wide(operand));
+    }
+    return createFieldwise(lanes_, instruction, operands, lanes_.width);
   }
 
   Value *widenSelect(SelectInst &select) {
@@ -260,7 +268,7 @@ private:
     else if (isMath(&call))
       result = widenMath(call);
     else if (isTriviallyVectorizable(call.getIntrinsicID()) && isScalar(call.getType()))
-      result = widenIntrinsic(call);
+      result = widenFieldwise(call);
     return result ? result : replicate(lanes_, call);
   }
 
@@ -304,29 +312,6 @@ private:
       results.push_back(part);
     }
     return lanes_.concatenate(results);
-  }
-
-  Value *widenIntrinsic(CallInst &call) {
-    const Intrinsic::ID id = call.getIntrinsicID();
-    SmallVector<Type *> overloads;
-    if (isOverloadedOnResult(id))
-      overloads.push_back(lanes_.wideType(call.getType()));
-    SmallVector<Value *> arguments;
-    for (unsigned index = 0; index < call.arg_size(); ++index) {
-      Value *argument = call.getArgOperand(index);
-      if (!isVectorIntrinsicWithScalarOpAtArg(id, index))
-        argument = lanes_.wide(argument);
-      else if (!shapes_.isUniform(argument))
-        return nullptr;
-      else if (id == Intrinsic::abs || id == Intrinsic::ctlz || id == Intrinsic::cttz)
-        argument = lanes_.getFalse(); // No poison.
-      if (isVectorIntrinsicWithOverloadTypeAtArg(id, index))
-        overloads.push_back(argument->getType());
-      arguments.push_back(argument);
-    }
-    CallInst *wide = lanes_.CreateIntrinsic(id, overloads, arguments, isa<FPMathOperator>(call) ? &call : nullptr);
-    wide->dropPoisonGeneratingFlags();
-    return wide;
   }
 
   Shapes shapes_;
