@@ -18,6 +18,7 @@ struct VectorPlan {
   bool hasPartialVectors = false;
   /// Whether a second copy may have dimension 1 in the lanes, and whether that would pay (vectoriser/turning.h).
   bool mayTurn = false, isWorthTurning = false;
+  double cycles = 0; ///< As estimated for one work-item of a vector.
   std::vector<std::string> remarks;
 };
 

@@ -16,9 +16,9 @@ namespace {
 using BytesByBlock = DenseMap<const BasicBlock *, uint64_t>;
 
 constexpr uint64_t LineBytes = 64;
-/// With more instructions than this for each byte stored, memory keeps up. And LLVM would sink arithmetic past the
-/// branches to the streaming stores and spill its operands, which made a convolution 1.4 times slower.
-constexpr uint64_t MaxWorkPerByte = 16;
+/// The cycles in which a core's share of memory takes a byte. Memory keeps up with a kernel that is estimated to be
+/// slower. And LLVM sinks arithmetic past the branches to the streaming stores and spills its operands, which costs.
+constexpr double CyclesPerByte = 1;
 /// The processor has few buffers in which to gather lines. Four rows at once were three times as slow as caching them.
 constexpr unsigned MostStreams = 2;
 
@@ -93,17 +93,21 @@ void addStreamingTwin(Instruction &store) {
 
 Outputs findOutputs(Function &kernel) {
   Outputs outputs;
-  uint64_t total = 0;
+  if (any_of(*kernel.getParent(), maySynchronise))
+    return outputs;
   for (const Argument &parameter : kernel.args())
     if (parameter.hasNoAliasAttr() && parameter.getType()->getPointerAddressSpace() == GlobalSpace)
       if (const BytesByBlock stores = storesThrough(parameter); !stores.empty() && !mayStoreAgain(stores))
-        total += outputs[&parameter] = std::max_element(stores.begin(), stores.end(), less_second())->second;
-  if (kernel.getInstructionCount() > MaxWorkPerByte * total || any_of(*kernel.getParent(), maySynchronise))
-    outputs.clear();
+        outputs[&parameter] = std::max_element(stores.begin(), stores.end(), less_second())->second;
   return outputs;
 }
 
 void streamOutputs(Function &kernel, const Outputs &outputs, VectorPlan &plan) {
+  uint64_t bytes = 0;
+  for (const uint64_t each : make_second_range(outputs))
+    bytes += each;
+  if (plan.cycles > CyclesPerByte * bytes)
+    return;
   SmallPtrSet<const Value *, 4> streamed;
   for (Instruction *store : collect(kernel)) {
     if (!isa<StoreInst>(store) && !isMaskedStore(store))

@@ -173,6 +173,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
       plan.flattensGroups = false;
       return plan.remarks.push_back(blame(kernel, "one work-item at a time is estimated to be faster"));
     }
+    plan.cycles = choice.estimate.cycles;
     layOutVectors(kernel, estimator.shapes(), choice.width, plan);
     walks = outlineLoops(choice.estimate.scalarLoops);
     if (functions.size() == 1 && ScalarEdges::isPossible(kernel, plan)) {
