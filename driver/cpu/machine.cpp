@@ -46,7 +46,7 @@ Machine Machine::host() {
 
   machine.isX86 = machine.triple.starts_with("x86_64");
   machine.hasMaskRegisters = machine.hasFastGather = has("+avx512bw");
-  machine.hasMaskedAccess = has("+avx2");
+  machine.hasMaskedAccess = machine.hasPermutation = has("+avx2");
   machine.hasByteDotProduct = has(has("+avx512bw") ? "+avx512vnni" : "+avxvnni");
   machine.lanes = has("+avx512bw") ? 16 : has("+avx2") ? 8 : 4;
   machine.registers = machine.isX86 && !has("+avx512bw") ? 16 : 32;

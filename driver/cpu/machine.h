@@ -14,6 +14,7 @@ struct Machine {
   bool hasMaskRegisters = false; ///< If so, any access can be masked, at no cost.
   bool hasMaskedAccess = false;  ///< Of 32- and 64-bit elements at least.
   bool hasFastGather = false;
+  bool hasPermutation = false;    ///< Of eight words, by a vector of indices.
   bool hasByteDotProduct = false; ///< VNNI, for its widest registers.
   std::optional<unsigned> forcedWidth;
   bool forcesDrafts = false, keepsCalls = false;

@@ -10,6 +10,7 @@
 #include "driver/cpu/vectoriser/packed.h"
 #include "driver/cpu/vectoriser/records.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
+#include "driver/cpu/vectoriser/windows.h"
 #include "driver/kernel_info.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -21,13 +22,13 @@ namespace {
 
 /// Reading the gaps between the lanes' records pays up to this many elements from one lane to the next.
 constexpr int64_t WidestSpan = 4;
-constexpr uint64_t PageBytes = 4096; ///< The smallest that any processor has.
 
 class WideAccess {
 public:
   WideAccess(Lanes &lanes, Instruction &access)
       : lanes_(lanes), pointer_(getLoadStorePointerOperand(&access)), shape_(lanes.shapes.of(pointer_)),
-        type_(getLoadStoreType(&access)), isVolatile_(access.isVolatile()), staysPacked_(isPacked(&access)) {
+        type_(getLoadStoreType(&access)), isVolatile_(access.isVolatile()), staysPacked_(isPacked(&access)),
+        suitsWindows_(suitsWindows(access, lanes.shapes, lanes.machine, lanes.width)) {
     bytes_ = lanes.layout.getTypeStoreSize(type_);
     element_ = pieceOf(type_, bytes_);
     elementBytes_ = lanes.layout.getTypeStoreSize(element_);
@@ -43,6 +44,10 @@ public:
 
   /// Returns the packed form of a load that is to have one, and else the wide form.
   Value *load() {
+    if (suitsWindows_ && fields_ == 1) {
+      const Addresses addresses = Addresses::of(lanes_, pointer_);
+      return unpack(loadThroughWindows(lanes_, addresses, element_, [&] { return gather(addresses, element_, 1); }));
+    }
     const bool isNear = shape_.stride == 0 || isConsecutive() || isReversed() || isSpanned();
     if (!shape_.hasStride() || (!isNear && (hasNativeGather() || isOdd())))
       return unpack(isOdd() ? gatherOdd() : gather(Addresses::of(lanes_, pointer_), element_, fields_));
@@ -259,7 +264,7 @@ private:
   Value *pointer_;
   Shape shape_;
   Type *type_, *element_;
-  bool isVolatile_, staysPacked_;
+  bool isVolatile_, staysPacked_, suitsWindows_;
   int64_t bytes_, elementBytes_;
   int fields_;
   Align align_;

@@ -5,6 +5,8 @@
 
 namespace krn::driver::cpu {
 
+constexpr uint64_t PageBytes = 4096; ///< The smallest that any processor has.
+
 /// The addresses of all lanes, as `base + index * scale` with indices as narrow as can be.
 struct Addresses {
   llvm::Value *base; ///< Null if the indices are the addresses.

@@ -4,6 +4,7 @@
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/packed.h"
+#include "driver/cpu/vectoriser/windows.h"
 #include "driver/kernel_info.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -17,7 +18,7 @@ namespace {
 constexpr double ScalarStep = 0.25, VectorStep = 0.35, FloatStep = 0.5, Shuffle = 0.6;
 constexpr double Load = 0.45, Store = 0.7, Division = 5, MathCall = 30, LockedUpdate = 20;
 // For each lane of an access whose lanes are not neighbours.
-constexpr double LaneLoad = 1.3, NativeLaneLoad = 1, LaneStore = 1.5;
+constexpr double LaneLoad = 1.3, NativeLaneLoad = 1, WindowLoad = 0.6, LaneStore = 1.5;
 /// What each further lane adds to those, as a share: the more places a vector touches, the fewer stay in the cache.
 constexpr double Crowding = 0.02;
 /// For each lane of an instruction that has no vector form, beyond its scalar price.
@@ -139,6 +140,8 @@ double Prices::ofAccess(const Instruction &access) const {
                       : machine_.hasFastGather && bytes >= 3 && bytes <= 8 ? NativeLaneLoad
                                                                            : LaneLoad;
   double moving = width_ * each * divideCeil(bytes, 16) * (1 + Crowding * (width_ - 1.0 * machine_.lanes));
+  if (suitsWindows(access, shapes_, machine_, width_))
+    moving = width_ * WindowLoad;
   if (shape.hasStride() && std::abs(shape.stride) <= (isLoad ? 4 : 1) * bytes)
     moving = std::min(moving, count * std::max(1.0, 1.0 * std::abs(shape.stride) / bytes) *
                                   (ofScalar(access) + (shape.stride == bytes ? 0 : Shuffle)));

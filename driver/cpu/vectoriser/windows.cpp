@@ -1,0 +1,140 @@
+// Guesses which addresses change slowly from lane to lane, and tests the guess in each vector.
+#include "driver/cpu/vectoriser/windows.h"
+
+#include "driver/cpu/calls.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/PatternMatch.h>
+
+using namespace llvm;
+
+namespace krn::driver::cpu {
+namespace {
+
+constexpr unsigned WindowLanes = 8, RegisterBytes = 32; ///< Those of AVX2's permutation of words.
+constexpr int64_t SteepestStep = 8;                     ///< With a larger stride or factor, lanes fall out of a window.
+constexpr size_t MostVisits = 64;
+
+/// Whether neighbouring operands tend to give neighbouring results.
+bool isGentle(const Instruction &step, const Shapes &shapes) {
+  const auto *constant = isa<BinaryOperator>(step) ? dyn_cast<ConstantInt>(step.getOperand(1)) : nullptr;
+  switch (step.getOpcode()) {
+  case Instruction::Mul: return constant && constant->getValue().ule(SteepestStep);
+  case Instruction::Shl: return constant && constant->getValue().ule(Log2_64(SteepestStep));
+  case Instruction::GetElementPtr: return shapes.isUniform(step.getOperand(1)) || scaleOf(step) <= SteepestStep;
+  case Instruction::Call: return isTriviallyVectorizable(cast<CallInst>(step).getIntrinsicID());
+  default:
+    return isa<BinaryOperator, UnaryOperator, CastInst, SelectInst, PHINode, FreezeInst>(step) &&
+           !step.isBitwiseLogicOp();
+  }
+}
+
+/// Whether `pointer` comes from ids by gentle steps alone.
+bool changesSlowly(const Value *pointer, const Shapes &shapes) {
+  SetVector<const Value *> sources;
+  sources.insert(pointer);
+  for (size_t at = 0; at < sources.size(); ++at) {
+    if (const Shape shape = shapes.of(sources[at]); shape.hasStride() && shape.stride <= SteepestStep)
+      continue;
+    const auto &step = *cast<Instruction>(sources[at]);
+    if (at >= MostVisits || shapes.of(&step).hasStride() || !isGentle(step, shapes))
+      return false;
+    for (const Value *operand : step.operand_values())
+      if (!operand->getType()->isIntegerTy(1) && !shapes.isUniform(operand))
+        sources.insert(operand);
+  }
+  return true;
+}
+
+/// Leaves out what is added to all lanes alike, so that the loads from several rows share their tests and offsets.
+Value *withoutCommonTerms(Value *indices) {
+  using namespace PatternMatch;
+  Value *left = nullptr, *right = nullptr;
+  while (match(indices, m_Add(m_Value(left), m_Value(right))) && (getSplatValue(left) || getSplatValue(right)))
+    indices = getSplatValue(right) ? left : right;
+  return indices;
+}
+
+class Window {
+public:
+  Window(Lanes &lanes, const Addresses &addresses, Type *element, unsigned firstLane)
+      : lanes_(lanes), element_(element), elementBytes_(lanes.layout.getTypeStoreSize(element)),
+        bytes_(elementBytes_ == 4 ? 2 * RegisterBytes : RegisterBytes) {
+    Value *first = lanes.CreateFreeze(lanes.CreateExtractElement(addresses.indices, firstLane));
+    start_ = addresses.at(lanes, first);
+    Value *spread = lanes.CreateFreeze(lanes.slice(withoutCommonTerms(addresses.indices), firstLane, WindowLanes));
+    Value *steps = lanes.CreateSub(spread, lanes.CreateShuffleVector(spread, SmallVector<int>(WindowLanes, 0)));
+    Value *beyond = lanes.CreateAnd(steps, ~((bytes_ - elementBytes_) / addresses.scale));
+    offsets_ = lanes.CreateShl(lanes.CreateTrunc(steps, words()), Log2_64(addresses.scale));
+
+    // The window cannot fault if it ends in the page in which it begins. And the indices must not wrap around in it.
+    const unsigned bits = first->getType()->getIntegerBitWidth();
+    Value *limit =
+        lanes.getInt((addresses.isSigned ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits)) - bytes_);
+    Value *inPage = lanes.CreateAnd(lanes.CreatePtrToInt(start_, lanes.getInt32Ty()), PageBytes - 1);
+    Value *isClear =
+        lanes.CreateAnd(lanes.CreateICmpULE(inPage, lanes.getInt32(PageBytes - bytes_)),
+                        addresses.isSigned ? lanes.CreateICmpSLE(first, limit) : lanes.CreateICmpULE(first, limit));
+    fits = lanes.CreateAnd(lanes.CreateIsNull(lanes.CreateOrReduce(beyond)), isClear);
+  }
+
+  Value *load() const {
+    Value *records = permute(0);
+    if (bytes_ > RegisterBytes) {
+      Value *isFar = lanes_.CreateICmpSGE(offsets_, ConstantInt::get(words(), RegisterBytes));
+      records = lanes_.CreateSelect(isFar, permute(RegisterBytes), records);
+    }
+    if (elementBytes_ < 4)
+      records = lanes_.CreateTrunc(lanes_.CreateLShr(records, lanes_.CreateShl(lanes_.CreateAnd(offsets_, 3), 3)),
+                                   FixedVectorType::get(lanes_.getIntNTy(8 * elementBytes_), WindowLanes));
+    return lanes_.CreateBitCast(records, FixedVectorType::get(element_, WindowLanes));
+  }
+
+  Value *fits; ///< Whether every lane's record is in the window.
+
+private:
+  Type *words() const { return FixedVectorType::get(lanes_.getInt32Ty(), WindowLanes); }
+
+  Value *permute(uint64_t offset) const {
+    Value *memory =
+        lanes_.CreateAlignedLoad(words(), lanes_.CreateConstGEP1_64(lanes_.getInt8Ty(), start_, offset), Align(1));
+    return lanes_.CreateIntrinsic(Intrinsic::x86_avx2_permd, {},
+                                  {lanes_.CreateFreeze(memory), lanes_.CreateLShr(offsets_, 2)});
+  }
+
+  Lanes &lanes_;
+  Type *element_;
+  uint64_t elementBytes_, bytes_;
+  Value *start_, *offsets_;
+};
+
+} // namespace
+
+bool suitsWindows(const Instruction &load, const Shapes &shapes, const Machine &machine, unsigned width) {
+  if (!machine.hasPermutation || width < WindowLanes || !isa<LoadInst>(load) || load.isVolatile())
+    return false;
+  const Value *pointer = load.getOperand(0);
+  return is_contained({1U, 2U, 4U},
+                      static_cast<unsigned>(load.getModule()->getDataLayout().getTypeStoreSize(load.getType()))) &&
+         !shapes.of(pointer).hasStride() && changesSlowly(pointer, shapes);
+}
+
+Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, Type *element, function_ref<Value *()> gather) {
+  if (!isPowerOf2_64(addresses.scale))
+    return gather();
+  SmallVector<Window> windows;
+  Value *allFit = lanes.all(lanes.mask);
+  for (unsigned lane = 0; lane < lanes.width; lane += WindowLanes)
+    allFit = lanes.both(allFit, windows.emplace_back(lanes, addresses, element, lane).fits);
+  auto load = [&] {
+    SmallVector<Value *> parts;
+    for (const Window &window : windows)
+      parts.push_back(window.load());
+    return lanes.concatenate(parts);
+  };
+  return lanes.choose(allFit, load, gather, false);
+}
+
+} // namespace krn::driver::cpu
