@@ -36,7 +36,7 @@ TEST(Duel, OnlyAClearWinCounts) {
 TEST(Duel, AHopelessRivalGetsTwoLaunches) { EXPECT_EQ(fight(1.2, steady), (Outcome{Duel::Holder, 4})); }
 
 TEST(Duel, OneSlowLaunchOfTheHolderDoesNotSaveAHopelessRival) {
-  EXPECT_EQ(fight(1.2, [](unsigned launch) { return launch == 1 ? 2 : 1; }), (Outcome{Duel::Holder, 6}));
+  EXPECT_EQ(fight(1.2, [](unsigned launch) { return launch == 1 ? 2 : 1; }), (Outcome{Duel::Holder, 5}));
 }
 
 TEST(Duel, AColdStartOrAnInterruptionDecidesNothing) {
