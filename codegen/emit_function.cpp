@@ -226,8 +226,11 @@ private:
   llvm::Value *laneIndex(const ir::Instruction &instruction) {
     unsigned last = instruction.operand(0)->type().lanes() - 1;
     const ir::Value *index = instruction.operands().back();
+    const bool wraps = llvm::isMask_32(last); // A code generator sees when masking does nothing.
     if (std::optional<uint64_t> known = ir::constantBits(index))
-      return builder_.getInt32(std::min<uint64_t>(*known, last));
+      return builder_.getInt32(wraps ? *known & last : std::min<uint64_t>(*known, last));
+    if (wraps)
+      return builder_.CreateAnd(value(index), last);
     llvm::Value *isInRange = builder_.CreateICmpULE(value(index), builder_.getInt32(last));
     return builder_.CreateSelect(isInRange, value(index), builder_.getInt32(last));
   }

@@ -77,22 +77,23 @@ Value *bitSelect(Builder &builder, Values arguments) {
   return bitcast(builder, builder.apply(Op::Xor, {first, flips}), arguments[0]->type());
 }
 
+/// Only the picking is done lane by lane, so that a code generator can see one permutation in it.
 Value *shuffle(Builder &builder, Values arguments) {
   unsigned count = arguments[0]->type().lanes();
-  auto masked = [&](Value *index, unsigned bits) {
-    return builder.apply(Op::And, {index, builder.constant(ir::I32, bits)});
+  Value *mask = arguments.back();
+  auto masked = [&](unsigned bits) { return builder.apply(Op::And, {mask, builder.constant(mask->type(), bits)}); };
+  auto indices = lanesOf(builder, masked(count - 1));
+  auto pickFrom = [&](Value *source) {
+    llvm::SmallVector<Value *, 16> lanes;
+    for (Value *index : indices)
+      lanes.push_back(builder.apply(Op::Extract, {source, builder.resize(index, ir::I32, ir::Sign::Unsigned)}));
+    return builder.vector(lanes);
   };
-  llvm::SmallVector<Value *, 16> lanes;
-  for (Value *written : lanesOf(builder, arguments.back())) {
-    Value *index = builder.resize(written, ir::I32, ir::Sign::Unsigned), *within = masked(index, count - 1);
-    Value *lane = builder.apply(Op::Extract, {arguments[0], within});
-    if (arguments.size() == 3) {
-      Value *isInFirst = builder.apply(Op::Eq, {masked(index, count), builder.constant(ir::I32, 0)});
-      lane = builder.apply(Op::Select, {isInFirst, lane, builder.apply(Op::Extract, {arguments[1], within})});
-    }
-    lanes.push_back(lane);
-  }
-  return builder.vector(lanes);
+  Value *picked = pickFrom(arguments[0]);
+  if (arguments.size() == 2)
+    return picked;
+  Value *isInFirst = builder.apply(Op::Eq, {masked(count), builder.constant(mask->type(), 0)});
+  return builder.apply(Op::Select, {isInFirst, picked, pickFrom(arguments[1])});
 }
 
 /// Clamps an integer, in its own type, to the range of another.
