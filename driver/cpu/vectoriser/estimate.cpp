@@ -28,8 +28,9 @@ constexpr double RareShare = 0.01; ///< Of a path that is marked as unlikely.
 constexpr double Lookahead = 150, HiddenWaiting = 0.1;
 /// For a register's worth that goes through memory: within a round, and from one round to the next.
 constexpr double Spill = 0.4, CarriedSpill = 1;
-constexpr unsigned MostChains = 8;                     ///< A loop with more of them has enough to do while it waits.
-constexpr double VectorStart = 2, ScalarLoopStart = 8; ///< For each vector, and for each lane of a scalar loop.
+constexpr unsigned MostChains = 8; ///< A loop with more of them has enough to do while it waits.
+/// For each vector, for each work-item of scalar code, and for each lane of a scalar loop.
+constexpr double VectorStart = 2, ScalarStart = 0.75, ScalarLoopStart = 8;
 // The first-level cache: addresses that are a way apart compete for the ways of one set.
 constexpr int64_t LineBytes = 64, WayBytes = 4096;
 constexpr double Ways = 8, Miss = 5;
@@ -196,7 +197,7 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
     return width == 1 ? shares_.lookup(block).alone : shares_.lookup(block).inVector;
   };
   const std::vector<const Instruction *> &body = bodies_.find(loop)->second;
-  double busy = !loop ? VectorStart : width > 1 ? conflicts(body, prices, width) : 0;
+  double busy = !loop ? (width > 1 ? VectorStart : ScalarStart) : width > 1 ? conflicts(body, prices, width) : 0;
   // A loop that lanes leave apart carries two masks: of those that go on, and of those that have left.
   const unsigned masks = loop && !machine_.hasMaskRegisters && diverges(*loop) ? 2 * (width / machine_.lanes) : 0;
   double mostNeeded = 0, carried = masks;

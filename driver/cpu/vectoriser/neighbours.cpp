@@ -36,9 +36,12 @@ void mergeAccesses(Function &kernel, const Shapes &shapes) {
     const Value *pointer = getLoadStorePointerOperand(&access);
     if (isInOwnVariable(pointer))
       return 1;
-    constexpr uint64_t MostFields = 4;
+    constexpr uint64_t MostFields = 4, MostInWhole = 16, MostBytesInWhole = 32;
     const Shape shape = shapes.of(pointer);
-    return shape.hasStride() ? std::min(std::abs(shape.stride) / elementBytes, MostFields) : MostFields;
+    const uint64_t fields = shape.hasStride() ? std::abs(shape.stride) / elementBytes : MostFields;
+    return fields <= std::min(MostInWhole, MostBytesInWhole / elementBytes) && isPowerOf2_64(fields)
+               ? fields
+               : std::min(fields, MostFields);
   };
   driver::mergeAccesses(kernel, {.mostElements = room, .allowsThree = true});
   for (Instruction *access : collect(kernel))

@@ -18,7 +18,7 @@ namespace {
 constexpr double ScalarStep = 0.25, VectorStep = 0.35, FloatStep = 0.5, Shuffle = 0.6;
 constexpr double Load = 0.45, Store = 0.7, Division = 5, MathCall = 30, LockedUpdate = 20;
 // For each lane of an access whose lanes are not neighbours.
-constexpr double LaneLoad = 1.3, NativeLaneLoad = 1, WindowLoad = 0.6, LaneStore = 1.5;
+constexpr double LaneLoad = 1.5, NativeLaneLoad = 1, WindowLoad = 0.6, LaneStore = 1.5;
 /// What each further lane adds to those, as a share: the more places a vector touches, the fewer stay in the cache.
 constexpr double Crowding = 0.02;
 /// For each lane of an instruction that has no vector form, beyond its scalar price.
@@ -40,11 +40,29 @@ bool isExtendedWord(const Value *value) {
   return constant ? constant->getValue().isIntN(31) : isa<ZExtInst, SExtInst>(value);
 }
 
+bool isIndexMask(const Value *value) {
+  return Operator::getOpcode(value) == Instruction::And &&
+         all_of(value->users(), [](const User *user) { return isa<ExtractElementInst>(user); });
+}
+
+/// Whether all that comes of it are fields of other vectors, or the choice of them.
+bool onlyFeedsVectors(const Value *field) {
+  return all_of(field->users(), [](const User *user) {
+    return isa<InsertElementInst>(user) ||
+           ((isa<ExtractElementInst, ZExtInst>(user) || isIndexMask(user)) && onlyFeedsVectors(user));
+  });
+}
+
 /// Whether it becomes part of another instruction, as an address and its extended index do of an access.
 bool isFree(const Instruction &instruction) {
-  if (isa<InsertElementInst>(instruction)) // The first of a row that inserts one value stands for the broadcast.
-    return isa<InsertElementInst>(instruction.getOperand(0)) &&
-           cast<User>(instruction.getOperand(0))->getOperand(1) == instruction.getOperand(1);
+  // The first of a row of insertions stands for the broadcast or the shuffle that they make.
+  if (isa<InsertElementInst>(instruction)) {
+    const auto *before = dyn_cast<InsertElementInst>(instruction.getOperand(0));
+    return before &&
+           (before->getOperand(1) == instruction.getOperand(1) || isa<ExtractElementInst>(instruction.getOperand(1)));
+  }
+  if (isa<ExtractElementInst>(instruction) || isIndexMask(&instruction))
+    return onlyFeedsVectors(&instruction);
   if (isa<SExtInst, ZExtInst>(instruction))
     return all_of(instruction.users(), [](const User *user) { return isa<GetElementPtrInst>(user); });
   return isa<PHINode, GetElementPtrInst, BitCastInst, AddrSpaceCastInst, FreezeInst, AllocaInst, ExtractValueInst,
