@@ -50,6 +50,16 @@ uint64_t rowOf(const VectorPlan &plan) {
   return plan.flattensGroups ? uint64_t{x} * y * z : x;
 }
 
+/// Whether nothing tells the work-items of a row apart, so that a row will have only one.
+bool looksLikeOneItem(Function &kernel) {
+  return none_of(*kernel.getParent(), [](const Function &function) {
+    return any_of(instructions(function), [](const Instruction &each) {
+      return each.isAtomic() ||
+             (isQuery(&each) && Shapes::isId(&each) && (cast<CallInst>(each).arg_empty() || dimensionOf(&each) == 0));
+    });
+  });
+}
+
 /// The values that depend on the global id in one dimension.
 DenseSet<const Value *> dependentsOfId(Function &kernel, unsigned dimension) {
   DenseSet<const Value *> found;
@@ -96,6 +106,7 @@ bool shouldFlattenGroups(Function &kernel, const VectorPlan &plan, const Machine
 Choice chooseWidth(Function &kernel, const Estimator &estimator, std::optional<double> scalarCycles,
                    const Machine &machine, const VectorPlan &plan) {
   const uint64_t row = rowOf(plan);
+  const bool isAlone = looksLikeOneItem(kernel);
   Choice choice;
   std::vector<std::string> prices;
   auto list = [&](unsigned width, double cycles) { prices.push_back(formatv("{0:F1} at width {1}", cycles, width)); };
@@ -104,7 +115,9 @@ Choice chooseWidth(Function &kernel, const Estimator &estimator, std::optional<d
   double bestScore = INFINITY;
   for (const unsigned width : legalWidths(kernel, machine, plan, row)) {
     Estimator::Estimate estimate = estimator.at(width);
-    if (row != 0 && !plan.layout.ignoresGroups) // The lanes past the end of a group's row are idle.
+    if (isAlone)
+      estimate.cycles *= width;
+    else if (row != 0 && !plan.layout.ignoresGroups) // The lanes past the end of a group's row are idle.
       estimate.cycles *= 1.0 * alignTo(row, width) / row;
     list(width, estimate.cycles);
     if (const double score = estimate.cycles * (1 + estimate.size / LargeSize); score * Doubt < bestScore) {

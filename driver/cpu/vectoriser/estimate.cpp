@@ -176,7 +176,7 @@ double Estimator::waiting(ArrayRef<const Instruction *> body, const Loop *loop, 
         if (const auto found = ready.find(operand); found != ready.end())
           start = std::max(start, found->second);
       if (start >= 0)
-        ready.insert({instruction, start + prices.latency(*instruction)});
+        ready.insert({instruction, start + prices.latency(*instruction) / prices.tripsAtOnce(*instruction)});
     }
     return ready;
   };
@@ -202,7 +202,7 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
   const unsigned masks = loop && !machine_.hasMaskRegisters && diverges(*loop) ? 2 * (width / machine_.lanes) : 0;
   double mostNeeded = 0, carried = masks;
   for (const Instruction *instruction : body) {
-    double price = prices.throughput(*instruction);
+    double price = prices.throughput(*instruction) / prices.tripsAtOnce(*instruction);
     estimate.size += price;
     price += estimate.calls.lookup(calledCopy(instruction));
     const double needed = pressures.empty() ? 0 : masks + pressures[places_.lookup(instruction)];

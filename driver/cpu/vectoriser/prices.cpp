@@ -3,6 +3,7 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
+#include "driver/cpu/vectoriser/one_item.h"
 #include "driver/cpu/vectoriser/packed.h"
 #include "driver/cpu/vectoriser/windows.h"
 #include "driver/kernel_info.h"
@@ -117,9 +118,10 @@ double Prices::ofVector(const Instruction &instruction, unsigned lanes) const {
              *from = instruction.getNumOperands() ? instruction.getOperand(0)->getType() : type;
   const double count = std::max(registersFor(type, lanes), registersFor(from, lanes));
   const bool isLong = type->isIntOrIntVectorTy(64);
-  if (instruction.isIntDivRem()) // Those of up to 32 bits are done in doubles, and longer ones lane by lane.
-    return isLong ? lanes * (ofScalar(instruction) + 1)
-                  : count * (divides(instruction) ? 3 * Division : 8 * VectorStep);
+  if (instruction.isIntDivRem()) // The widener does those of up to 32 bits in doubles. Others go lane by lane.
+    return isLong || (width_ == 1 && divides(instruction))
+               ? lanes * (ofScalar(instruction) + 1)
+               : count * (divides(instruction) ? 3 * Division : 8 * VectorStep);
   if (divides(instruction) || isMath(&instruction))
     return count * ofScalar(instruction);
   if (const auto *update = dyn_cast<AtomicRMWInst>(&instruction);
@@ -166,6 +168,11 @@ double Prices::ofAccess(const Instruction &access) const {
   if (shape.kind == Shape::Likely)
     moving += FloatStep + width_ / ItemsBetweenEdges * width_ * Replication;
   return moving + arranging;
+}
+
+/// Less than a register's worth, since such a loop has a scalar end, and soon waits for memory.
+double Prices::tripsAtOnce(const Instruction &instruction) const {
+  return width_ == 1 && isInWalk(instruction) ? machine_.lanes / 2.0 : 1;
 }
 
 double Prices::throughput(const Instruction &instruction) const {

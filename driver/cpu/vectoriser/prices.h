@@ -21,6 +21,8 @@ public:
   double throughput(const llvm::Instruction &instruction) const;
   /// The time until its result can be used.
   double latency(const llvm::Instruction &instruction) const;
+  /// How many trips of its loop share that time, and that latency.
+  double tripsAtOnce(const llvm::Instruction &instruction) const;
   /// The vector registers that hold a value; none for one that is kept in a scalar register.
   unsigned registers(const llvm::Value &value) const;
   /// Of a pointer. A private variable counts as it will be once the lanes' copies are interleaved.

@@ -10,6 +10,7 @@
 #include "driver/cpu/vectoriser/linearise.h"
 #include "driver/cpu/vectoriser/loop_forms.h"
 #include "driver/cpu/vectoriser/normalise.h"
+#include "driver/cpu/vectoriser/one_item.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
 #include "driver/cpu/vectoriser/turning.h"
 #include "driver/llvm/versions.h"
@@ -101,6 +102,7 @@ public:
       return;
     original_ = copyOf(kernel);
     Function *model = copyOf(kernel);
+    markWalks(*model);
     // Rows are unrolled here too, so that both estimates guess the same numbers of trips.
     if (normalise(*model, ShortVectors::Keep, toolchain) &&
         (!unrollRowWalks(*model) || normalise(*model, ShortVectors::Keep, toolchain))) {
