@@ -80,8 +80,13 @@ void Dispatcher::record(const Choice &choice, double seconds, const Event &event
     runInBackground([owner, this] { generics_.replaceDrafts(); });
 }
 
-Geometry Dispatcher::prepare(const Range &range, std::span<const Operand> arguments) {
-  return choose(range, arguments, Occasion::Rehearsal).lease.geometry();
+ir::Size3 Dispatcher::prepare(const Range &given, std::span<const Operand> arguments) {
+  const Range range = withGroupSize(given);
+  const ir::Size3 launched = choose(range, arguments, Occasion::Rehearsal).lease.geometry().groupSize;
+  if (!kernel_.function || !kernel_.summary().observesGroup)
+    return launched;
+  return (range.group.rank() ? range.group : kernel_.info.requiredGroupSize)
+      .padded(); // A variant may merge work-items.
 }
 
 void Dispatcher::impose(const Tuning &tuning) {

@@ -15,8 +15,8 @@ public:
   /// The launch has been checked, and is not empty. `owner` keeps the kernel alive.
   Event launch(Submitter &queue, Events after, const std::shared_ptr<KernelState> &owner, const Range &range,
                std::span<const Operand> arguments);
-  /// Compiles what `launch` would, and says how that would run.
-  Geometry prepare(const Range &range, std::span<const Operand> arguments);
+  /// Compiles what `launch` would, and gives the size of its groups: as the kernel sees them, if it can.
+  ir::Size3 prepare(const Range &range, std::span<const Operand> arguments);
   /// From now on every launch is specialised, with `tuning` in place of any stored one. No launch may be under way.
   void impose(const Tuning &tuning);
   uint32_t subGroupSize() { return generics_.get({}, reasonForGeneric({}), Finish::Optimised)->subGroupSize; }

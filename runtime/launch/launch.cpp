@@ -161,7 +161,7 @@ Size Queue::prepare(const Kernel &kernel, const Range &range, std::span<const Ar
     return range.group.rank() ? range.group : Size(1, 1, 1);
   if (forEachPart(owner, range, arguments, [&](const auto &...part) { prepare(part...); }))
     return withRank((range.group.rank() ? range.group : state.info.requiredGroupSize).padded(), 3);
-  ir::Size3 group = Dispatcher::of(state, state_->device).prepare(range, operands).groupSize;
+  ir::Size3 group = Dispatcher::of(state, state_->device).prepare(range, operands);
   return {group[0], group[1], group[2]};
 }
 

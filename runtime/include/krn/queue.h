@@ -87,7 +87,8 @@ public:
     return launchList(kernel, range, list);
   }
   Event launchList(const Kernel &kernel, const Range &range, std::span<const Argument> arguments) const;
-  /// Compiles what that launch would, without running it, and gives the size of the groups that the device will run.
+  /// Compiles what that launch would, without running it, and gives its group size: the one that the kernel
+  /// sees or, if it cannot observe its group, the one that the device will run.
   Size prepare(const Kernel &kernel, const Range &range, std::span<const Argument> arguments) const;
   /// Runs OpenCL C statements once for each `i` below `count`:
   /// `forEach(n, "y[i] += gain * x[i]", {{"y", y}, {"x", x}, {"gain", 2.0f}})`.

@@ -54,6 +54,27 @@ TEST(GroupSize, IsWhatPrepareGives) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "specialised for 1000", kernel.explain());
 }
 
+TEST(GroupSize, IsNotThatOfAVariantWhichMergesWorkItems) {
+  Queue queue;
+  Kernel kernel = onlyKernel(R"(kernel void k(global int *seen) {
+    local int sums[256];
+    int own = get_local_id(0);
+    sums[own] = 1;
+    for (int step = get_local_size(0) / 2; step > 0; step /= 2) {
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (own < step)
+        sums[own] += sums[own + step];
+    }
+    if (get_global_id(0) == 0)
+      *seen = sums[0];
+  })");
+  Ints seen(1);
+  const Argument arguments[]{seen};
+  const Size group = queue.prepare(kernel, {1 << 20}, arguments);
+  queue.launchList(kernel, {1 << 20}, arguments).wait();
+  EXPECT_EQ(seen[0], int(group[0]));
+}
+
 class Halo : public testing::Test {
 protected:
   /// `after` starts where `before` ends, and the kernel reads one element back from it.
