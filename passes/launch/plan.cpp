@@ -262,6 +262,7 @@ std::optional<Plan> layOutGroups(LaunchContext &launch, const Candidate &wanted)
 std::optional<Plan> layOut(LaunchContext &launch, bool observesGroup, const Candidate &wanted) {
   if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
     return Plan{};
+  observesGroup = observesGroup && !recoverGlobalIds(launch);
   if (!observesGroup)
     trimGrid(launch);
   if (!observesGroup && launch.device.kind != Kind::Other && (wanted.lanes || !wanted.coarsening))

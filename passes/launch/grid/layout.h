@@ -70,6 +70,8 @@ ir::Parameter *takeIdAsParameter(ir::Function &copy, ir::Op query, unsigned dime
 
 uint64_t privateBytesOf(const ir::Function &kernel);
 
+/// Returns whether the kernel, which observed its group, no longer does. The grid then has no group size.
+bool recoverGlobalIds(LaunchContext &launch);
 /// Shrinks the grid where its last work-items would only find that they have nothing to do.
 void trimGrid(LaunchContext &launch);
 /// Splits a dimension in two where the kernel divides its id by a constant.

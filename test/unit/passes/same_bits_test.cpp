@@ -31,6 +31,24 @@ TEST(SameBits, ProductWithAnOffset) {
   EXPECT_NE(variants.expectSpecialisedAgrees(Nvidia), Unmerged);
 }
 
+TEST(SameBits, GlobalIdsThatAreWorkedOutFromTheGroup) {
+  for (Size3 group : {Size3{4, 3, 1}, Size3{1, 36, 1}})
+    for (const char *more : {"0", "get_local_id(1)"}) {
+      Variants variants(std::string(R"(KERNEL {
+        int x = 2 + get_group_id(0) * get_local_size(0) + get_local_id(0);
+        size_t y = get_local_id(1) + (int)get_group_id(1) * (int)get_local_size(1);
+        uint total = )") + more +
+                            R"(;
+        for (int k = 0; k < count; k++)
+          total = total * 3 + in[y * count + k] * in[k * 600 + x];
+        out[SLOT] = total;
+      })",
+                        {.global = {40, 36, 1}, .offset = {3, 5, 0}, .group = group, .count = 50});
+      variants.expectSpecialisedAgrees(Cpu);
+      variants.expectSpecialisedAgrees(Nvidia);
+    }
+}
+
 TEST(SameBits, ProductInBands) {
   for (int count : {128, 139}) {
     Variants variants(R"(KERNEL {
