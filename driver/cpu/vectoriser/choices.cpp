@@ -33,7 +33,8 @@ SmallVector<unsigned> legalWidths(Function &kernel, const Machine &machine, cons
       any_of(instructions(kernel), [](const Instruction &each) { return isPacked(&each) && !isa<LoadInst>(each); });
   for (unsigned lanes = hasRecords ? 2 : machine.lanes; lanes <= MostRegisters * machine.lanes; lanes *= 2) {
     uint64_t width = lanes;
-    if (row != 0 && row % std::min(machine.lanes, 8U) == 0) // Rather a narrower vector than a partial one.
+    // Rather a narrower vector than a partial one.
+    if (row != 0 && (row % std::min(machine.lanes, 8U) == 0 || (!plan.layout.ignoresGroups && (row == 2 || row == 4))))
       width = MinAlign(width, row);
     else if (!plan.layout.ignoresGroups) // Rows may be short.
       width = std::min<uint64_t>(width, std::max<uint64_t>(machine.lanes, row ? std::bit_floor(row) : 16));

@@ -6,6 +6,7 @@
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/evolution.h"
+#include "driver/cpu/vectoriser/one_item.h"
 
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -210,7 +211,7 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
       price += Spill * prices.registers(*instruction) * (1 - machine_.registers / needed);
     mostNeeded = std::max(mostNeeded, needed);
     carried += isCarried(*instruction, loop) ? prices.registers(*instruction) : 0;
-    if (width == 1 && branchesOnData(*instruction, shapes_))
+    if (width == 1 && branchesOnData(*instruction, shapes_) && !isInWalk(*instruction))
       price +=
           loop && loop->isLoopExiting(instruction->getParent()) ? 2 * WrongGuess / trips_.lookup(loop) : WrongGuess;
     busy += price * shareOf(instruction->getParent());

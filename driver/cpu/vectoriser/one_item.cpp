@@ -4,10 +4,11 @@
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/evolution.h"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/IVDescriptors.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
@@ -17,48 +18,77 @@ namespace {
 
 constexpr const char *WalkMark = "krn.walk";
 constexpr unsigned FewestTrips = 32, LargestWalk = 200;
+constexpr unsigned LongestStep = 4; ///< In elements, as over the fields of a record.
+constexpr int64_t FarBytes = 256;   ///< What was written this far back is in no vector that is still to be stored.
 
-bool stepsByOne(Instruction &access, const Loop &loop, ScalarEvolution &evolution) {
+bool takesShortSteps(Instruction &access, const Loop &loop, ScalarEvolution &evolution) {
   const auto *walk = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(getLoadStorePointerOperand(&access)));
   const auto *step = walk && walk->getLoop() == &loop ? dyn_cast<SCEVConstant>(walk->getOperand(1)) : nullptr;
-  return step && 8 * step->getAPInt().abs() == getLoadStoreType(&access)->getScalarSizeInBits();
+  return step && step->getAPInt().abs().ule(LongestStep * getLoadStoreType(&access)->getScalarSizeInBits() / 8);
 }
 
 bool canShareVector(Instruction &instruction, Loop &loop, ScalarEvolution &evolution) {
-  if (auto *phi = dyn_cast<PHINode>(&instruction)) {
+  if (auto *phi = dyn_cast<PHINode>(&instruction); phi && phi->getParent() == loop.getHeader()) {
     RecurrenceDescriptor reduction;
     return phi->getType()->isIntOrPtrTy() &&
            (isa<SCEVAddRecExpr>(evolution.getSCEV(phi)) || RecurrenceDescriptor::isReductionPHI(phi, &loop, reduction));
   }
-  if (const auto *call = dyn_cast<CallInst>(&instruction))
-    return isTriviallyVectorizable(call->getIntrinsicID()) && !call->getType()->isVectorTy();
   if (instruction.getType()->isVectorTy() || instruction.isAtomic() || instruction.isVolatile())
     return false;
-  return !isa<LoadInst, StoreInst>(instruction) ||
-         (!getLoadStoreType(&instruction)->isVectorTy() && stepsByOne(instruction, loop, evolution)) ||
+  if (const auto *call = dyn_cast<CallInst>(&instruction))
+    return isTriviallyVectorizable(call->getIntrinsicID());
+  if (!isa<LoadInst, StoreInst>(instruction))
+    return !isa<SwitchInst>(instruction);
+  return (!getLoadStoreType(&instruction)->isVectorTy() && takesShortSteps(instruction, loop, evolution)) ||
          (isa<LoadInst>(instruction) && loop.isLoopInvariant(instruction.getOperand(0)));
 }
 
-/// Whether a trip may read what an earlier one wrote to the same buffer. LLVM tests separate buffers at run time.
-bool passesThroughMemory(BasicBlock &body, ScalarEvolution &evolution) {
-  return any_of(body, [&](Instruction &store) {
-    return isa<StoreInst>(store) && any_of(body, [&](Instruction &other) {
-             Value *written = store.getOperand(1), *pointer = getLoadStorePointerOperand(&other);
-             return pointer && getUnderlyingObject(pointer) == getUnderlyingObject(written) &&
-                    evolution.getSCEV(pointer) != evolution.getSCEV(written);
+/// Whether a trip may read what a recent one wrote. LLVM tests at run time what has no known distance.
+bool passesThroughMemory(ArrayRef<Instruction *> accesses, ScalarEvolution &evolution) {
+  auto addressOf = [&](Instruction *access) { return evolution.getSCEV(getLoadStorePointerOperand(access)); };
+  return any_of(accesses, [&](Instruction *store) {
+    return isa<StoreInst>(store) && any_of(accesses, [&](Instruction *load) {
+             const auto *distance =
+                 isa<LoadInst>(load) ? dyn_cast<SCEVConstant>(evolution.getMinusSCEV(addressOf(store), addressOf(load)))
+                                     : nullptr;
+             return distance && distance->getAPInt().isStrictlyPositive() && distance->getAPInt().slt(FarBytes);
            });
   });
 }
 
+/// LLVM 15 does not know `test ? sum + term : sum` for a reduction of integers, but knows `sum + (test ? term : 0)`.
+void exposeSums(Loop &loop) {
+  using namespace PatternMatch;
+  for (PHINode &sum : loop.getHeader()->phis()) {
+    Value *test = nullptr, *term = nullptr, *next = sum.getIncomingValueForBlock(loop.getLoopLatch());
+    if (!match(next, m_Select(m_Value(test), m_OneUse(m_c_Add(m_Specific(&sum), m_Value(term))), m_Specific(&sum))))
+      continue;
+    auto *choice = cast<SelectInst>(next);
+    auto *addition = cast<Instruction>(choice->getTrueValue());
+    IRBuilder<> builder(choice);
+    replace(choice, builder.CreateAdd(&sum, builder.CreateSelect(test, term, Constant::getNullValue(sum.getType()))));
+    addition->eraseFromParent();
+  }
+}
+
 bool isWalk(Loop &loop, ScalarEvolution &evolution) {
-  BasicBlock &body = *loop.getHeader();
-  if (loop.getNumBlocks() != 1 || !loop.getLoopPreheader() || body.size() > LargestWalk ||
-      none_of(body, [](const Instruction &each) { return each.mayReadOrWriteMemory(); }) ||
-      !all_of(body, [&](Instruction &each) { return canShareVector(each, loop, evolution); }))
+  if (!loop.isInnermost() || !loop.getLoopPreheader() || !loop.getLoopLatch() ||
+      loop.getExitingBlock() != loop.getLoopLatch())
     return false;
   const unsigned mostTrips = evolution.getSmallConstantMaxTripCount(&loop);
-  return evolution.hasLoopInvariantBackedgeTakenCount(&loop) && (mostTrips == 0 || mostTrips >= FewestTrips) &&
-         !passesThroughMemory(body, evolution);
+  if (!evolution.hasLoopInvariantBackedgeTakenCount(&loop) || (mostTrips != 0 && mostTrips < FewestTrips))
+    return false;
+  exposeSums(loop);
+  SmallVector<Instruction *> accesses;
+  size_t size = 0;
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction &instruction : *block) {
+      if (++size > LargestWalk || !canShareVector(instruction, loop, evolution))
+        return false;
+      if (isa<LoadInst, StoreInst>(instruction))
+        accesses.push_back(&instruction);
+    }
+  return !accesses.empty() && !passesThroughMemory(accesses, evolution);
 }
 
 /// LLVM's code generator makes a shuffle of a row of insertions only if all come from vectors. This makes one of those
@@ -88,7 +118,9 @@ void foldSwizzle(InsertElementInst &last) {
 } // namespace
 
 bool markWalks(Function &kernel) {
-  if (none_of(kernel, [](const BasicBlock &block) { return is_contained(successors(&block), &block); }))
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
+  FindFunctionBackedges(kernel, backEdges);
+  if (backEdges.empty())
     return false;
   Evolution analyses(kernel);
   bool hasWalks = false;
@@ -98,8 +130,9 @@ bool markWalks(Function &kernel) {
       continue;
     }
     hasWalks = true;
-    for (Instruction &instruction : *loop->getHeader())
-      instruction.setMetadata(WalkMark, MDNode::get(kernel.getContext(), {}));
+    for (BasicBlock *block : loop->blocks())
+      for (Instruction &instruction : *block)
+        instruction.setMetadata(WalkMark, MDNode::get(kernel.getContext(), {}));
   }
   return hasWalks;
 }
