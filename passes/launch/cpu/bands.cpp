@@ -28,12 +28,15 @@ constexpr uint64_t NarrowestGroup = 16; ///< Along the lanes.
 constexpr uint64_t GroupsPerThread = 4; ///< Groups shrink until there are this many, to balance the threads.
 constexpr uint64_t MaxGroupPrivateBytes = 256 << 10; ///< For the private arrays of a whole group.
 
-void cutIntoBands(const Loop &loop, unsigned bandTrips, bool endsWithBand) {
+/// If work-items may differ in their trips, each leaves from within its band. Those that go on to the next band then
+/// all do so at the same trip, and their counters keep their stride.
+void cutIntoBands(const Loop &loop, unsigned bandTrips, std::optional<uint64_t> trips) {
   Block *body = loop.header, *latch = loop.latch, *bandStart = splitPredecessors(body, loop.preheader);
+  if (!trips)
+    latch = splitPredecessors(body, latch);
   Block *bandEnd = latch->splitBefore(latch->terminator());
-  Value *goesOn = bandEnd->terminator()->operand(0);
-  bool staysIf = bandEnd->terminator()->target(0) == body;
   retarget(bandEnd, body, bandStart);
+  const Instruction &again = *bandEnd->terminator();
   for (Instruction *phi : body->phis()) {
     Value *next = phi->incomingFor(bandEnd);
     Instruction *outer = Builder(bandStart->terminator()).phi(phi->type());
@@ -51,8 +54,9 @@ void cutIntoBands(const Loop &loop, unsigned bandTrips, bool endsWithBand) {
   trip->addIncoming(bandStart, builder.constant(I32, 0));
   trip->addIncoming(latch, nextTrip);
   Value *inBand = builder.apply(Op::SLt, {nextTrip, builder.constant(I32, bandTrips)});
-  if (!endsWithBand)
-    inBand = builder.apply(Op::And, {inBand, staysIf ? goesOn : builder.logicalNot(goesOn)});
+  if (trips && *trips % bandTrips != 0)
+    inBand = builder.apply(
+        Op::And, {inBand, again.target(0) == bandStart ? again.operand(0) : builder.logicalNot(again.operand(0))});
   builder.branch(inBand, body, bandEnd);
   Builder(bandEnd->terminator()).create(Op::Barrier, Void, {builder.constant(I32, 1)});
 }
@@ -108,12 +112,12 @@ std::optional<Size3> groupForBands(const KernelModel &model, unsigned lanes, con
 
 void cutLoopsIntoBands(Function &kernel, unsigned trips) {
   Loops loops = canonicalLoops(kernel);
-  std::vector<std::pair<const Loop *, bool>> chosen;
+  std::vector<std::pair<const Loop *, std::optional<uint64_t>>> chosen;
   for (const Loop &loop : loops.all())
     if (canRunInBands(loops, loop, trips))
-      chosen.emplace_back(&loop, tripCount(loops, loop).value_or(trips + 1) % trips == 0);
-  for (auto [loop, endsWithBand] : chosen)
-    cutIntoBands(*loop, trips, endsWithBand);
+      chosen.emplace_back(&loop, tripCount(loops, loop));
+  for (auto [loop, count] : chosen)
+    cutIntoBands(*loop, trips, count);
 }
 
 } // namespace krn::passes
