@@ -44,9 +44,11 @@ public:
 
   /// Returns the packed form of a load that is to have one, and else the wide form.
   Value *load() {
-    if (suitsWindows_ && fields_ == 1) {
+    if (suitsWindows_) {
       const Addresses addresses = Addresses::of(lanes_, pointer_);
-      return unpack(loadThroughWindows(lanes_, addresses, element_, [&] { return gather(addresses, element_, 1); }));
+      auto apart = [&] { return isOdd() ? gatherOdd() : gather(addresses, element_, 1); };
+      Type *packed = lanes_.wideType(isOdd() ? lanes_.getInt32Ty() : element_);
+      return unpack(loadThroughWindows(lanes_, addresses, bytes_, packed, apart));
     }
     const bool isNear = shape_.stride == 0 || isConsecutive() || isReversed() || isSpanned();
     if (!shape_.hasStride() || (!isNear && (hasNativeGather() || isOdd())))

@@ -161,7 +161,7 @@ double Prices::ofAccess(const Instruction &access) const {
                                                                            : LaneLoad;
   double moving = width_ * each * divideCeil(bytes, 16) * (1 + Crowding * (width_ - 1.0 * machine_.lanes));
   if (suitsWindows(access, shapes_, machine_, width_))
-    moving = width_ * WindowLoad;
+    moving = width_ * WindowLoad * (bytes == 3 ? 2 : 1);
   if (shape.hasStride() && std::abs(shape.stride) <= (isLoad ? 4 : 1) * bytes)
     moving = std::min(moving, count * std::max(1.0, 1.0 * std::abs(shape.stride) / bytes) *
                                   (ofScalar(access) + (shape.stride == bytes ? 0 : Shuffle)));

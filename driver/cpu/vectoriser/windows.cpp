@@ -8,13 +8,16 @@
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include <bit>
+
 using namespace llvm;
 
 namespace krn::driver::cpu {
 namespace {
 
 constexpr unsigned WindowLanes = 8, RegisterBytes = 32; ///< Those of AVX2's permutation of words.
-constexpr int64_t SteepestStep = 8;                     ///< With a larger stride or factor, lanes fall out of a window.
+constexpr uint64_t WordBytes = 4;
+constexpr int64_t SteepestStep = 8; ///< With a larger stride or factor, lanes fall out of a window.
 constexpr size_t MostVisits = 64;
 
 /// Whether neighbouring operands tend to give neighbouring results.
@@ -59,15 +62,17 @@ Value *withoutCommonTerms(Value *indices) {
 
 class Window {
 public:
-  Window(Lanes &lanes, const Addresses &addresses, Type *element, unsigned firstLane)
-      : lanes_(lanes), element_(element), elementBytes_(lanes.layout.getTypeStoreSize(element)),
-        bytes_(elementBytes_ == 4 ? 2 * RegisterBytes : RegisterBytes) {
+  Window(Lanes &lanes, const Addresses &addresses, uint64_t recordBytes, unsigned firstLane)
+      : lanes_(lanes), recordBytes_(recordBytes), bytes_(recordBytes > 2 ? 2 * RegisterBytes : RegisterBytes) {
     Value *first = lanes.CreateFreeze(lanes.CreateExtractElement(addresses.indices, firstLane));
     start_ = addresses.at(lanes, first);
     Value *spread = lanes.CreateFreeze(lanes.slice(withoutCommonTerms(addresses.indices), firstLane, WindowLanes));
     Value *steps = lanes.CreateSub(spread, lanes.CreateShuffleVector(spread, SmallVector<int>(WindowLanes, 0)));
-    Value *beyond = lanes.CreateAnd(steps, ~((bytes_ - elementBytes_) / addresses.scale));
-    offsets_ = lanes.CreateShl(lanes.CreateTrunc(steps, words()), Log2_64(addresses.scale));
+    // Only a record of three bytes may straddle two words.
+    const uint64_t allowed =
+        recordBytes == 3 ? std::bit_floor(bytes_ / addresses.scale) - 1 : (bytes_ - recordBytes) / addresses.scale;
+    Value *beyond = lanes.CreateAnd(steps, ~allowed);
+    offsets_ = lanes.CreateMul(lanes.CreateTrunc(steps, words()), ConstantInt::get(words(), addresses.scale));
 
     // The window cannot fault if it ends in the page in which it begins. And the indices must not wrap around in it.
     const unsigned bits = first->getType()->getIntegerBitWidth();
@@ -75,27 +80,34 @@ public:
         lanes.getInt((addresses.isSigned ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits)) - bytes_);
     Value *inPage = lanes.CreateAnd(lanes.CreatePtrToInt(start_, lanes.getInt32Ty()), PageBytes - 1);
     Value *isClear =
-        lanes.CreateAnd(lanes.CreateICmpULE(inPage, lanes.getInt32(PageBytes - bytes_)),
+        lanes.CreateAnd(lanes.CreateICmpULE(inPage, lanes.getInt32(PageBytes - bytes_ - WordBytes)),
                         addresses.isSigned ? lanes.CreateICmpSLE(first, limit) : lanes.CreateICmpULE(first, limit));
     fits = lanes.CreateAnd(lanes.CreateIsNull(lanes.CreateOrReduce(beyond)), isClear);
   }
 
+  /// An integer for each lane. A record of three bytes comes in a word.
   Value *load() const {
-    Value *records = permute(0);
-    if (bytes_ > RegisterBytes) {
-      Value *isFar = lanes_.CreateICmpSGE(offsets_, ConstantInt::get(words(), RegisterBytes));
-      records = lanes_.CreateSelect(isFar, permute(RegisterBytes), records);
-    }
-    if (elementBytes_ < 4)
-      records = lanes_.CreateTrunc(lanes_.CreateLShr(records, lanes_.CreateShl(lanes_.CreateAnd(offsets_, 3), 3)),
-                                   FixedVectorType::get(lanes_.getIntNTy(8 * elementBytes_), WindowLanes));
-    return lanes_.CreateBitCast(records, FixedVectorType::get(element_, WindowLanes));
+    Value *records = wordsFrom(0), *shift = lanes_.CreateShl(lanes_.CreateAnd(offsets_, WordBytes - 1), 3);
+    if (recordBytes_ == 3)
+      return lanes_.CreateIntrinsic(Intrinsic::fshr, words(), {wordsFrom(WordBytes), records, shift});
+    if (recordBytes_ == WordBytes)
+      return records;
+    return lanes_.CreateTrunc(lanes_.CreateLShr(records, shift), words()->getWithNewBitWidth(8 * recordBytes_));
   }
 
   Value *fits; ///< Whether every lane's record is in the window.
 
 private:
   Type *words() const { return FixedVectorType::get(lanes_.getInt32Ty(), WindowLanes); }
+
+  /// The word in which each lane's record would begin, if the window began `offset` bytes later.
+  Value *wordsFrom(uint64_t offset) const {
+    Value *near = permute(offset);
+    if (bytes_ == RegisterBytes)
+      return near;
+    Value *isFar = lanes_.CreateICmpSGE(offsets_, ConstantInt::get(words(), RegisterBytes));
+    return lanes_.CreateSelect(isFar, permute(offset + RegisterBytes), near);
+  }
 
   Value *permute(uint64_t offset) const {
     Value *memory =
@@ -105,8 +117,7 @@ private:
   }
 
   Lanes &lanes_;
-  Type *element_;
-  uint64_t elementBytes_, bytes_;
+  uint64_t recordBytes_, bytes_;
   Value *start_, *offsets_;
 };
 
@@ -116,23 +127,23 @@ bool suitsWindows(const Instruction &load, const Shapes &shapes, const Machine &
   if (!machine.hasPermutation || width < WindowLanes || !isa<LoadInst>(load) || load.isVolatile())
     return false;
   const Value *pointer = load.getOperand(0);
-  return is_contained({1U, 2U, 4U},
-                      static_cast<unsigned>(load.getModule()->getDataLayout().getTypeStoreSize(load.getType()))) &&
+  return load.getModule()->getDataLayout().getTypeStoreSize(load.getType()) <= WordBytes &&
          !shapes.of(pointer).hasStride() && changesSlowly(pointer, shapes);
 }
 
-Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, Type *element, function_ref<Value *()> gather) {
-  if (!isPowerOf2_64(addresses.scale))
+Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, uint64_t recordBytes, Type *packed,
+                          function_ref<Value *()> gather) {
+  if (addresses.scale < 1 || addresses.scale > SteepestStep || (recordBytes != 3 && !isPowerOf2_64(addresses.scale)))
     return gather();
   SmallVector<Window> windows;
   Value *allFit = lanes.all(lanes.mask);
   for (unsigned lane = 0; lane < lanes.width; lane += WindowLanes)
-    allFit = lanes.both(allFit, windows.emplace_back(lanes, addresses, element, lane).fits);
+    allFit = lanes.both(allFit, windows.emplace_back(lanes, addresses, recordBytes, lane).fits);
   auto load = [&] {
     SmallVector<Value *> parts;
     for (const Window &window : windows)
       parts.push_back(window.load());
-    return lanes.concatenate(parts);
+    return lanes.CreateBitCast(lanes.concatenate(parts), packed);
   };
   return lanes.choose(allFit, load, gather, false);
 }

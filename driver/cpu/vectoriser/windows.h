@@ -8,8 +8,8 @@ namespace krn::driver::cpu {
 
 bool suitsWindows(const llvm::Instruction &load, const Shapes &shapes, const Machine &machine, unsigned width);
 
-/// Loads an `element` for each lane, with `gather` in the vectors whose lanes turn out to be too far apart.
-llvm::Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, llvm::Type *element,
+/// Loads the lanes' records as a `packed`, with `gather` in the vectors whose lanes turn out to be too far apart.
+llvm::Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, uint64_t recordBytes, llvm::Type *packed,
                                 llvm::function_ref<llvm::Value *()> gather);
 
 } // namespace krn::driver::cpu
