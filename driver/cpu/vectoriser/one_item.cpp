@@ -46,14 +46,15 @@ bool canShareVector(Instruction &instruction, Loop &loop, ScalarEvolution &evolu
 /// Whether a trip may read what a recent one wrote. LLVM tests at run time what has no known distance.
 bool passesThroughMemory(ArrayRef<Instruction *> accesses, ScalarEvolution &evolution) {
   auto addressOf = [&](Instruction *access) { return evolution.getSCEV(getLoadStorePointerOperand(access)); };
-  return any_of(accesses, [&](Instruction *store) {
-    return isa<StoreInst>(store) && any_of(accesses, [&](Instruction *load) {
-             const auto *distance =
-                 isa<LoadInst>(load) ? dyn_cast<SCEVConstant>(evolution.getMinusSCEV(addressOf(store), addressOf(load)))
-                                     : nullptr;
-             return distance && distance->getAPInt().isStrictlyPositive() && distance->getAPInt().slt(FarBytes);
-           });
-  });
+  for (Instruction *store : accesses)
+    for (Instruction *load : accesses) {
+      if (!isa<StoreInst>(store) || !isa<LoadInst>(load))
+        continue;
+      const auto *distance = dyn_cast<SCEVConstant>(evolution.getMinusSCEV(addressOf(store), addressOf(load)));
+      if (distance && distance->getAPInt().isStrictlyPositive() && distance->getAPInt().slt(FarBytes))
+        return true;
+    }
+  return false;
 }
 
 /// LLVM 15 does not know `test ? sum + term : sum` for a reduction of integers, but knows `sum + (test ? term : 0)`.
@@ -105,8 +106,10 @@ void foldSwizzle(InsertElementInst &last) {
   if (source == sources.end() || !is_contained(sources, nullptr) || is_contained(fields, nullptr))
     return;
   SmallVector<int> picks;
+  const unsigned lastPick = cast<FixedVectorType>((*source)->getType())->getNumElements() - 1;
   for (auto [field, from] : zip(fields, sources))
-    picks.push_back(from == *source ? cast<ConstantInt>(cast<User>(field)->getOperand(1))->getSExtValue() : -1);
+    picks.push_back(
+        from == *source ? int(cast<ConstantInt>(cast<User>(field)->getOperand(1))->getLimitedValue(lastPick)) : -1);
   IRBuilder<> builder(&last);
   Value *vector = builder.CreateShuffleVector(*source, picks);
   for (unsigned index = 0; index < count; ++index)
@@ -115,12 +118,16 @@ void foldSwizzle(InsertElementInst &last) {
   replace(&last, vector);
 }
 
+size_t countLoops(const Function &function) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
+  FindFunctionBackedges(function, backEdges);
+  return backEdges.size();
+}
+
 } // namespace
 
 bool markWalks(Function &kernel) {
-  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
-  FindFunctionBackedges(kernel, backEdges);
-  if (backEdges.empty())
+  if (countLoops(kernel) == 0)
     return false;
   Evolution analyses(kernel);
   bool hasWalks = false;
@@ -143,10 +150,11 @@ bool vectoriseWithinItem(Function &kernel, Toolchain &toolchain) {
   for (InsertElementInst *insertion : collect<InsertElementInst>(kernel))
     if (none_of(insertion->users(), [](const User *user) { return isa<InsertElementInst>(user); }))
       foldSwizzle(*insertion);
-  const bool hasWalks = markWalks(kernel);
-  if (hasWalks)
-    toolchain.run(kernel, "loop-vectorize");
-  return hasWalks;
+  if (!markWalks(kernel))
+    return false;
+  const size_t loops = countLoops(kernel);
+  toolchain.run(kernel, "loop-vectorize");
+  return countLoops(kernel) > loops;
 }
 
 } // namespace krn::driver::cpu

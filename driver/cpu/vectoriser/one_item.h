@@ -14,7 +14,7 @@ namespace krn::driver::cpu {
 bool markWalks(llvm::Function &kernel);
 bool isInWalk(const llvm::Instruction &instruction);
 
-/// Has LLVM vectorise those loops, and returns whether there were any. Also rewrites the swizzles that it compiles
+/// Has LLVM vectorise those loops, and returns whether it did. Also rewrites the swizzles that it compiles
 /// badly.
 bool vectoriseWithinItem(llvm::Function &kernel, Toolchain &toolchain);
 

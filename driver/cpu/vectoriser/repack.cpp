@@ -19,6 +19,9 @@ namespace {
 
 using Fields = SmallVector<Value *, 4>;
 
+/// For one store. Beside more work than this, transposing costs little.
+constexpr size_t MostOperations = 256;
+
 class Repacker {
 public:
   Repacker(StoreInst &store, const Shapes &shapes, const LoopInfo &loops)
@@ -40,7 +43,8 @@ private:
   /// A short vector of these values, or null.
   Value *together(const Fields &fields) {
     const auto [place, isNew] = known_.insert({fields, nullptr});
-    if (!isNew || !FixedVectorType::isValidElementType(fields[0]->getType()) || fields[0]->getType()->isPointerTy())
+    if (!isNew || known_.size() > MostOperations || !FixedVectorType::isValidElementType(fields[0]->getType()) ||
+        fields[0]->getType()->isPointerTy())
       return place->second;
     if (all_of(fields, [&](const Value *field) { return shapes_.isUniform(field); }))
       return place->second = uniformsOf(fields, fields.size());
@@ -63,9 +67,10 @@ private:
         continue;
       auto *extract = dyn_cast<ExtractElementInst>(field);
       auto *load = extract ? dyn_cast<LoadInst>(extract->getVectorOperand()) : nullptr;
-      if (!load || !isa<ConstantInt>(extract->getIndexOperand()) || isInOwnVariable(load->getPointerOperand()) ||
-          !is_contained({static_cast<Value *>(nullptr), static_cast<Value *>(load)}, std::exchange(record, load)))
+      if (!load || (record && record != load) || !isa<ConstantInt>(extract->getIndexOperand()) ||
+          isInOwnVariable(load->getPointerOperand()))
         return nullptr;
+      record = load;
     }
     const unsigned count = cast<FixedVectorType>(record->getType())->getNumElements();
     Fields uniforms;

@@ -136,6 +136,35 @@ private:
   Function &kernel_, *original_ = nullptr;
 };
 
+void arrangeAccesses(Function &function, const Machine &machine, Toolchain &toolchain) {
+  mergeAccesses(function, analyse(function));
+  if (repackRecords(function))
+    toolchain.run(function, "dce");
+  if (!collect<AllocaInst>(function).empty() && selectAmongSmallArrays(function, analyse(function), machine))
+    toolchain.run(function, "dce");
+}
+
+void emitVectorCode(MutableArrayRef<Function *> functions, VectorPlan &plan, const Machine &machine, ScalarEdges *edges,
+                    bool assumesStrides) {
+  Function &kernel = *functions[0];
+  spreadPrivateVariables(functions, plan.layout);
+  plan.layout.trustsIdRange = narrowsGlobalId(kernel);
+  passShapes(functions, [&](Function &function) {
+    const Shapes shapes = analyse(function);
+    if (&function != &kernel)
+      return linearise(function, shapes.schedule(), Vectors::AsCalled);
+    describe(kernel, shapes, machine, plan);
+    linearise(kernel, shapes.schedule(), plan.hasPartialVectors && !edges ? Vectors::MayBePartial : Vectors::Full);
+  });
+  widen(functions, machine, plan.layout.width, assumesStrides ? edges : nullptr);
+  if (functions.size() > 1)
+    plan.remarks.push_back("large functions that all lanes call together: " + std::to_string(functions.size() - 1));
+  if (edges) {
+    edges->attach(plan);
+    plan.remarks.emplace_back("vectors at the edges of the data run lane by lane");
+  }
+}
+
 } // namespace
 
 void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolchain &toolchain) {
@@ -154,14 +183,8 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
 
   const bool walksRows = unrollRowWalks(kernel) && normalise(kernel, ShortVectors::Split, toolchain);
   forgetAliasing(kernel);
-  std::vector<Function *> functions = copyCallees(kernel, ShortVectors::Split, toolchain), walks;
-  passShapes(functions, [&](Function &function) {
-    mergeAccesses(function, analyse(function));
-    if (repackRecords(function))
-      toolchain.run(function, "dce");
-    if (!collect<AllocaInst>(function).empty() && selectAmongSmallArrays(function, analyse(function), machine))
-      toolchain.run(function, "dce");
-  });
+  std::vector<Function *> functions = copyCallees(kernel, ShortVectors::Split, toolchain), outlined;
+  passShapes(functions, [&](Function &function) { arrangeAccesses(function, machine, toolchain); });
   std::optional<ScalarEdges> edges;
   bool assumesStrides = false;
   {
@@ -177,10 +200,10 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
     }
     plan.cycles = choice.estimate.cycles;
     layOutVectors(kernel, estimator.shapes(), choice.width, plan);
-    walks = outlineLoops(choice.estimate.scalarLoops);
+    outlined = outlineLoops(choice.estimate.scalarLoops);
     if (functions.size() == 1 && ScalarEdges::isPossible(kernel, plan)) {
-      assumesStrides = walks.empty() ? ScalarEdges::wouldPay(kernel, estimator.shapes())
-                                     : ScalarEdges::wouldPay(kernel, analyse(kernel));
+      assumesStrides = outlined.empty() ? ScalarEdges::wouldPay(kernel, estimator.shapes())
+                                        : ScalarEdges::wouldPay(kernel, analyse(kernel));
       if (assumesStrides || (plan.layout.ignoresGroups && plan.hasLongRows))
         edges.emplace(kernel);
     }
@@ -189,28 +212,12 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
     plan.remarks.emplace_back("a loop along each lane's own row takes four elements at a time");
   if (copyLoopsForInterior(kernel))
     plan.remarks.emplace_back("a loop has a copy without its tests, for vectors away from the border");
-  spreadPrivateVariables(functions, plan.layout);
-  plan.layout.trustsIdRange = narrowsGlobalId(kernel);
-
-  passShapes(functions, [&](Function &function) {
-    const Shapes shapes = analyse(function);
-    if (&function != &kernel)
-      return linearise(function, shapes.schedule(), Vectors::AsCalled);
-    describe(kernel, shapes, machine, plan);
-    linearise(kernel, shapes.schedule(), plan.hasPartialVectors && !edges ? Vectors::MayBePartial : Vectors::Full);
-  });
-  widen(functions, machine, plan.layout.width, assumesStrides ? &*edges : nullptr);
-  if (functions.size() > 1)
-    plan.remarks.push_back("large functions that all lanes call together: " + std::to_string(functions.size() - 1));
-  if (edges) {
-    edges->attach(plan);
-    plan.remarks.emplace_back("vectors at the edges of the data run lane by lane");
-  }
-  for (Function *walk : walks) {
+  emitVectorCode(functions, plan, machine, edges ? &*edges : nullptr, assumesStrides);
+  for (Function *loop : outlined) {
     InlineFunctionInfo info;
-    while (!walk->use_empty() && InlineFunction(*cast<CallBase>(walk->user_back()), info).isSuccess()) {
+    while (!loop->use_empty() && InlineFunction(*cast<CallBase>(loop->user_back()), info).isSuccess()) {
     }
-    walk->eraseFromParent();
+    loop->eraseFromParent();
     plan.remarks.emplace_back("a loop runs lane by lane, which is estimated to be faster");
   }
   toolchain.run(kernel, "adce");
