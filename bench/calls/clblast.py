@@ -75,9 +75,10 @@ def routines(floats: list[cl.Buffer], doubles: list[cl.Buffer]) -> dict[str, Arg
 
 def calls() -> Calls:
     library = ctypes.CDLL("libclblast.so.1")
-    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1]))
+    context = cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1])
+    queue = cl.CommandQueue(context)
     values = np.random.default_rng(0).random(2 * LENGTH) / 100
-    buffers = [[cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values.astype(kind)) for _ in range(3)]
+    buffers = [[cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values.astype(kind)) for _ in range(3)]
                for kind in (np.float32, np.float64)]
 
     def run(routine: str, arguments: Arguments, _keep_alive: object) -> None:
@@ -85,4 +86,5 @@ def calls() -> Calls:
             raise SystemExit(f"{routine} gave status {status}")
         queue.finish()
 
-    return {name: partial(run, name.partition("/")[0], each, buffers) for name, each in routines(*buffers).items()}
+    return {name: partial(run, name.partition("/")[0], each, (context, buffers))
+            for name, each in routines(*buffers).items()}
