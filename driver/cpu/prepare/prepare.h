@@ -4,6 +4,10 @@
 #include "driver/cpu/abi.h"
 #include "driver/cpu/prepare/toolchain.h"
 
+namespace llvm {
+class Argument;
+}
+
 namespace krn::driver::cpu {
 
 /// Inlines and simplifies. Afterwards no division can trap, no by-value parameter is written to, a required group size

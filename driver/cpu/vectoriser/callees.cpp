@@ -4,6 +4,7 @@
 #include "driver/cpu/calls.h"
 #include "driver/cpu/prepare/inlining.h"
 #include "driver/cpu/prepare/prepare.h"
+#include "driver/cpu/vectoriser/private_variables.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/Cloning.h>

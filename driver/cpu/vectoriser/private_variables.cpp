@@ -2,7 +2,7 @@
 //
 //   float a[8]; a[i]      interleaved:   context + lane * 4 + i * 4 * width
 //                         side by side:  context + lane * 32 + i * 4
-#include "driver/cpu/vectoriser/normalise.h"
+#include "driver/cpu/vectoriser/private_variables.h"
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
