@@ -65,6 +65,7 @@ public:
     EliminateUnreachableBlocks(kernel_); // Linearising can leave some, which would lead into the blocks deleted below.
     findGroupUniformValues();
     findResumePoints();
+    layout_.yields = firstYield_ < resumePoints_.size(); // A loop that waits may have been found never to repeat.
     if (resumePoints_.size() == 1)
       return withoutBarriers();
     if (sweeps_.isConvergent && copiesAreTooLarge())
