@@ -20,6 +20,8 @@ constexpr double ScalarStep = 0.25, VectorStep = 0.35, FloatStep = 0.5, Shuffle 
 constexpr double Load = 0.45, Store = 0.7, Division = 5, MathCall = 30, LockedUpdate = 20;
 // For each lane of an access whose lanes are not neighbours.
 constexpr double LaneLoad = 1.5, NativeLaneLoad = 1, WindowLoad = 0.6, LaneStore = 1.5;
+/// With 512-bit registers one port does all the moving between lanes, which then takes this many times as long.
+constexpr double OneShufflePort = 1.5;
 /// What each further lane adds to those, as a share: the more places a vector touches, the fewer stay in the cache.
 constexpr double Crowding = 0.02;
 /// For each lane of an instruction that has no vector form, beyond its scalar price.
@@ -156,9 +158,9 @@ double Prices::ofAccess(const Instruction &access) const {
     if (type->getScalarSizeInBits() < 32)
       arranging += fieldsOf(type) * divideCeil(width_, machine_.lanes) * (VectorStep + Shuffle);
   }
-  const double each = !isLoad                                              ? LaneStore
-                      : machine_.hasFastGather && bytes >= 3 && bytes <= 8 ? NativeLaneLoad
-                                                                           : LaneLoad;
+  const double contention = machine_.lanes == 16 ? OneShufflePort : 1;
+  const bool isNative = isLoad && machine_.hasFastGather && bytes >= 3 && bytes <= 8;
+  const double each = isNative ? NativeLaneLoad : contention * (isLoad ? LaneLoad : LaneStore);
   double moving = width_ * each * divideCeil(bytes, 16) * (1 + Crowding * (width_ - 1.0 * machine_.lanes));
   if (suitsWindows(access, shapes_, machine_, width_))
     moving = width_ * WindowLoad * (bytes == 3 ? 2 : 1);
@@ -167,7 +169,7 @@ double Prices::ofAccess(const Instruction &access) const {
                                   (ofScalar(access) + (shape.stride == bytes ? 0 : Shuffle)));
   if (shape.kind == Shape::Likely)
     moving += FloatStep + width_ / ItemsBetweenEdges * width_ * Replication;
-  return moving + arranging;
+  return moving + contention * arranging;
 }
 
 /// Less than a register's worth, since such a loop has a scalar end, and soon waits for memory.
