@@ -18,7 +18,7 @@ namespace {
 constexpr unsigned MostRegisters = 4; ///< For one value.
 /// Code of this size takes so long to compile that a wider vector must be twice as fast to be worth it.
 constexpr double LargeSize = 4000;
-/// The estimate is rough, so a wider vector must beat a narrower one by this much.
+/// The estimate is rough, so a vector must beat one that is nearer to a register's lanes by this much.
 constexpr double Doubt = 1.05;
 /// A vector that is this much faster than scalar code is worth compiling whatever its size.
 constexpr double ClearWin = 1.15;
@@ -121,7 +121,8 @@ Choice chooseWidth(Function &kernel, const Estimator &estimator, std::optional<d
     else if (row != 0 && !plan.layout.ignoresGroups) // The lanes past the end of a group's row are idle.
       estimate.cycles *= 1.0 * alignTo(row, width) / row;
     list(width, estimate.cycles);
-    if (const double score = estimate.cycles * (1 + estimate.size / LargeSize); score * Doubt < bestScore) {
+    const double handicap = width < machine.lanes ? Doubt * Doubt : 1;
+    if (const double score = handicap * estimate.cycles * (1 + estimate.size / LargeSize); score * Doubt < bestScore) {
       bestScore = score;
       choice = {width, std::move(estimate)};
     }
