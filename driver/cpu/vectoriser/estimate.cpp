@@ -57,6 +57,13 @@ bool isUnlikely(const BasicBlock &block) {
   return (weight(0) < weight(1)) == (before->getTerminator()->getSuccessor(0) == &block);
 }
 
+/// Whether the access walks down a column whose lines all compete for one set of the cache.
+bool staysInOneSet(const Instruction &access, const Loop &loop, ScalarEvolution &evolution) {
+  const Value *pointer = getLoadStorePointerOperand(&access);
+  const std::optional<int64_t> step = pointer ? stepOf(*pointer, loop, evolution) : std::nullopt;
+  return step && *step % WayBytes == 0;
+}
+
 /// A loop can be taken out of the vector code if it asks nothing about its work-item and uses no private array.
 bool canRunLaneByLane(const Loop &loop) {
   return loop.isInnermost() && loop.getUniqueExitBlock() && none_of(loop.blocks(), [](const BasicBlock *block) {
@@ -105,6 +112,11 @@ void Estimator::findTrips() {
     const unsigned most = analyses.scalars.getSmallConstantMaxTripCount(same);
     const double guess = diverges(*loop) ? TripsApart : TripsTogether;
     trips_[loop] = known ? known : most ? std::min(guess, (most + 1.0) / 2) : guess;
+    SmallPtrSet<const Value *, 4> fetched;
+    for (const Instruction *access : bodies_[loop])
+      if (trips_[loop] > Ways && staysInOneSet(*access, *same, analyses.scalars) &&
+          fetched.insert(getLoadStorePointerOperand(access)).second)
+        evicted_.insert(access);
   }
 }
 
@@ -214,6 +226,11 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
     if (width == 1 && branchesOnData(*instruction, shapes_) && !isInWalk(*instruction))
       price +=
           loop && loop->isLoopExiting(instruction->getParent()) ? 2 * WrongGuess / trips_.lookup(loop) : WrongGuess;
+    // The next work-item wants the same line, which is gone by then. The lanes of a vector share it.
+    if (const int64_t stride =
+            width == 1 && evicted_.contains(instruction) ? prices.shapeOfAddress(*instruction).stride : 0;
+        stride > 0 && stride <= LineBytes / 4)
+      price += 2 * Miss;
     busy += price * shareOf(instruction->getParent());
   }
   busy += CarriedSpill * std::clamp(mostNeeded - machine_.registers, 0.0, carried);

@@ -49,6 +49,7 @@ private:
   llvm::DenseMap<const llvm::Instruction *, unsigned> places_;                        ///< In the order of the schedule.
   llvm::DenseMap<const llvm::Loop *, std::vector<const llvm::Instruction *>> bodies_; ///< Without inner loops.
   llvm::DenseSet<const llvm::Value *> hoisted_; ///< The same for the whole launch, and so computed only once.
+  llvm::DenseSet<const llvm::Value *> evicted_; ///< Accesses whose lines leave the cache before their loop ends.
   llvm::DenseMap<const llvm::Loop *, double> trips_;
   llvm::DenseMap<const llvm::BasicBlock *, Share> shares_;
 };

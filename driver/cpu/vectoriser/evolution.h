@@ -3,9 +3,11 @@
 
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Dominators.h>
+
+#include <optional>
 
 namespace krn::driver::cpu {
 
@@ -21,5 +23,14 @@ struct Evolution {
   llvm::AssumptionCache assumptions;
   llvm::ScalarEvolution scalars;
 };
+
+/// The bytes by which `pointer` moves in each trip of the loop, if that is a constant other than 0.
+inline std::optional<int64_t> stepOf(const llvm::Value &pointer, const llvm::Loop &loop,
+                                     llvm::ScalarEvolution &evolution) {
+  const auto *walk = llvm::dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(const_cast<llvm::Value *>(&pointer)));
+  const auto *step =
+      walk && walk->getLoop() == &loop ? llvm::dyn_cast<llvm::SCEVConstant>(walk->getOperand(1)) : nullptr;
+  return step ? std::optional(step->getAPInt().getSExtValue()) : std::nullopt;
+}
 
 } // namespace krn::driver::cpu

@@ -7,7 +7,6 @@
 #include "driver/cpu/vectoriser/shapes.h"
 
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -42,9 +41,8 @@ bool walksRow(Instruction &access, const Loop &loop, const Shapes &shapes, Scala
   const int64_t bytes = getLoadStoreType(&access)->getScalarSizeInBits() / 8;
   if (const Shape shape = shapes.of(pointer); shape.hasStride() && std::abs(shape.stride) < RecordElements * bytes)
     return false;
-  const auto *walk = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(pointer));
-  const auto *step = walk && walk->getLoop() == &loop ? dyn_cast<SCEVConstant>(walk->getOperand(1)) : nullptr;
-  return step && step->getAPInt().abs() == bytes;
+  const std::optional<int64_t> step = stepOf(*pointer, loop, evolution);
+  return step == bytes || step == -bytes;
 }
 
 /// Of the loops that are one block, beside the empty latch that normalising adds, and that all lanes leave together.

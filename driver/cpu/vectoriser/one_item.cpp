@@ -22,9 +22,9 @@ constexpr unsigned LongestStep = 4; ///< In elements, as over the fields of a re
 constexpr int64_t FarBytes = 256;   ///< What was written this far back is in no vector that is still to be stored.
 
 bool takesShortSteps(Instruction &access, const Loop &loop, ScalarEvolution &evolution) {
-  const auto *walk = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(getLoadStorePointerOperand(&access)));
-  const auto *step = walk && walk->getLoop() == &loop ? dyn_cast<SCEVConstant>(walk->getOperand(1)) : nullptr;
-  return step && step->getAPInt().abs().ule(LongestStep * getLoadStoreType(&access)->getScalarSizeInBits() / 8);
+  const std::optional<int64_t> step = stepOf(*getLoadStorePointerOperand(&access), loop, evolution);
+  const int64_t longest = LongestStep * getLoadStoreType(&access)->getScalarSizeInBits() / 8;
+  return step && -longest <= *step && *step <= longest;
 }
 
 bool canShareVector(Instruction &instruction, Loop &loop, ScalarEvolution &evolution) {
