@@ -4,9 +4,11 @@
 #include "driver/builtins/printf_buffer.h"
 #include "driver/cpu/run/waiting_groups.h"
 
+#include <llvm/ADT/SmallVector.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace krn::driver::cpu {
 namespace {
@@ -42,6 +44,8 @@ private:
 
   uint64_t wanted_, saved_ = read();
 };
+
+constexpr uint64_t MostClearedContext = 64 << 10; ///< Larger ones are mostly private arrays.
 
 void finishStreamingStores() {
 #if defined(__x86_64__)
@@ -198,11 +202,15 @@ void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) 
   std::ranges::copy(launch.groupCount, frame.groupCount);
   std::ranges::copy(launch.globalOffset, frame.globalOffset);
 
-  auto runTile = [&](Tile &tile, std::byte *memory) {
+  auto localIn = [](std::byte *memory) {
     std::byte *local = memory + ScratchSlack;
-    local += -reinterpret_cast<uintptr_t>(local) % MaxAlignment;
-    code_.entry()(&frame, &tile, local, local + localBytes);
+    return local + -reinterpret_cast<uintptr_t>(local) % MaxAlignment;
   };
+  auto runTile = [&](Tile &tile, std::byte *memory) {
+    code_.entry()(&frame, &tile, localIn(memory), localIn(memory) + localBytes);
+  };
+  // The padding of a `float3` is computed with, which is slow if an earlier kernel has left subnormal numbers there.
+  llvm::SmallVector<bool> isCleared(localBytes ? pool.size() : 0);
   if (layout.yields)
     runWaitingGroups(pool, grid.units(), scratch.data(), threadBytes,
                      [&](uint64_t number, GroupPhase phase, std::byte *memory) {
@@ -217,7 +225,10 @@ void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) 
   else
     pool.run(grid.units(), [&](unsigned thread, uint64_t begin, uint64_t end) {
       const FloatMode mode(layout);
-      grid.forEachTile(begin, end, [&](Tile tile) { runTile(tile, scratch.data() + thread * threadBytes); });
+      std::byte *memory = scratch.data() + thread * threadBytes;
+      if (localBytes && !std::exchange(isCleared[thread], true))
+        std::fill_n(localIn(memory), localBytes + std::min(frame.contextBytes, MostClearedContext), std::byte{});
+      grid.forEachTile(begin, end, [&](Tile tile) { runTile(tile, memory); });
       if (frame.streams)
         finishStreamingStores();
     });
