@@ -23,7 +23,7 @@ void placePrivateVariables(llvm::Function &kernel, EntryLayout &layout, uint64_t
 /// Drops what LLVM knows of one work-item's memory, which is not true of many.
 void forgetAliasing(llvm::Function &kernel);
 
-/// Makes the kernel end in one `ret`. What is unreachable returns too.
+/// Makes the function end in one `ret`. What is unreachable returns too.
 void unifyExits(llvm::Function &function);
 /// Makes a function work on its own copy of a `byval` parameter.
 void copyStruct(llvm::Argument &parameter);

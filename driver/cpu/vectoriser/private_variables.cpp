@@ -14,7 +14,7 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
-/// Variables that must be laid out alike, because some function takes them in the same parameter, and their family.
+/// Variables that must be laid out alike, because some function takes them in the same parameter, and their uses.
 struct Family {
   explicit Family(AllocaInst &first) {
     pointers_.insert(&first);
