@@ -43,7 +43,7 @@ struct KernelInfo {
   bool usesVariables = false;        ///< Those that the program's kernels share.
   uint32_t requiredSubGroupSize = 0; ///< 0 if it asks for none, or cannot tell the difference.
   // From support/driver_hints.h. A native binary does not keep them.
-  bool hasLongRows = false, hasBands = false, isDraft = false, flushesDenormals = false;
+  bool hasLongRows = false, hasEdgesApart = false, hasBands = false, isDraft = false, flushesDenormals = false;
   uint32_t hintedWidth = 0, hintedRegisters = 0;
 };
 

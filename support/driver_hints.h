@@ -13,6 +13,9 @@ inline constexpr const char *LongRows = "-krn-long-rows";
 /// rely on the driver's rule that work-items at a barrier go on once no others of their group can run.
 inline constexpr const char *Bands = "-krn-bands";
 
+/// The ends of each row already run apart from the rest, so the driver need not make a scalar copy for them.
+inline constexpr const char *EdgesApart = "-krn-edges-apart";
+
 /// With a number after it: the work-items in a vector, in place of the driver's estimate. It is ignored where the
 /// kernel could tell.
 inline constexpr const char *Width = "-krn-width=";

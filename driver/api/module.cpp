@@ -200,6 +200,7 @@ const NativeBinary::Kernel &Module::compiled(size_t index) {
 void Module::takeHints(std::span<const std::string> buildFlags) {
   for (NativeBinary::Kernel &kernel : *binary_.kernels) {
     kernel.info.hasLongRows = llvm::is_contained(buildFlags, hints::LongRows);
+    kernel.info.hasEdgesApart = llvm::is_contained(buildFlags, hints::EdgesApart);
     kernel.info.hasBands = llvm::is_contained(buildFlags, hints::Bands);
     kernel.info.isDraft = llvm::is_contained(buildFlags, hints::Draft);
     kernel.info.flushesDenormals = llvm::is_contained(buildFlags, hints::FlushDenormals);

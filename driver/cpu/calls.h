@@ -95,6 +95,20 @@ inline bool isPrivateAccess(const llvm::Instruction &instruction) {
   return pointer && pointer->stripInBoundsOffsets()->getType()->getPointerAddressSpace() == PrivateSpace;
 }
 
+/// Whether the one branch that leads to the block is marked as going the other way more than `odds` times as often.
+inline bool isUnlikely(const llvm::BasicBlock &block, uint64_t odds = 1) {
+  const llvm::BasicBlock *before = block.getSinglePredecessor();
+  const llvm::MDNode *weights = before ? before->getTerminator()->getMetadata(llvm::LLVMContext::MD_prof) : nullptr;
+  if (!weights || before->getTerminator()->getNumSuccessors() != 2)
+    return false;
+  auto weight = [&](bool ofThisSide) {
+    const unsigned side = (before->getTerminator()->getSuccessor(1) == &block) == ofThisSide;
+    const llvm::MDOperand &number = weights->getOperand(weights->getNumOperands() - 2 + side);
+    return llvm::mdconst::extract<llvm::ConstantInt>(number)->getZExtValue();
+  };
+  return weight(true) * odds < weight(false);
+}
+
 inline void replace(llvm::Instruction *old, llvm::Value *replacement) {
   old->replaceAllUsesWith(replacement);
   old->eraseFromParent();

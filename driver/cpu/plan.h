@@ -9,7 +9,7 @@ namespace krn::driver::cpu {
 struct VectorPlan {
   EntryLayout layout;
   std::optional<Size3> groupSize;
-  bool hasLongRows = false; ///< As KernelInfo::hasLongRows.
+  bool hasLongRows = false, hasEdgesApart = false; ///< As in KernelInfo.
   /// Whether the kernel has asked for a size of sub-group, and so cannot be scalar.
   bool requiresWidth = false;
   /// Whether a group counts as one long row, with LocalId 0 as the place in it. If not, no vector leaves its row.

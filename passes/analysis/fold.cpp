@@ -26,6 +26,7 @@ Lane foldIntegers(Op op, llvm::ArrayRef<APInt> operands) {
   const APInt &a = operands.front(), &b = operands[operands.size() > 1], &c = operands.back();
   bool canDivide = !b.isZero(), canDivideSigned = canDivide && !(a.isMinSignedValue() && b.isAllOnes());
   bool canShift = b.ult(a.getBitWidth());
+  const APInt addend = operands.size() == 3 ? c : APInt::getZero(a.getBitWidth());
   switch (op) {
   case Op::Add: return laneOf(a + b);
   case Op::Sub: return laneOf(a - b);
@@ -54,6 +55,10 @@ Lane foldIntegers(Op op, llvm::ArrayRef<APInt> operands) {
   case Op::UClamp: return b.ule(c) ? laneOf(umin(umax(a, b), c)) : Lane();
   case Op::SAbs: return laneOf(a.abs());
   case Op::UAbs: return laneOf(a);
+  case Op::SMul24:
+  case Op::SMad24: return a.isSignedIntN(24) && b.isSignedIntN(24) ? laneOf(a * b + addend) : Lane();
+  case Op::UMul24:
+  case Op::UMad24: return a.isIntN(24) && b.isIntN(24) ? laneOf(a * b + addend) : Lane();
   case Op::Clz: return a.getBitWidth() - a.getActiveBits();
   case Op::Rotate: return laneOf(a.rotl(b));
   default: return {};

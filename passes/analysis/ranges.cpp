@@ -86,6 +86,14 @@ MaybeRange combine(Op op, Type type, Range a, Range b) {
   }
 }
 
+MaybeRange ofProduct24(const Instruction &product, llvm::ArrayRef<Range> operands) {
+  const Range a = operands[0], b = operands[1], plus = operands.size() == 3 ? operands[2] : Range{0, 0};
+  if (!isFullProduct(product, a, b))
+    return std::nullopt;
+  const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
+  return spanning(product.type(), {low + plus.low, high + plus.high});
+}
+
 /// A comparison as `less < greater`, or `less <= greater`.
 struct Ordering {
   Value *less, *greater;
@@ -110,6 +118,12 @@ std::optional<int64_t> modulusOf(const Instruction &instruction) {
   uint64_t bits = constantBits(instruction.operand(1)).value_or(0);
   bool isSmall = bits != 0 && bits < std::min<uint64_t>(INT32_MAX, Range::of(instruction.type()).high);
   return isSmall && (!isMask || llvm::isMask_64(bits)) ? std::optional<int64_t>(bits + isMask) : std::nullopt;
+}
+
+bool isFullProduct(const Instruction &product, Range left, Range right) {
+  const Range small = product.is(Op::SMul24) || product.is(Op::SMad24) ? Range{llvm::minIntN(24), llvm::maxIntN(24)}
+                                                                       : Range{0, int64_t(llvm::maxUIntN(24))};
+  return left.isWithin(small) && right.isWithin(small);
 }
 
 Range Range::of(Type type) {
@@ -211,6 +225,10 @@ MaybeRange Ranges::compute(const Instruction &instruction) const {
   case Op::SClamp: return provided(operands[1].high <= operands[2].low, minimum(maximum(a, operands[1]), operands[2]));
   case Op::UClamp:
     return provided(operands[1].isNatural() && operands[1].high <= operands[2].low, join(operands[1], operands[2]));
+  case Op::SMul24:
+  case Op::SMad24:
+  case Op::UMul24:
+  case Op::UMad24: return ofProduct24(instruction, operands);
   default: return operands.size() == 2 ? combine(instruction.op(), type, a, operands[1]) : std::nullopt;
   }
 }

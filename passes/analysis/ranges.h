@@ -29,6 +29,9 @@ struct IdRanges {
 /// The constant, below 2^31, by which a remainder or a mask of low bits divides.
 std::optional<int64_t> modulusOf(const ir::Instruction &instruction);
 
+/// Whether a mul24 or a mad24 of such factors is ordinary arithmetic.
+bool isFullProduct(const ir::Instruction &product, Range left, Range right);
+
 class Ranges {
 public:
   Ranges(const ir::Function &function, const Loops &loops, const IdRanges &ids);

@@ -67,14 +67,21 @@ std::vector<bool> markSources(const Function &function, std::vector<Value *> pen
   return isMarked;
 }
 
-/// The values that feed a bound, a stride or a divisor.
-std::vector<bool> findWorthFixing(const Function &function, const Summaries &summaries) {
-  std::vector<Value *> indices, wanted;
+std::vector<bool> findIndices(const Function &function, const Summaries &summaries) {
+  std::vector<Value *> indices;
   for (Block &block : function)
     for (Instruction &instruction : block)
-      if (instruction.is(Op::PtrAdd))
-        indices.push_back(instruction.operand(1));
-  std::vector<bool> isIndex = markSources(function, std::move(indices));
+      for (unsigned index = 0; index < instruction.operands().size(); ++index)
+        if (instruction.is(Op::PtrAdd) ||
+            (instruction.is(Op::Call) && usageByCall(summaries, {&instruction, index}).isOffset))
+          indices.push_back(instruction.operand(index));
+  return markSources(function, std::move(indices));
+}
+
+/// The values that feed a bound, a stride or a divisor.
+std::vector<bool> findWorthFixing(const Function &function, const std::vector<bool> &isIndex,
+                                  const Summaries &summaries) {
+  std::vector<Value *> wanted;
   for (Block &block : function)
     for (Instruction &instruction : block) {
       llvm::ArrayRef<Value *> operands = instruction.operands();
@@ -124,10 +131,12 @@ KernelSummary summariseOne(const Function &function, const Summaries &summaries)
       summary.usesDoubles |= isDouble(&instruction) || llvm::any_of(instruction.operands(), isDouble);
       summary.synchronises |= instruction.isVolatile || instruction.has(Atomic | Fences);
     }
-  std::vector<bool> isWorthFixing = findWorthFixing(function, summaries);
+  const std::vector<bool> isIndex = findIndices(function, summaries);
+  const std::vector<bool> isWorthFixing = findWorthFixing(function, isIndex, summaries);
   for (Parameter *parameter : function.parameters()) {
     ParameterUsage &usage = summary.parameters.emplace_back();
     usage.isWorthFixing = isWorthFixing[parameter->id()] && !parameter->type().isVector();
+    usage.isOffset = isIndex[parameter->id()] && parameter->type() == I32;
     if (parameter->type().isPointer() || parameter->type().isImage())
       tracePointer(parameter, summaries, usage);
   }

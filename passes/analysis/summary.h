@@ -7,6 +7,7 @@ namespace krn::passes {
 
 struct ParameterUsage {
   bool isWorthFixing = false;             ///< A scalar integer that feeds a bound, a stride or a divisor.
+  bool isOffset = false;                  ///< A 32-bit integer that feeds an index.
   bool isRead = false, isWritten = false; ///< Of a pointer or an image: whether it may be.
 };
 

@@ -5,6 +5,7 @@
 #include "passes/analysis/call_graph.h"
 #include "passes/launch/cpu/bands.h"
 #include "passes/launch/cpu/choice.h"
+#include "passes/launch/cpu/estimate.h"
 #include "passes/launch/gpu/choice.h"
 #include "passes/launch/gpu/estimate.h"
 #include "passes/launch/grid/local_sums.h"
@@ -12,6 +13,7 @@
 #include "passes/scalar/passes.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -108,7 +110,7 @@ std::vector<Candidate> rank(const KernelModel &model, const Streams *streams, Ca
       wanted.summedWords) {
     wanted.lanes = wanted.lanes.value_or(0);
     wanted.coarsening = wanted.coarsening.value_or(Size3{1, 1, 1});
-    wanted.bandTrips.reset();
+    wanted.bandTrips = wanted.block = std::nullopt;
     return {wanted};
   }
   return rankForCpu(model, streams, wanted);
@@ -147,6 +149,8 @@ void fitGroups(const LaunchContext &launch, const Candidate &candidate, GridLayo
     std::swap((*layout.groupSize)[0], (*layout.groupSize)[layout.laneDimension]);
   } else if (candidate.group) {
     layout.groupSize = candidate.group;
+  } else if (lanes.block != 0) {
+    layout.groupSize.emplace(Size3{1, 1, 1})[layout.laneDimension] = lanes.block;
   } else if (launch.device.kind == Kind::Cpu) {
     // Groups that divide the row tell the driver that no vector is partial.
     if (uint64_t whole = std::gcd(lanes.physicalSize(), WidestVector); whole >= NarrowestCpuGroup)
@@ -182,6 +186,9 @@ void explain(const LaunchContext &launch, const GridLayout &layout) {
     if (axis.factor > 1)
       launch.remark("each work-item does the work of " + std::to_string(axis.factor) + along +
                     (layout.isWithinGroup ? " of its group" : ""));
+    if (axis.block != 0)
+      launch.remark("work-items run in blocks of " + std::to_string(axis.block) + along +
+                    ", which overlap at the ends");
     if (axis.edges() != 0)
       launch.remark(std::to_string(axis.edges()) + " at the edges" + along + " run apart from the rest");
     if (axis.padding != 0)
@@ -199,10 +206,24 @@ bool stage(LaunchContext &launch, const Tiling &tiling) {
   return applyTiling(launch, tiling);
 }
 
-std::optional<Plan> layOutGrid(LaunchContext &launch, const Candidate &wanted) {
+IdRanges interiorOf(const LaunchContext &launch) {
   IdRanges ids = launch.ids();
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     ids.global[dimension] = findInterior(launch, dimension);
+  return ids;
+}
+
+/// Whether the kernel is much simpler away from the edges of the dimensions beside the lanes.
+bool dependsOnOtherEdges(const KernelModel &interior, unsigned lanes) {
+  constexpr double MuchLarger = 1.5;
+  IdRanges ids = interior.launch.ids();
+  ids.global[lanes] = interior.ids.global[lanes];
+  return ids.global != interior.ids.global && double(KernelModel(interior.launch, ids, MergeScope::Grid).instructions) >
+                                                  MuchLarger * double(interior.instructions);
+}
+
+std::optional<Plan> layOutGrid(LaunchContext &launch, const Candidate &wanted) {
+  const IdRanges ids = interiorOf(launch);
   const KernelModel model(launch, ids, MergeScope::Grid);
   // A border runs unstaged, so it is left out only if its tests hide streams.
   std::optional<KernelModel> whole;
@@ -220,12 +241,14 @@ std::optional<Plan> layOutGrid(LaunchContext &launch, const Candidate &wanted) {
   const Candidate &best = plan.ranking.front();
   if (best.stagedTrips > 0U)
     return stage(launch, Tiling(*streams, best)) ? std::optional(Plan{plan.ranking}) : std::nullopt;
+  const bool setsAllEdgesApart = best.block > 0U && dependsOnOtherEdges(model, *best.lanes);
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     Axis &axis = plan.layout.axes[dimension];
     auto offset = int64_t(launch.grid.offset[dimension]);
     Range interior{ids.global[dimension].low - offset, ids.global[dimension].high - offset};
     bool isLanes = dimension == plan.layout.laneDimension;
-    if (axis.factor > 1)
+    axis.block = isLanes ? best.block.value_or(0) : 0;
+    if (axis.factor > 1 || axis.block != 0 || setsAllEdgesApart)
       placeTiles(axis, interior, isLanes ? axis.factor : 1);
     else
       axis.tiles = axis.size;
@@ -257,11 +280,39 @@ std::optional<Plan> layOutGroups(LaunchContext &launch, const Candidate &wanted)
   return plan;
 }
 
+double cyclesOf(Function &kernel, const LaunchContext &original) {
+  std::vector<Remark> unsaid;
+  LaunchContext launch{copyOf(kernel), original.arguments, original.device, original.grid, unsaid};
+  const MergeScope scope = recoverGlobalIds(launch) ? MergeScope::Grid : MergeScope::Group;
+  const KernelModel model(launch, scope == MergeScope::Grid ? interiorOf(launch) : launch.ids(), scope);
+  return CpuEstimate(model).cycles({.lanes = 0, .coarsening = Size3{1, 1, 1}, .bandTrips = 0});
+}
+
+/// Returns whether the kernel has become `forwarded`.
+bool chooseForwarded(LaunchContext &launch, Function &forwarded, const Candidate &wanted) {
+  if (!wanted.forwards) {
+    const double kept = cyclesOf(launch.kernel, launch), bypassed = cyclesOf(forwarded, launch);
+    launch.remark(llvm::formatv(
+        "estimated cycles for a work-item: {0:F1} with local memory kept, {1:F1} with it bypassed", kept, bypassed));
+    if (kept <= bypassed)
+      return false;
+  }
+  Builder builder(emptyBodyOf(launch.kernel));
+  inlineCall(*callAndReturn(builder, forwarded, {}));
+  cleanUp(launch.kernel);
+  for (auto [parameter, facts] : llvm::zip(launch.kernel.parameters(), launch.arguments))
+    parameter->noAlias |= facts.noAlias; // The barriers had cost the written buffers that.
+  settleNoAlias(launch.kernel);
+  launch.remark("loads from local memory compute what was stored there, so the barriers are gone");
+  return true;
+}
+
 } // namespace
 
-std::optional<Plan> layOut(LaunchContext &launch, bool observesGroup, const Candidate &wanted) {
+std::optional<Plan> layOut(LaunchContext &launch, Function *forwarded, bool observesGroup, const Candidate &wanted) {
   if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
     return Plan{};
+  const bool forwards = forwarded && chooseForwarded(launch, *forwarded, wanted);
   observesGroup = observesGroup && !recoverGlobalIds(launch);
   if (!observesGroup)
     trimGrid(launch);
@@ -271,6 +322,11 @@ std::optional<Plan> layOut(LaunchContext &launch, bool observesGroup, const Cand
   prune(launch.kernel.module());
   if (const unsigned words = plan ? plan->ranking.front().summedWords.value_or(0) : 0; words && launch.grid.groupSize)
     sumInLocalMemory(launch, words);
+  if (plan && (forwarded || wanted.forwards)) {
+    for (Candidate &candidate : plan->ranking)
+      candidate.forwards = forwards;
+    plan->ranking.insert(plan->ranking.begin() + 1, {.forwards = !forwards});
+  }
   return plan;
 }
 

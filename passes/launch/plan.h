@@ -14,6 +14,7 @@ struct Plan {
 };
 
 /// The ranking is empty if the kernel has to keep its layout. Gives nothing if merging failed and spoilt the kernel.
-std::optional<Plan> layOut(LaunchContext &launch, bool observesGroup, const Candidate &wanted);
+/// `forwarded` may be a copy of the kernel without its barriers (forwarding/forward.h), to choose in its place.
+std::optional<Plan> layOut(LaunchContext &launch, ir::Function *forwarded, bool observesGroup, const Candidate &wanted);
 
 } // namespace krn::passes

@@ -5,6 +5,7 @@
 #include "ir/builder.h"
 #include "ir/clone.h"
 #include "passes/launch/cpu/bands.h"
+#include "passes/launch/forwarding/forward.h"
 #include "passes/launch/plan.h"
 #include "passes/sequence.h"
 #include "support/driver_hints.h"
@@ -18,8 +19,9 @@ namespace {
 
 using Kind = DeviceFacts::Kind;
 
-constexpr const char *Preparation = "no-alias inline prune promote clean-up rotate number-values narrow clean-up hoist "
-                                    "unroll promote narrow clean-up number-values hoist dead-code";
+constexpr const char *Opening = "no-alias inline prune promote clean-up rotate number-values";
+constexpr const char *Preparation =
+    "narrow clean-up hoist unroll promote narrow clean-up number-values hoist dead-code";
 constexpr const char *GpuPreparation = "select-elements promote clean-up";
 constexpr const char *Finish = "clean-up narrow clean-up hoist unroll narrow clean-up split-offsets narrow clean-up "
                                "number-values hoist number-values convert-ifs dead-code simplify-cfg";
@@ -65,6 +67,11 @@ void fixArguments(const LaunchContext &launch) {
                       (type.isFloat() ? std::to_string(value->floatValue())
                        : isUnsigned   ? std::to_string(value->bits())
                                       : std::to_string(value->signedValue())));
+    } else if (facts.isSmall) { // A mask that changes nothing tells range analysis.
+      Builder builder(&*launch.kernel.entry()->begin());
+      Instruction *masked = builder.apply(Op::And, {parameter, builder.constant(type, ArgumentFacts::LargestOffset)});
+      parameter->replaceUsesWith(masked);
+      masked->setOperand(0, parameter);
     } else if (type.isPointer() && parameter->structBytes == 0) {
       parameter->align = std::max(parameter->align, facts.align);
       parameter->noAlias |= facts.noAlias;
@@ -86,13 +93,19 @@ std::optional<Plan> optimiseFor(LaunchContext &launch, const LaunchFacts &facts,
   Context context{options, none, InlinePolicy::Thorough, {.full = MaxUnrolledSize}, launch.ids()};
   fixArguments(launch);
   context.unrolling.unrollsNests = facts.device.kind == Kind::Nvidia;
+  runSequence(module, Opening, context);
+  const bool laysOut = facts.globalSize && !options.check && !llvm::is_contained(options.disabled, LayoutStep);
+  Function *forwarded = nullptr;
+  if (laysOut && facts.candidate.forwards.value_or(facts.device.kind == Kind::Cpu))
+    runStep(module, "forward", options, [&] { forwarded = copyWithoutBarriers(launch); });
   runSequence(module, Preparation, context);
   if (std::exchange(context.unrolling.unrollsNests, false))
     runSequence(module, GpuPreparation, context);
 
   std::optional<Plan> plan = Plan{};
-  if (facts.globalSize && !options.check && !llvm::is_contained(options.disabled, LayoutStep))
-    runStep(module, LayoutStep, options, [&] { plan = layOut(launch, summary.observesGroup, facts.candidate); });
+  if (laysOut)
+    runStep(module, LayoutStep, options,
+            [&] { plan = layOut(launch, forwarded, summary.observesGroup, facts.candidate); });
   if (!plan)
     return std::nullopt;
 
@@ -120,7 +133,10 @@ std::optional<Plan> optimiseFor(LaunchContext &launch, const LaunchFacts &facts,
 std::string hintsFor(const GridLayout &layout, const Candidate &chosen, const LaunchFacts &facts) {
   if (facts.device.kind == Kind::Nvidia && chosen.registers > 0U)
     return hints::Registers + std::to_string(*chosen.registers);
-  std::string flags = layout.bandTrips != 0 ? hints::Bands : layout.hasLongRows ? hints::LongRows : "";
+  std::string flags = layout.bandTrips != 0 ? hints::Bands
+                      : chosen.block > 0U   ? hints::EdgesApart
+                      : layout.hasLongRows  ? hints::LongRows
+                                            : "";
   const unsigned width = facts.device.kind != Kind::Cpu ? 0
                          : facts.candidate.width != 0   ? facts.candidate.width
                                                         : chosen.width;
@@ -145,7 +161,7 @@ std::string LaunchFacts::key() const {
                      std::to_string(device.cacheBytes);
   for (const ArgumentFacts &argument : arguments)
     text += " (" + (argument.value ? std::to_string(*argument.value) : "-") + " " + std::to_string(argument.align) +
-            (argument.noAlias ? " noalias)" : ")");
+            (argument.noAlias ? " noalias" : "") + (argument.isSmall ? " small)" : ")");
   return text;
 }
 

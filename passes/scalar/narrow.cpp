@@ -99,8 +99,7 @@ private:
 
   /// mul24 and mad24 of small numbers are ordinary arithmetic, which the other passes see through.
   Value *fullProduct() {
-    constexpr Range Small{0, (1 << 23) - 1};
-    if (!range(0).isWithin(Small) || !range(1).isWithin(Small))
+    if (!isFullProduct(it_, range(0), range(1)))
       return nullptr;
     Value *product = builder_.apply(Op::Mul, it_.operands().take_front(2));
     return it_.operands().size() == 2 ? product : builder_.apply(Op::Add, {product, it_.operand(2)});

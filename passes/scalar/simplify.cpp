@@ -73,8 +73,8 @@ public:
     case Op::LShr:
     case Op::AShr:
     case Op::Rotate: return bits_ == 0 || constantBits(left_) == 0 ? left_ : nullptr;
-    case Op::And: return bits_ == 0 ? right_ : bits_ == allOnes(type_) || left_ == right_ ? left_ : regroup();
-    case Op::Or: return bits_ == allOnes(type_) ? right_ : bits_ == 0 || left_ == right_ ? left_ : regroup();
+    case Op::And: return bits_ == 0 ? right_ : bits_ == allOnes(type_) || left_ == right_ ? left_ : logic();
+    case Op::Or: return bits_ == allOnes(type_) ? right_ : bits_ == 0 || left_ == right_ ? left_ : logic();
     case Op::Xor: return exclusiveOr();
     case Op::FDiv: return floatDivision();
     case Op::FNeg: return match(left_, Op::FNeg) ? cast<Instruction>(left_)->operand(0) : nullptr;
@@ -130,6 +130,14 @@ private:
     bool isExact = !type_.isVector() && both->signedValue() == (it_.is(Op::Add) ? first + second : first * second);
     return builder_.apply(it_.op(), {inner->operand(0), both},
                           {.noSignedWrap = it_.noSignedWrap && inner->noSignedWrap && isExact});
+  }
+
+  /// `(a < b) | (c < d)` goes through integers.
+  Value *logic() {
+    Instruction *left = match(left_, Op::ZExt), *right = match(right_, Op::ZExt);
+    if (!left || !right || !left->operand(0)->type().isBool() || !right->operand(0)->type().isBool())
+      return regroup();
+    return builder_.resize(builder_.apply(it_.op(), {left->operand(0), right->operand(0)}), type_, Sign::Unsigned);
   }
 
   Value *subtraction() {
@@ -207,8 +215,16 @@ private:
     if (Instruction *wide = sum ? matchExtension(sum->operand(0)) : nullptr;
         wide && wide->operand(0)->type() == type_ && match(wide->operand(0), Op::Phi))
       return builder_.apply(Op::Add, {wide->operand(0), builder_.resize(sum->operand(1), type_, Sign::Unsigned)});
-    Instruction *inner = it_.is(Op::Narrow) ? match(left_, Op::Narrow) : nullptr;
-    return inner ? builder_.resize(inner->operand(0), type_, Sign::Unsigned) : nullptr;
+    if (!it_.is(Op::Narrow))
+      return nullptr;
+    auto cut = [&](Value *value) { return builder_.resize(value, type_, Sign::Unsigned); };
+    // C's `?:` widens bytes.
+    auto wasWidened = [](Value *side) { return isa<Constant>(side) || matchExtension(side); };
+    if (Instruction *choice = match(left_, Op::Select);
+        choice && choice->uses().size() == 1 && llvm::all_of(choice->operands().drop_front(), wasWidened))
+      return builder_.apply(Op::Select, {choice->operand(0), cut(choice->operand(1)), cut(choice->operand(2))});
+    Instruction *inner = match(left_, Op::Narrow);
+    return inner ? cut(inner->operand(0)) : nullptr;
   }
 
   Value *roundTrip(Op there) {

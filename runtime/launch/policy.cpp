@@ -125,6 +125,8 @@ void Policy::gatherFacts(const Range &range, std::span<const Operand> arguments,
     } else if (summary_.parameters[index].isWorthFixing &&
                (admitsAll || values_[index].admit(bitsOf(argument), FirstValues, occasion))) {
       facts.value = bitsOf(argument);
+    } else if (summary_.parameters[index].isOffset) {
+      facts.isSmall = bitsOf(argument) <= passes::ArgumentFacts::LargestOffset;
     }
   }
 

@@ -53,7 +53,7 @@ const Geometry &Variant::Lease::geometry() const { return instance_->geometry; }
 ir::Size3 Variant::chooseGroupSize(const Instance &instance, const Range &range, const ir::Size3 &global) const {
   if (grid && grid->groupSize)
     return *grid->groupSize;
-  if (kernel_.requiredGroupSize.rank())
+  if (!grid && kernel_.requiredGroupSize.rank())
     return kernel_.requiredGroupSize.padded();
   if (range.group.rank() && global == range.global.padded())
     return range.group.padded();

@@ -73,8 +73,9 @@ std::string linesOf(const std::vector<passes::Remark> &remarks) {
 }
 
 using passes::Candidate;
-constexpr std::array CandidateNumbers{&Candidate::lanes,      &Candidate::bandTrips,   &Candidate::stagedTrips,
-                                      &Candidate::batchTrips, &Candidate::summedWords, &Candidate::registers};
+constexpr std::array CandidateNumbers{&Candidate::forwards,    &Candidate::lanes,       &Candidate::bandTrips,
+                                      &Candidate::block,       &Candidate::stagedTrips, &Candidate::batchTrips,
+                                      &Candidate::summedWords, &Candidate::registers};
 constexpr std::array CandidateSizes{&Candidate::coarsening, &Candidate::group, &Candidate::mergedGroups};
 
 void encode(FieldWriter &fields, const Candidate &candidate) {

@@ -19,6 +19,7 @@ from pathlib import Path
 
 import generator
 import nests
+import stencils
 from runner import Runner
 
 HERE = Path(__file__).resolve().parent
@@ -38,7 +39,7 @@ WAYS = {
     "opencl": ("", "-w -cl-opt-disable"),
 }
 CPU_WAYS = ["optimised", "vectorised", "width-8", "calls", "draft", "specialised", "as-nvidia"]
-FAMILIES = {"any": generator.generate, "nests": nests.generate}
+FAMILIES = {"any": generator.generate, "nests": nests.generate, "stencils": stencils.generate}
 
 # The words by which the compiler's remarks show that a candidate was applied.
 APPLIED = {
@@ -50,6 +51,8 @@ APPLIED = {
     "batches": "in batches of",
     "local sums": "sums its atomics",
     "merged groups": "each group does the work of",
+    "local memory bypassed": "the barriers are gone",
+    "blocks": "run in blocks of",
 }
 
 
@@ -115,7 +118,7 @@ class Tester(threading.local):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--runner", default=str(HERE.parent.parent / "build/bin/krn-run-generated"))
-    parser.add_argument("--family", choices=FAMILIES, default="any", help="any kernel, or loop nests")
+    parser.add_argument("--family", choices=FAMILIES, default="any", help="any kernel, loop nests or stencils")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--way", action="append", choices=list(WAYS)[1:], help=f"by default {', '.join(CPU_WAYS)}")

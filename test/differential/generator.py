@@ -190,6 +190,8 @@ class Launch:
     stages: int = 0
     batches: int = 0
     sums: int = 0
+    forwards: int = 0
+    block: int = 0
 
 
 @dataclass
@@ -229,7 +231,7 @@ class Generator:
         if self.random.random() < 0.7:
             launch.coarsening = pick([(1, 1), (1, 1), (2, 1), (3, 1), (4, 1), (1, 2), (1, 3), (2, 2)])
             launch.lanes, launch.bands = pick([0, 0, 0, 1]), pick([0, 2, 3, 8])
-            launch.width = pick([0, 0, 1, 8, 16, 32])
+            launch.width, launch.forwards, launch.block = pick([0, 0, 1, 8, 16, 32]), 1, pick([0, 8])
             if self.random.random() < 0.3:
                 launch.group, launch.merged_groups = (pick([4, 8]), 1), (size[0] // (group[0] or size[0]), 1)
                 launch.stages, launch.batches = pick([0, 1, 4, 8]), pick([0, 2, 4])

@@ -66,6 +66,8 @@ krn::passes::Candidate readCandidate(std::istream &fields) {
   candidate.stagedTrips = number();
   candidate.batchTrips = unlessZero(number());
   candidate.summedWords = unlessZero(number());
+  candidate.forwards = unlessZero(number());
+  candidate.block = number();
   return candidate.coarsening ? candidate : krn::passes::Candidate();
 }
 

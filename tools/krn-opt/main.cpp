@@ -43,9 +43,13 @@ void declareOptions(CLI::App &app, Request &request) {
   launchOption("--local", request.local, "X[,Y[,Z]] in a group")->check(CLI::PositiveNumber);
   launchOption("--offset", request.offset, "X[,Y[,Z]] as the first global id");
   launchOption("--coarsen", request.coarsening, "X[,Y[,Z]] work-items to merge")->check(CLI::PositiveNumber);
+  launchOption("--forward", request.candidate.forwards, "1 to bypass local memory, or 0 to keep it")
+      ->check(CLI::Range(0, 1));
   launchOption("--lanes", request.candidate.lanes, "The dimension to run in neighbouring lanes")
       ->check(CLI::Range(0, 2));
   launchOption("--bands", request.candidate.bandTrips, "The trips in a band of a long loop, or 0")
+      ->check(CLI::Range(0, 1024));
+  launchOption("--block", request.candidate.block, "The lanes in a block that is shifted clear of the borders, or 0")
       ->check(CLI::Range(0, 1024));
   launchOption("--group", request.group, "X[,Y[,Z]] merged work-items in a group")->check(CLI::Range(1, 1024));
   launchOption("--merge-groups", request.mergedGroups, "X[,Y[,Z]] groups to merge")->check(CLI::Range(1, 64));

@@ -168,6 +168,7 @@ std::string compile(const Program &program, const KernelInfo &info, Machine mach
 
   VectorPlan plan{.groupSize = info.requiredGroupSize,
                   .hasLongRows = info.hasLongRows,
+                  .hasEdgesApart = info.hasEdgesApart,
                   .requiresWidth = info.requiredSubGroupSize != 0};
   EntryLayout &layout = plan.layout;
   placeLocalVariables(kernel, layout);

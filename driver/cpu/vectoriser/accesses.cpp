@@ -108,7 +108,9 @@ public:
 private:
   Lanes::Line lineOfAddress() {
     const Lanes::Line line = lanes_.line(pointer_);
-    return lanes_.edges && lanes_.edges->assume(line.holds) ? Lanes::Line{line.first, lanes_.getTrue()} : line;
+    return lanes_.edges && lanes_.edges->assume(line.holds, *lanes_.GetInsertBlock())
+               ? Lanes::Line{line.first, lanes_.getTrue()}
+               : line;
   }
 
   bool isConsecutive() const { return shape_.stride == bytes_; }

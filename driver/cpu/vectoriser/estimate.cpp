@@ -46,17 +46,6 @@ bool isCarried(const Instruction &instruction, const Loop *loop) {
   return loop && isa<PHINode>(instruction) && instruction.getParent() == loop->getHeader();
 }
 
-bool isUnlikely(const BasicBlock &block) {
-  const BasicBlock *before = block.getSinglePredecessor();
-  const MDNode *weights = before ? before->getTerminator()->getMetadata(LLVMContext::MD_prof) : nullptr;
-  if (!weights || before->getTerminator()->getNumSuccessors() != 2)
-    return false;
-  auto weight = [&](unsigned side) {
-    return mdconst::extract<ConstantInt>(weights->getOperand(weights->getNumOperands() - 2 + side))->getZExtValue();
-  };
-  return (weight(0) < weight(1)) == (before->getTerminator()->getSuccessor(0) == &block);
-}
-
 /// Whether the access walks down a column whose lines all compete for one set of the cache.
 bool staysInOneSet(const Instruction &access, const Loop &loop, ScalarEvolution &evolution) {
   const Value *pointer = getLoadStorePointerOperand(&access);

@@ -9,6 +9,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
@@ -131,6 +132,16 @@ Value *plainForm(Instruction &instruction) {
   }
 }
 
+/// Whether only one work-item of a row gets past the condition.
+bool picksOneItem(const Value *condition) {
+  using namespace PatternMatch;
+  if (const Value *left = nullptr, *right = nullptr; match(condition, m_LogicalAnd(m_Value(left), m_Value(right))))
+    return picksOneItem(left) || picksOneItem(right);
+  const auto *test = dyn_cast<ICmpInst>(condition);
+  return test && test->getPredicate() == CmpInst::ICMP_EQ && Shapes::isId(test->getOperand(0)) &&
+         isa<Constant>(test->getOperand(1));
+}
+
 } // namespace
 
 bool normalise(Function &kernel, ShortVectors vectors, Toolchain &toolchain) {
@@ -143,6 +154,9 @@ bool normalise(Function &kernel, ShortVectors vectors, Toolchain &toolchain) {
   for (GetElementPtrInst *address : collect<GetElementPtrInst>(kernel))
     splitAddress(*address);
   toolchain.run(kernel, "early-cse,dce");
+  for (BranchInst *branch : collect<BranchInst>(kernel))
+    if (branch->isConditional() && picksOneItem(branch->getCondition()))
+      branch->setMetadata(LLVMContext::MD_prof, MDBuilder(kernel.getContext()).createBranchWeights(1, 64));
   unifyExits(kernel);
   if (!makeLoopsCanonical(kernel, toolchain))
     return false;

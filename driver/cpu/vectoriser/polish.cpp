@@ -3,9 +3,12 @@
 
 #include "driver/cpu/calls.h"
 
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -14,18 +17,9 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
-/// The instructions that sinking may copy into one rare block.
+/// The instructions that sinking may copy into one rare path, where others get a copy too.
 constexpr unsigned SinkLimit = 24;
-
-/// Whether the block copies lane by lane (addresses.h) in place of a faster way.
-bool isRare(const BasicBlock &block) {
-  const BasicBlock *before = block.getSinglePredecessor();
-  return before && before->getTerminator()->hasMetadata(LLVMContext::MD_prof) &&
-         any_of(block, [](const Instruction &instruction) {
-           const auto *call = dyn_cast<CallInst>(&instruction);
-           return call && call->getCallingConv() != CallingConv::C;
-         });
-}
+constexpr uint64_t RareOdds = 16;
 
 class MaskWidener {
 public:
@@ -139,33 +133,40 @@ private:
 } // namespace
 
 void sinkIntoRarePaths(Function &function) {
-  DenseMap<const BasicBlock *, unsigned> room;
-  for (const BasicBlock &block : function)
-    if (isRare(block))
-      room[&block] = SinkLimit;
-  if (room.empty())
+  // For each block on a rare path, the first block of the innermost such path.
+  DenseMap<const BasicBlock *, BasicBlock *> startOf;
+  const DominatorTree dominators(function);
+  for (const DomTreeNode *node : drop_begin(depth_first(dominators.getRootNode()))) {
+    BasicBlock *block = node->getBlock();
+    if (BasicBlock *start = isUnlikely(*block, RareOdds) ? block : startOf.lookup(node->getIDom()->getBlock()))
+      startOf[block] = start;
+  }
+  if (startOf.empty())
     return;
 
+  DenseMap<const BasicBlock *, unsigned> copied;
+  auto pathOf = [&](const User *user) {
+    return isa<PHINode>(user) ? nullptr : startOf.lookup(cast<Instruction>(user)->getParent());
+  };
   for (BasicBlock *block : post_order(&function)) {
     for (Instruction &instruction : make_early_inc_range(reverse(*block))) {
-      auto canFollow = [&](const User *user) {
-        return !isa<PHINode>(user) && room.lookup(cast<Instruction>(user)->getParent()) > 0;
-      };
-      if (room.count(block) || isa<PHINode, AllocaInst>(instruction) || instruction.isTerminator() ||
-          instruction.mayReadOrWriteMemory() || instruction.mayHaveSideEffects() ||
-          !all_of(instruction.users(), canFollow))
+      if (isa<PHINode, AllocaInst>(instruction) || instruction.isTerminator() || instruction.mayReadOrWriteMemory() ||
+          instruction.mayHaveSideEffects())
         continue;
-      SmallDenseMap<BasicBlock *, Instruction *> copies;
-      for (Use &use : make_early_inc_range(instruction.uses())) {
-        BasicBlock *rare = cast<Instruction>(use.getUser())->getParent();
-        Instruction *&copy = copies[rare];
-        if (!copy) {
-          copy = instruction.clone();
-          copy->insertBefore(&*rare->getFirstInsertionPt());
-          --room[rare];
-        }
-        use.set(copy);
+      SmallMapVector<BasicBlock *, Instruction *, 2> copies;
+      for (const User *user : instruction.users())
+        copies[pathOf(user)];
+      if (any_of(make_first_range(copies), [&](const BasicBlock *start) {
+            return !start || !dominators.properlyDominates(block, start) ||
+                   (copies.size() > 1 && copied[start] >= SinkLimit);
+          }))
+        continue;
+      for (auto &[start, copy] : copies) {
+        (copy = instruction.clone())->insertBefore(&*start->getFirstInsertionPt());
+        copied[start] += copies.size() > 1;
       }
+      for (Use &use : make_early_inc_range(instruction.uses()))
+        use.set(copies[pathOf(use.getUser())]);
       instruction.eraseFromParent();
     }
   }

@@ -9,7 +9,7 @@ class Function;
 
 namespace krn::driver::cpu {
 
-/// Computes the vectors that only rare paths need on those paths.
+/// Computes what only rare paths need on those paths.
 void sinkIntoRarePaths(llvm::Function &function);
 
 /// On a machine without mask registers, keeps masks as the full-size lanes that comparisons give. LLVM would pack them

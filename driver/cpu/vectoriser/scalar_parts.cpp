@@ -6,6 +6,7 @@
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
@@ -60,7 +61,7 @@ std::vector<Function *> outlineLoops(ArrayRef<const Loop *> loops) {
 }
 
 bool ScalarEdges::isPossible(Function &kernel, const VectorPlan &plan) {
-  return !plan.layout.hasBarriers && !plan.flattensGroups && !usesSubGroups(kernel) &&
+  return !plan.hasEdgesApart && !plan.layout.hasBarriers && !plan.flattensGroups && !usesSubGroups(kernel) &&
          collect<AllocaInst>(kernel).empty();
 }
 
@@ -82,15 +83,16 @@ ScalarEdges::ScalarEdges(Function &kernel) : kernel_(kernel) {
   copy_ = CloneFunction(&kernel, map);
 }
 
-bool ScalarEdges::assume(Value *condition) {
+bool ScalarEdges::assume(Value *condition, BasicBlock &block) {
   if (!isFixed(condition, isFixed_))
     return false;
-  assumed_.insert(condition);
+  assumed_.insert({&block, condition});
   return true;
 }
 
 void ScalarEdges::attach(const VectorPlan &plan) {
   LLVMContext &context = kernel_.getContext();
+  const DominatorTree dominators(kernel_);
   BasicBlock *vector = &kernel_.front(), *tests = BasicBlock::Create(context, "tests", &kernel_, vector);
   BasicBlock *top = BasicBlock::Create(context, "edge.lane", &kernel_),
              *bottom = BasicBlock::Create(context, "edge.next", &kernel_);
@@ -100,8 +102,20 @@ void ScalarEdges::attach(const VectorPlan &plan) {
   Value *count = createPrimitive(builder, primitive::SubGroupSize, builder.getInt32Ty());
   Value *isInside = builder.CreateICmpEQ(count, builder.getInt32(plan.layout.width));
   DenseMap<const Value *, Value *> copies;
-  for (Value *condition : assumed_)
-    isInside = builder.CreateAnd(isInside, computeAgain(condition, builder, copies));
+  for (const auto &[block, condition] : assumed_) {
+    Value *holds = computeAgain(condition, builder, copies);
+    // A path that is meant for other vectors may well fail its tests in this one.
+    for (const DomTreeNode *node = dominators[block]; node; node = node->getIDom()) {
+      const BasicBlock *before = node->getBlock()->getSinglePredecessor();
+      const auto *branch = before && before != tests ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
+      if (!branch || !branch->isConditional() || !isFixed(branch->getCondition(), isFixed_))
+        continue;
+      Value *first = builder.CreateFreeze(computeAgain(branch->getCondition(), builder, copies));
+      holds = builder.CreateLogicalOr(branch->getSuccessor(0) == node->getBlock() ? builder.CreateNot(first) : first,
+                                      holds);
+    }
+    isInside = builder.CreateAnd(isInside, holds);
+  }
   builder.CreateCondBr(builder.CreateFreeze(isInside), vector, top, MDBuilder(context).createBranchWeights(64, 1));
 
   builder.SetInsertPoint(top);

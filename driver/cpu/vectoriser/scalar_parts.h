@@ -23,14 +23,14 @@ public:
 
   /// Copies the kernel, which is still scalar.
   explicit ScalarEdges(llvm::Function &kernel);
-  /// Whether the vector code may take `condition` for granted.
-  bool assume(llvm::Value *condition);
+  /// Whether the vector code may take `condition` for granted, where it runs `block`.
+  bool assume(llvm::Value *condition, llvm::BasicBlock &block);
   /// Adds the tests and the copy to the kernel, which has been widened.
   void attach(const VectorPlan &plan);
 
 private:
   llvm::Function &kernel_, *copy_;
-  llvm::SetVector<llvm::Value *> assumed_;
+  llvm::SetVector<std::pair<llvm::BasicBlock *, llvm::Value *>> assumed_;
   llvm::DenseMap<const llvm::Value *, bool> isFixed_;
 };
 

@@ -1,6 +1,9 @@
 // Lists the legal candidates for a CPU, and ranks them by their estimates.
 #include "passes/launch/cpu/choice.h"
 
+#include "passes/analysis/aliases.h"
+#include "passes/analysis/call_graph.h"
+#include "passes/analysis/summary.h"
 #include "passes/launch/cpu/bands.h"
 #include "passes/launch/cpu/estimate.h"
 
@@ -72,6 +75,25 @@ std::vector<unsigned> legalBands(const KernelModel &model, const Candidate &want
   return all;
 }
 
+/// Whether a work-item may run twice, even on two threads at once: it reads nothing that the kernel writes.
+bool isRepeatable(const Function &kernel) {
+  const std::vector<ParameterUsage> usage = summarise(kernel).parameters;
+  Aliases aliases;
+  return !findInstruction(kernel, [&](const Instruction &each) {
+    if (!each.has(Writes) || each.operand(0)->type() == Type::pointer(Space::Private))
+      return false;
+    const auto *buffer = each.is(Op::Store) ? dyn_cast_or_null<Parameter>(aliases.objectOf(each.operand(0))) : nullptr;
+    return !buffer || !buffer->noAlias || usage[buffer->index()].isRead;
+  });
+}
+
+bool canRunInBlocks(const KernelModel &model, const Candidate &candidate, unsigned block) {
+  const uint64_t size = model.sizes[*candidate.lanes], edges = model.edges(*candidate.lanes);
+  return block != 0 && model.scope == MergeScope::Grid && !model.launch.grid.groupSize && candidate.bandTrips == 0U &&
+         !candidate.stagedTrips && (*candidate.coarsening)[*candidate.lanes] == 1 && size - edges >= block &&
+         edges <= llvm::divideCeil(size, block) && isRepeatable(model.launch.kernel);
+}
+
 struct Entry {
   Candidate candidate;
   double cycles = INFINITY, score = INFINITY;
@@ -91,7 +113,12 @@ Entry bestStaged(const Streams &streams, unsigned lanes) {
           const uint64_t height = model.ids.global[rows].high - model.ids.global[rows].low + 1;
           if (!model.canMerge(rows, factor) || height < 2 * factor || factor * model.instructions > MaxInstructions)
             continue;
-          Candidate candidate{lanes, Size3{1, 1, 1}, 0, width, Size3{1, 1, 1}, std::nullopt, trips};
+          Candidate candidate{.lanes = lanes,
+                              .coarsening = Size3{1, 1, 1},
+                              .bandTrips = 0,
+                              .width = width,
+                              .group = Size3{1, 1, 1},
+                              .stagedTrips = trips};
           (*candidate.coarsening)[rows] = factor;
           (*candidate.group)[lanes] = side;
           (*candidate.group)[rows] =
@@ -114,8 +141,6 @@ std::vector<Candidate> rankForCpu(const KernelModel &model, const Streams *strea
     for (const Size3 &factors : legalFactors(model, wanted, lanes))
       for (unsigned trips : legalBands(model, wanted, lanes, factors))
         entries.push_back({{.lanes = lanes, .coarsening = factors, .bandTrips = trips}});
-  if (entries.size() == 1)
-    return {entries.front().candidate};
 
   CpuEstimate estimate(model);
   for (auto &[candidate, cycles, score] : entries) {
@@ -131,12 +156,19 @@ std::vector<Candidate> rankForCpu(const KernelModel &model, const Streams *strea
   llvm::stable_sort(entries, [](const Entry &a, const Entry &b) { return a.score < b.score; });
 
   std::vector<Candidate> ranking;
-  for (const auto &[candidate, cycles, score] : llvm::ArrayRef<Entry>(entries).take_front(1 + MostRunnersUp)) {
-    model.launch.remark(llvm::formatv("{0}: {1}, at an estimated {2:F1} cycles for a work-item",
-                                      ranking.empty() ? "chosen" : "passed over", candidate.summarise(), cycles));
+  const unsigned block = wanted.block.value_or(4 * model.launch.device.simdWidth);
+  for (auto &[candidate, cycles, score] : llvm::MutableArrayRef<Entry>(entries).take_front(1 + MostRunnersUp)) {
+    const bool usesBlocks =
+        canRunInBlocks(model, candidate, block) && (wanted.block || estimate.gainsFromBlocks(candidate, block));
+    candidate.block = usesBlocks ? block : 0;
+    if (entries.size() > 1)
+      model.launch.remark(llvm::formatv("{0}: {1}, at an estimated {2:F1} cycles for a work-item",
+                                        ranking.empty() ? "chosen" : "passed over", candidate.summarise(), cycles));
     if (score < Hopeless * entries.front().score || ranking.empty())
       ranking.push_back(candidate);
   }
+  if (ranking.front().block != 0U)
+    ranking.emplace_back(Candidate(ranking.front())).block = 0;
   return ranking;
 }
 

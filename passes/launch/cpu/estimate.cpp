@@ -26,6 +26,10 @@ constexpr double Spill = 1.5;
 constexpr double Barrier = 10;    ///< Beside saving and restoring the carried values.
 constexpr double Temporaries = 3; ///< The registers that a round needs beside those values.
 
+constexpr double BlockStart = 1;
+/// A vector that is partial or touches a border takes this share of the time that its lanes would take one by one.
+constexpr double ShareAtBorder = 0.7;
+
 constexpr double WidestDoubt = 1.08; ///< The driver often passes over its widest vectors, whose code is large.
 
 constexpr double PrefetchedStride = 512; ///< In bytes. The processor foresees smaller steps.
@@ -212,19 +216,35 @@ double CpuEstimate::instructions(const Candidate &candidate) {
   return double(model_.instructions * volume(*candidate.coarsening)) * shareLeftByIdleItems((*candidate.coarsening)[0]);
 }
 
+double CpuEstimate::ofVector(const Layout &layout) {
+  double sum = 0;
+  for (const Round &round : rounds_)
+    sum += round.weight * ofRound(round, layout);
+  return sum;
+}
+
 double CpuEstimate::cycles(const Candidate &candidate) {
   const unsigned simd = model_.launch.device.simdWidth;
   double best = INFINITY;
   for (unsigned width : {1U, simd, 2 * simd, 4 * simd}) {
     const Layout layout{*candidate.lanes, width, *candidate.bandTrips, *candidate.coarsening};
     const double row = double(model_.sizes[layout.lanes]) / double(layout.factors[layout.lanes]);
-    double sum = 0;
-    for (const Round &round : rounds_)
-      sum += round.weight * ofRound(round, layout);
-    const double busy = sum * shareLeftByIdleItems(layout.factors[0]) * std::ceil(row / width) / row / layout.copies(7);
+    const double busy =
+        ofVector(layout) * shareLeftByIdleItems(layout.factors[0]) * std::ceil(row / width) / row / layout.copies(7);
     best = std::min(best, ofStreams(layout, width == 4 * simd ? busy * WidestDoubt : busy));
   }
   return best;
+}
+
+bool CpuEstimate::gainsFromBlocks(const Candidate &candidate, unsigned block) {
+  const unsigned width = 2 * model_.launch.device.simdWidth;
+  const uint64_t row = model_.sizes[*candidate.lanes], edges = model_.edges(*candidate.lanes);
+  const double alone = ofVector({*candidate.lanes, 1, 0, *candidate.coarsening});
+  const double lane = ofVector({*candidate.lanes, width, 0, *candidate.coarsening}) / width;
+  const double without =
+      double(llvm::alignTo(row, width)) * lane + (edges != 0 ? 2 : row % width != 0) * width * alone * ShareAtBorder;
+  return lane < alone &&
+         double(llvm::alignTo(row, block)) * (lane + BlockStart / block) + double(edges) * alone < without;
 }
 
 double CpuEstimate::cycles(const Candidate &candidate, const Tiling &tiling) {

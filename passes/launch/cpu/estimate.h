@@ -14,6 +14,8 @@ public:
   double cycles(const Candidate &candidate);
   /// The same for a candidate that stages, at the width that it names.
   double cycles(const Candidate &candidate, const Tiling &tiling);
+  /// Whether a row takes less time in blocks of this size. The other estimates leave out what its ends cost.
+  bool gainsFromBlocks(const Candidate &candidate, unsigned block);
   /// The size of the merged kernel.
   double instructions(const Candidate &candidate);
 
@@ -36,6 +38,7 @@ private:
   double ofAccess(const Access &access, const Layout &layout) const;
   double ofMisses(const Round &round, const Layout &layout);
   double ofRound(const Round &round, const Layout &layout);
+  double ofVector(const Layout &layout);
   double ofStreams(const Layout &layout, double busy);
   double shareLeftByIdleItems(uint64_t factor);
 

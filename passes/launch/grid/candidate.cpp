@@ -18,12 +18,15 @@ std::string Candidate::describe() const {
     if (count)
       parts.push_back(*count != 0 ? things + " of " + std::to_string(*count) : "no " + things);
   };
+  if (forwards)
+    parts.emplace_back(*forwards != 0 ? "local memory bypassed" : "local memory kept");
   if (lanes)
     parts.push_back(llvm::formatv("lanes along dimension {0}", *lanes));
   addSize("merged ", coarsening);
   addSize("in groups of ", group);
   addSize("groups merged ", mergedGroups);
   addCount("bands", bandTrips);
+  addCount("blocks", block);
   addCount("stages", stagedTrips);
   addCount("batches", batchTrips);
   addCount("local sums", summedWords);
@@ -36,7 +39,8 @@ std::string Candidate::describe() const {
 
 std::string Candidate::summarise() const {
   Candidate shorter = *this;
-  for (auto number : {&Candidate::stagedTrips, &Candidate::batchTrips, &Candidate::summedWords, &Candidate::registers})
+  for (auto number : {&Candidate::block, &Candidate::stagedTrips, &Candidate::batchTrips, &Candidate::summedWords,
+                      &Candidate::registers})
     if (shorter.*number == 0U)
       (shorter.*number).reset();
   if (mergedGroups == ir::Size3{1, 1, 1})

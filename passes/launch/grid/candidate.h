@@ -7,10 +7,13 @@ namespace krn::passes {
 
 /// What is left out is chosen by estimate. What is not legal for the kernel is ignored, with a remark.
 struct Candidate {
+  /// 1 if loads from local memory compute what was stored there instead, so that the barriers can go; else 0.
+  std::optional<unsigned> forwards;
   /// With a coarsening but no lanes, the dimensions are the caller's. Otherwise a flattened one may first be split.
   std::optional<unsigned> lanes;       ///< The dimension whose neighbours run in neighbouring lanes.
   std::optional<ir::Size3> coarsening; ///< How many work-items to merge along each of the launch's dimensions.
   std::optional<unsigned> bandTrips;   ///< Of the bands in which a CPU runs long loops; 0 for none.
+  std::optional<unsigned> block;       ///< Of the lanes, on a CPU: as Axis::block.
   unsigned width = 0;                  ///< The work-items in one vector of a CPU.
 
   // The rest is for GPUs, though a CPU stages too, in groups of its own choice. It gets the others only on request.

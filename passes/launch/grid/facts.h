@@ -10,6 +10,9 @@ struct ArgumentFacts {
   unsigned align = 0;            ///< Of a pointer, in bytes; 0 when unknown. Nothing is gained above 16.
   /// Of a pointer: its memory overlaps no other argument's, or only where the kernel writes through neither.
   bool noAlias = false;
+  /// Of a 32-bit integer whose value is left open: it is at most `LargestOffset`, so adding it to an index cannot wrap.
+  bool isSmall = false;
+  static constexpr uint64_t LargestOffset = (1 << 30) - 1;
 
   bool operator==(const ArgumentFacts &) const = default;
 };

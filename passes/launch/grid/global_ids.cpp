@@ -10,13 +10,11 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <bit>
-
 namespace krn::passes {
 using namespace ir;
 namespace {
 
-constexpr size_t MostTerms = 8;
+constexpr size_t MostTerms = 12;
 
 /// Ids fit 31 bits here, so no change of width changes one.
 bool isId(Value *value, Op query, unsigned dimension) {
@@ -26,15 +24,28 @@ bool isId(Value *value, Op query, unsigned dimension) {
   return instruction && instruction->is(query) && constantBits(instruction->operand(0)) == dimension;
 }
 
-llvm::SmallVector<Value *> termsOf(Instruction &sum) {
-  llvm::SmallVector<Value *> terms{&sum};
-  for (size_t at = 0; at < terms.size() && terms.size() < MostTerms;)
-    if (Instruction *part = match(terms[at], Op::Add)) {
-      terms[at] = part->operand(0);
-      terms.push_back(part->operand(1));
+struct Term {
+  Value *value;
+  uint64_t factor;
+};
+
+/// Their sum wraps as `sum` does.
+llvm::SmallVector<Term> termsOf(Instruction &sum) {
+  llvm::SmallVector<Term> terms{{&sum, 1}};
+  for (size_t at = 0; at < terms.size() && terms.size() < MostTerms;) {
+    const auto *part = dyn_cast<Instruction>(terms[at].value);
+    const uint64_t factor = terms[at].factor;
+    const std::optional<uint64_t> number =
+        part && (part->is(Op::Mul) || part->is(Op::Shl)) ? constantBits(part->operand(1)) : std::nullopt;
+    if (part && (part->is(Op::Add) || part->is(Op::Sub))) {
+      terms[at].value = part->operand(0);
+      terms.push_back({part->operand(1), part->is(Op::Add) ? factor : -factor});
+    } else if (number) {
+      terms[at] = {part->operand(0), part->is(Op::Mul) ? factor * *number : factor << *number % 64};
     } else {
       ++at;
     }
+  }
   return terms;
 }
 
@@ -48,27 +59,25 @@ void recover(LaunchContext &launch, unsigned dimension) {
   if (size == launch.grid.globalSize[dimension])
     return replaceQueries(launch.kernel, Op::LocalId, dimension, place);
 
-  auto isGroupStart = [&](Value *term) {
-    Instruction *product = match(term, Op::Mul), *shift = match(term, Op::Shl);
-    const bool scales =
-        product ? constantBits(product->operand(1)) == size
-                : shift && std::has_single_bit(size) && constantBits(shift->operand(1)) == std::bit_width(size) - 1;
-    return scales && isId((product ? product : shift)->operand(0), Op::GroupId, dimension);
-  };
   for (Block &block : launch.kernel)
     for (Instruction &sum : llvm::make_early_inc_range(block)) {
-      if (!sum.is(Op::Add))
+      if (!(sum.is(Op::Add) || sum.is(Op::Sub)) || sum.type().isVector())
         continue;
-      llvm::SmallVector<Value *> terms = termsOf(sum);
-      Value **start = llvm::find_if(terms, isGroupStart);
-      Value **local = llvm::find_if(terms, [&](Value *term) { return isId(term, Op::LocalId, dimension); });
-      if (start == terms.end() || local == terms.end())
+      llvm::SmallVector<Term> terms = termsOf(sum);
+      auto take = [&](Op query) {
+        uint64_t factor = 0;
+        for (Term &term : terms)
+          factor += isId(term.value, query, dimension) ? std::exchange(term.factor, 0) : 0;
+        return factor;
+      };
+      const uint64_t groups = take(Op::GroupId), items = take(Op::LocalId);
+      if (groups == 0 || (groups - items * size) << (64 - sum.type().bits()) != 0)
         continue;
       Builder builder(&sum);
-      Value *total = builder.resize(place(builder), sum.type(), Sign::Signed);
-      for (Value *&term : terms)
-        if (&term != start && &term != local)
-          total = builder.apply(Op::Add, {total, term});
+      terms.insert(terms.begin(), {builder.resize(place(builder), sum.type(), Sign::Signed), items});
+      Value *total = builder.constant(sum.type(), 0);
+      for (const auto [value, factor] : terms)
+        total = builder.apply(Op::Add, {total, builder.apply(Op::Mul, {value, builder.constant(sum.type(), factor)})});
       sum.replaceAndErase(total);
     }
 }
@@ -77,11 +86,13 @@ void recover(LaunchContext &launch, unsigned dimension) {
 
 bool recoverGlobalIds(LaunchContext &launch) {
   Function &kernel = launch.kernel;
-  if (kernel.requiredGroupSize || findInstruction(kernel, [](const Instruction &each) { return each.is(Op::Barrier); }))
+  if (findInstruction(kernel, [](const Instruction &each) { return each.is(Op::Barrier); }))
     return false;
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     recover(launch, dimension);
+  cleanUp(kernel);
   removeDeadCode(kernel);
+  kernel.requiredGroupSize.reset(); // The grid has it too.
   if (summarise(kernel).observesGroup)
     return false;
   launch.grid.groupSize.reset();

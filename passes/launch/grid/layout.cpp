@@ -16,6 +16,12 @@ namespace krn::passes {
 using namespace ir;
 namespace {
 
+Instruction *callWithOwnArguments(Builder &builder, Function &copy, llvm::ArrayRef<Value *> more) {
+  llvm::SmallVector<Value *> arguments(builder.function().parameters().begin(), builder.function().parameters().end());
+  llvm::append_range(arguments, more);
+  return builder.call(&copy, arguments);
+}
+
 class AxisRewriter {
 public:
   AxisRewriter(LaunchContext &launch, const GridLayout &layout, unsigned dimension)
@@ -33,28 +39,52 @@ public:
       takeIdAsParameter(*edge, query_, dimension_);
     Builder builder(emptyBodyOf(kernel_));
     builder.location = kernel_.location;
-    Value *position = shortId(builder, query_, dimension_);
-    llvm::SmallVector<Instruction *, 2> calls;
-
-    // Testing the group's number and not the id lets the driver see that all lanes take the same branch.
-    bool isByGroup = bandWidth_ != 0 && axis_.tiles % bandWidth_ == 0;
-    Value *group = isByGroup ? shortId(builder, Op::GroupId, dimension_) : nullptr;
-    Block *rest = enterIfBelow(builder, isByGroup ? group : position, axis_.tiles / (isByGroup ? bandWidth_ : 1));
-    Value *start = withNumber(builder, Op::Mul, position, axis_.neighbours);
-    calls.push_back(callAndReturn(builder, *tile, withNumber(builder, Op::Add, start, origin_ + axis_.first)));
-    if (edge) {
-      builder.moveToEnd(rest);
-      rest = enterIfBelow(builder, position, axis_.tiles + axis_.edges());
-      calls.push_back(callAndReturn(builder, *edge, edgeId(builder, position)));
-    }
-    Builder(rest).ret();
-    for (Instruction *call : calls)
+    for (Instruction *call : axis_.block != 0 ? callInBlocks(builder, *tile, edge) : callInTurn(builder, *tile, edge))
       inlineCall(*call);
     kernel_.module().eraseFunctions([&](const Function &function) { return &function == tile || &function == edge; });
     return true;
   }
 
 private:
+  using Calls = llvm::SmallVector<Instruction *, 2>;
+
+  Calls callInTurn(Builder &builder, Function &tile, Function *edge) const {
+    Value *position = shortId(builder, query_, dimension_);
+    // Testing the group's number and not the id lets the driver see that all lanes take the same branch.
+    bool isByGroup = bandWidth_ != 0 && axis_.tiles % bandWidth_ == 0;
+    Value *group = isByGroup ? shortId(builder, Op::GroupId, dimension_) : nullptr;
+    Block *rest = enterIfBelow(builder, isByGroup ? group : position, axis_.tiles / (isByGroup ? bandWidth_ : 1));
+    Value *start = withNumber(builder, Op::Mul, position, axis_.neighbours);
+    Calls calls{callAndReturn(builder, tile, withNumber(builder, Op::Add, start, origin_ + axis_.first))};
+    if (edge) {
+      builder.moveToEnd(rest);
+      rest = enterIfBelow(builder, position, axis_.tiles + axis_.edges());
+      calls.push_back(callAndReturn(builder, *edge, edgeId(builder, position)));
+    }
+    Builder(rest).ret();
+    return calls;
+  }
+
+  /// An edge's id is the same in all lanes, so the driver makes scalar code for it.
+  Calls callInBlocks(Builder &builder, Function &tile, Function *edge) const {
+    Value *group = shortId(builder, Op::GroupId, dimension_), *place = shortId(builder, Op::LocalId, dimension_);
+    Value *start = withNumber(builder, Op::SMax, withNumber(builder, Op::Mul, group, axis_.block), axis_.first);
+    start = withNumber(builder, Op::SMin, start, axis_.first + axis_.tiles - axis_.block);
+    Calls calls{
+        callWithOwnArguments(builder, tile, sumOf(builder, place, withNumber(builder, Op::Add, start, origin_)))};
+    if (edge) {
+      Builder(enterIfBelow(builder, group, axis_.edges())).ret();
+      Block *first = kernel_.addBlock(), *others = kernel_.addBlock();
+      builder.branch(withNumber(builder, Op::Eq, place, 0), first, others);
+      Builder(others).ret();
+      builder.moveToEnd(first);
+      calls.push_back(
+          callWithOwnArguments(builder, *edge, edgeId(builder, withNumber(builder, Op::Add, group, axis_.tiles))));
+    }
+    builder.ret();
+    return calls;
+  }
+
   /// Tests for the border are removed first, because they differ between work-items and would prevent merging.
   Function *makeTile() const {
     Function *tile = &copyOf(kernel_);
@@ -94,7 +124,7 @@ private:
 };
 
 void swapWithFirst(LaunchContext &launch, unsigned dimension) {
-  for (Op query : {Op::GlobalId, Op::GroupId}) {
+  for (Op query : {Op::GlobalId, Op::GroupId, Op::LocalId}) {
     auto first = queriesOf(launch.kernel, query, 0), other = queriesOf(launch.kernel, query, dimension);
     for (Value *id : first)
       cast<Instruction>(id)->setOperand(0, launch.kernel.module().constant(I32, dimension));
@@ -167,9 +197,7 @@ Block *emptyBodyOf(Function &kernel) {
 }
 
 Instruction *callAndReturn(Builder &builder, Function &copy, llvm::ArrayRef<Value *> more) {
-  llvm::SmallVector<Value *> arguments(builder.function().parameters().begin(), builder.function().parameters().end());
-  llvm::append_range(arguments, more);
-  Instruction *call = builder.call(&copy, arguments);
+  Instruction *call = callWithOwnArguments(builder, copy, more);
   builder.ret();
   return call;
 }
@@ -208,6 +236,8 @@ bool applyLayout(LaunchContext &launch, const GridLayout &layout) {
       return false;
     grid.globalSize[dimension] = layout.isWithinGroup ? grid.globalSize[dimension] / axis.factor : axis.physicalSize();
     grid.offset[dimension] = 0;
+    if (axis.block != 0) // The other dimensions' tiles are then simplified for the ids that it gives.
+      grid.groupSize = layout.groupSize;
   }
   grid.groupSize = layout.groupSize;
   if (layout.laneDimension != 0)

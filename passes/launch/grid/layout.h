@@ -5,6 +5,8 @@
 #include "passes/analysis/ranges.h"
 #include "passes/launch/grid/facts.h"
 
+#include <llvm/Support/MathExtras.h>
+
 namespace krn::passes {
 
 /// One logical dimension. Positions count from the launch's offset, or within the group.
@@ -21,10 +23,14 @@ struct Axis {
   /// So many of the logical work-items that are merged are neighbours. The rest lie as far apart as they can, so that
   /// neighbouring lanes keep neighbouring addresses. It divides the factor.
   uint64_t neighbours = 1;
+  /// If not 0, the factor is 1 and each group runs this many neighbours, none of them at an edge. The first and the
+  /// last group are shifted inwards for that, and repeat some of the others' work. One work-item of a group then runs
+  /// an edge.
+  uint64_t block = 0;
 
   uint64_t edges() const { return size - tiles * factor; }
-  uint64_t physicalSize() const { return tiles + edges() + padding; }
-  bool isPlain() const { return factor == 1 && edges() == 0 && padding == 0; }
+  uint64_t physicalSize() const { return block != 0 ? llvm::alignTo(size, block) : tiles + edges() + padding; }
+  bool isPlain() const { return factor == 1 && edges() == 0 && padding == 0 && block == 0; }
 };
 
 struct GridLayout {

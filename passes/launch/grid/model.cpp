@@ -33,6 +33,10 @@ KernelModel::KernelModel(const LaunchContext &launch, const IdRanges &ids, Merge
     groups.emplace_back(function, dimension);
 }
 
+uint64_t KernelModel::edges(unsigned dimension) const {
+  return launch.grid.globalSize[dimension] - (ids.global[dimension].high - ids.global[dimension].low + 1);
+}
+
 bool KernelModel::canMerge(unsigned dimension, uint64_t factor) const {
   return factor == 1 || (!patterns[dimension].replication().obstacle() && factor <= sizes[dimension] &&
                          (scope == MergeScope::Grid || sizes[dimension] % factor == 0));

@@ -20,6 +20,8 @@ struct KernelModel {
   /// Works on a copy of the kernel for these ids, which stays in the module until that is pruned.
   KernelModel(const LaunchContext &launch, const IdRanges &ids, MergeScope scope);
 
+  /// The work-items along a dimension that are outside `ids`.
+  uint64_t edges(unsigned dimension) const;
   bool canMerge(unsigned dimension, uint64_t factor) const;
   bool canMergeGroups(const ir::Size3 &factors) const;
   /// Remarks on why work-items are not merged along a dimension. An obstacle in the kernel goes before `reason`.

@@ -177,7 +177,7 @@ TEST(SameBits, BarrierUnderATestOfTheIdIsNotMerged) {
   Variants variants(R"(KERNEL {
     local uint shared[16];
     int id = get_local_id(0);
-    shared[id] = in[X];
+    shared[id] = in[X + id * id % 2];
     if (in[X] != in[X + 1]) {
       barrier(CLK_LOCAL_MEM_FENCE);
       out[X] = shared[15 - id];
