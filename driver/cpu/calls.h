@@ -109,6 +109,14 @@ inline bool isUnlikely(const llvm::BasicBlock &block, uint64_t odds = 1) {
   return weight(true) * odds < weight(false);
 }
 
+/// On an atomic update that goes to its thread's table (compile/tallies.h).
+inline constexpr const char *TallyMark = "krn.tally";
+
+/// Whether an atomic update will need no bus lock.
+inline bool staysInThread(const llvm::Instruction &update) {
+  return update.getOperand(0)->getType()->getPointerAddressSpace() == LocalSpace || update.hasMetadata(TallyMark);
+}
+
 inline void replace(llvm::Instruction *old, llvm::Value *replacement) {
   old->replaceAllUsesWith(replacement);
   old->eraseFromParent();

@@ -47,6 +47,14 @@ bool Linear::addParts(Instruction &instruction, int64_t factor) {
     if (isExact && right)
       leftFactor = boundedProduct(factor, right->signedValue());
     break;
+  case Op::SMul24:
+  case Op::UMul24:
+  case Op::SMad24:
+  case Op::UMad24:
+    if (isTypical && right && (leftFactor = boundedProduct(factor, right->signedValue())) &&
+        instruction.operands().size() == 3)
+      add(instruction.operand(2), factor);
+    break;
   case Op::Shl:
     if (isExact && right && right->bits() < 31)
       leftFactor = boundedProduct(factor, int64_t(1) << right->bits());

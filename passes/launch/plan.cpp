@@ -213,13 +213,20 @@ IdRanges interiorOf(const LaunchContext &launch) {
   return ids;
 }
 
-/// Whether the kernel is much simpler away from the edges of the dimensions beside the lanes.
+/// Whether the edges of the other dimensions leave tests that each lane has to make.
 bool dependsOnOtherEdges(const KernelModel &interior, unsigned lanes) {
-  constexpr double MuchLarger = 1.5;
+  auto testsOf = [&](const KernelModel &model) {
+    size_t tests = 0;
+    for (const Block &block : model.function)
+      tests += llvm::count_if(block, [&](const Instruction &each) {
+        return (each.has(Comparison | Clamp) || each.is(Op::Select)) &&
+               model.patterns[lanes].replication().isPerCopy(&each);
+      });
+    return tests;
+  };
   IdRanges ids = interior.launch.ids();
   ids.global[lanes] = interior.ids.global[lanes];
-  return ids.global != interior.ids.global && double(KernelModel(interior.launch, ids, MergeScope::Grid).instructions) >
-                                                  MuchLarger * double(interior.instructions);
+  return ids.global != interior.ids.global && testsOf({interior.launch, ids, MergeScope::Grid}) > testsOf(interior);
 }
 
 std::optional<Plan> layOutGrid(LaunchContext &launch, const Candidate &wanted) {

@@ -16,7 +16,6 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
-constexpr const char *Mark = "krn.tally";
 /// Enough for the usual histograms, yet quick to clear for each tile and small beside the first-level cache.
 constexpr uint64_t Places = 1024;
 
@@ -175,14 +174,14 @@ bool markTallies(Function &kernel, ArrayRef<const Argument *> buffers) {
       continue;
     model = updates[0];
     for (AtomicRMWInst *update : updates)
-      update->setMetadata(Mark, MDNode::get(kernel.getContext(), {}));
+      update->setMetadata(TallyMark, MDNode::get(kernel.getContext(), {}));
   }
   return model != nullptr;
 }
 
 void keepTallies(Function &entry) {
   std::vector<AtomicRMWInst *> updates = collect<AtomicRMWInst>(entry);
-  std::erase_if(updates, [](const AtomicRMWInst *update) { return !update->getMetadata(Mark); });
+  std::erase_if(updates, [](const AtomicRMWInst *update) { return !update->getMetadata(TallyMark); });
   if (updates.empty())
     return;
   Table table(entry, *updates[0]);

@@ -1,7 +1,7 @@
 // Widens atomic updates.
 #include "driver/cpu/vectoriser/addresses.h"
 
-#include "driver/kernel_info.h"
+#include "driver/cpu/calls.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 
@@ -52,6 +52,19 @@ Value *combineUpdates(Lanes &lanes, AtomicRMWInst &atomic) {
                            lanes.CreateVectorSplat(lanes.width, old), before);
 }
 
+Value *updateEach(Lanes &lanes, AtomicRMWInst &atomic) {
+  Addresses addresses = Addresses::of(lanes, atomic.getPointerOperand());
+  if (addresses.narrowBits(lanes) == 0)
+    addresses.store(lanes);
+  Value *operands = lanes.wide(atomic.getValOperand()), *results = UndefValue::get(operands->getType());
+  for (unsigned lane = 0; lane < lanes.width; ++lane) {
+    Value *address = addresses.ofLane(lanes, lane);
+    results = lanes.CreateInsertElement(
+        results, update(lanes, atomic, address, lanes.CreateExtractElement(operands, lane)), lane);
+  }
+  return atomic.use_empty() ? nullptr : results;
+}
+
 } // namespace
 
 bool areUpdatesCombined(const AtomicRMWInst &update) {
@@ -63,18 +76,10 @@ bool areUpdatesCombined(const AtomicRMWInst &update) {
 Value *widenAtomic(Lanes &lanes, AtomicRMWInst &atomic) {
   if (lanes.shapes.isUniform(atomic.getPointerOperand()) && areUpdatesCombined(atomic))
     return combineUpdates(lanes, atomic);
-  if (lanes.mask || atomic.getPointerAddressSpace() != LocalSpace)
-    return replicate(lanes, atomic);
-
-  // A local update is a plain instruction, beside which a loop's overhead would count.
-  const Addresses addresses = Addresses::of(lanes, atomic.getPointerOperand());
-  Value *operands = lanes.wide(atomic.getValOperand()), *results = UndefValue::get(operands->getType());
-  for (unsigned lane = 0; lane < lanes.width; ++lane) {
-    Value *address = addresses.ofLane(lanes, lane);
-    results = lanes.CreateInsertElement(
-        results, update(lanes, atomic, address, lanes.CreateExtractElement(operands, lane)), lane);
-  }
-  return results;
+  auto inLoop = [&] { return replicate(lanes, atomic); };
+  if (!staysInThread(atomic)) // Beside a bus lock, a loop costs nothing.
+    return inLoop();
+  return lanes.choose(lanes.all(lanes.mask), [&] { return updateEach(lanes, atomic); }, inLoop, false);
 }
 
 } // namespace krn::driver::cpu

@@ -116,10 +116,12 @@ private:
     const bool othersWait = is_contained(from.waiting, target);
     if (node.arrived)
       builder_.CreateStore(othersWait ? builder_.CreateOr(read(node.arrived), mask) : mask, node.arrived);
+    // Lanes that go the other way may as well get the values too: should they come later, they will bring their own.
+    Value *present = nodes_[schedule_.numberOf(from.block)].mask;
     for (const auto &[phi, variable] : node.phis) {
       Value *value = phi->getIncomingValueForBlock(from.block);
       if (!isa<UndefValue>(value))
-        builder_.CreateStore(othersWait ? builder_.CreateSelect(mask, value, read(variable)) : value, variable);
+        builder_.CreateStore(othersWait ? builder_.CreateSelect(present, value, read(variable)) : value, variable);
     }
     return target;
   }

@@ -17,7 +17,7 @@ namespace krn::driver::cpu {
 namespace {
 
 constexpr double ScalarStep = 0.25, VectorStep = 0.35, FloatStep = 0.5, Shuffle = 0.6;
-constexpr double Load = 0.45, Store = 0.7, Division = 5, MathCall = 30, LockedUpdate = 20;
+constexpr double Load = 0.45, Store = 0.7, Division = 5, MathCall = 30, LockedUpdate = 20, Tally = 2.5;
 // For each lane of an access whose lanes are not neighbours.
 constexpr double LaneLoad = 1.5, NativeLaneLoad = 1, WindowLoad = 0.6, LaneStore = 1.5;
 /// With 512-bit registers one port does all the moving between lanes, which then takes this many times as long.
@@ -101,10 +101,9 @@ Shape Prices::shapeOfAddress(const Instruction &access) const {
 
 double Prices::ofScalar(const Instruction &instruction) const {
   if (instruction.isAtomic())
-    return isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) &&
-                   instruction.getOperand(0)->getType()->getPointerAddressSpace() != LocalSpace
-               ? LockedUpdate
-               : Load + Store;
+    return isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && !staysInThread(instruction) ? LockedUpdate
+           : instruction.hasMetadata(TallyMark)                                              ? Tally
+                                                                                             : Load + Store;
   if (isa<LoadInst, StoreInst>(instruction))
     return isa<LoadInst>(instruction) ? Load : Store;
   if (divides(instruction))

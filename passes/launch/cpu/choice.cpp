@@ -18,7 +18,7 @@ using namespace ir;
 namespace {
 
 constexpr std::array<uint64_t, 4> Factors{1, 2, 4, 8};
-constexpr std::array<unsigned, 2> BandTrips{8, 32};
+constexpr std::array<unsigned, 3> BandTrips{4, 8, 32};
 constexpr uint64_t MaxProduct = 8;         ///< Of all the factors.
 constexpr uint64_t MaxInstructions = 1600; ///< Of the merged kernel, to bound the time that estimating takes.
 constexpr uint64_t ItemsPerThread = 512;   ///< The work-items that must remain, for the threads to share out evenly.

@@ -33,6 +33,7 @@ constexpr double ShareAtBorder = 0.7;
 constexpr double WidestDoubt = 1.08; ///< The driver often passes over its widest vectors, whose code is large.
 
 constexpr double PrefetchedStride = 512; ///< In bytes. The processor foresees smaller steps.
+constexpr double PrefetchedStreams = 16; ///< And it follows so many rows at once.
 constexpr double NearCache = 256 << 10;  ///< A loop that covers fewer bytes finds its data there again.
 constexpr double Miss = 8, ForeseenMiss = 3, SharedMiss = 0.5; ///< For a line; the last, where a group shares a band.
 constexpr uint64_t Ways = 8, WayBytes = 64 << 10;              ///< Of the second-level cache.
@@ -106,8 +107,8 @@ double CpuEstimate::ofAccess(const Access &access, const Layout &layout) const {
   for (auto [pattern, factor] : llvm::zip(model_.patterns, layout.factors))
     if (pattern.accesses()[access.index].isContiguous())
       together = std::max(together, std::min(double(factor), 4.0));
-  // Lanes that are far apart each need a line, and only a walk along their rows finds it there already.
-  const bool misses = std::abs(double(alongLanes.stride.value_or(0))) >= PrefetchedStride && !access.isInLoop;
+  // Lanes that are far apart each need a line, and only a long walk along their rows finds it there already.
+  const bool misses = alongLanes.distance >= PrefetchedStride && (!access.isInLoop || !alongLanes.stride);
   return (width == 1 ? whole : width * LaneAccess / std::sqrt(together)) + (misses ? width * Miss / together : 0);
 }
 
@@ -133,10 +134,12 @@ double CpuEstimate::ofMisses(const Round &round, const Layout &layout) {
     auto staysIn = [&](uint64_t wayBytes) {
       return streams * double(std::gcd(uint64_t(access.tripStride), wayBytes)) <= double(Ways * wayBytes);
     };
-    const double each = !hasBands || !staysIn(WayBytes) ? Miss
-                        : !isShared                     ? ForeseenMiss
-                        : staysIn(NearWayBytes)         ? SharedMiss
-                                                        : NearMiss;
+    const double alone = streams <= PrefetchedStreams ? ForeseenMiss * (1 + Crowding * streams) : Miss;
+    const double each = !hasBands               ? Miss
+                        : !isShared             ? alone
+                        : staysIn(NearWayBytes) ? SharedMiss
+                        : staysIn(WayBytes)     ? NearMiss
+                                                : Miss;
     cycles += each * left[access.index].rows * std::max(1.0, layout.width * laneBytes / CacheLineBytes);
   }
   return cycles;
@@ -239,6 +242,11 @@ double CpuEstimate::cycles(const Candidate &candidate) {
 bool CpuEstimate::gainsFromBlocks(const Candidate &candidate, unsigned block) {
   const unsigned width = 2 * model_.launch.device.simdWidth;
   const uint64_t row = model_.sizes[*candidate.lanes], edges = model_.edges(*candidate.lanes);
+  // Blocks run in whole rows, where the driver would have chosen narrow strips for the caches.
+  const bool needsStrips = llvm::any_of(model_.patterns[*candidate.lanes].accesses(),
+                                        [](const auto &access) { return access.distance >= CacheLineBytes; });
+  if (needsStrips || (edges == 0 && rounds_.size() > 1))
+    return false;
   const double alone = ofVector({*candidate.lanes, 1, 0, *candidate.coarsening});
   const double lane = ofVector({*candidate.lanes, width, 0, *candidate.coarsening}) / width;
   const double without =

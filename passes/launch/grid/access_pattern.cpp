@@ -45,7 +45,9 @@ AccessPattern::AccessPattern(const Function &function, const Loops &loops, unsig
         continue;
       Linear offset(Linear::Mode::Typical);
       Value *base = offset.addOffsetOf(access.operand(0));
-      accesses_.push_back({&access, weight, base, offset, strideOf(access.operand(0), 0)});
+      const std::optional<int64_t> stride = strideOf(access.operand(0), 0);
+      accesses_.push_back(
+          {&access, weight, base, offset, stride, stride ? std::abs(double(*stride)) : distanceOf(offset, 0)});
     }
   }
 }
@@ -83,6 +85,20 @@ std::optional<int64_t> AccessPattern::strideOf(Value *value, unsigned depth) con
   Value *base = sum.addOffsetOf(value);
   auto ofBase = base != value ? strideOf(base, depth + 1) : std::nullopt, ofOffset = strideOf(sum, depth);
   return ofBase && ofOffset ? std::optional(*ofBase + *ofOffset) : std::nullopt;
+}
+
+double AccessPattern::distanceOf(const Linear &sum, unsigned depth) const {
+  double distance = 0;
+  for (auto [value, factor] : sum.terms) {
+    const Instruction *phi = match(value, Op::Phi);
+    const Loop *loop = phi ? loops_.of(phi->block()) : nullptr;
+    Linear start(Linear::Mode::Typical);
+    if (loop && loop->header == phi->block() && depth < MaxCounterDepth)
+      start.add(phi->incomingFor(loop->preheader));
+    const double each = start.terms.empty() ? double(strideOf(value).value_or(1)) : distanceOf(start, depth + 1);
+    distance += std::abs(double(factor) * each);
+  }
+  return distance;
 }
 
 bool AccessPattern::WeightedAccess::isContiguous() const {

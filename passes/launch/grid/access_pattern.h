@@ -21,6 +21,7 @@ public:
     ir::Value *base;
     Linear offset;
     std::optional<int64_t> stride; ///< In bytes; nothing if it is irregular.
+    double distance;               ///< From one work-item's to the next, in bytes, if what is irregular grows by 1.
     bool isContiguous() const;
   };
 
@@ -44,6 +45,7 @@ public:
 
 private:
   std::optional<int64_t> strideOf(const Linear &sum, unsigned depth) const;
+  double distanceOf(const Linear &sum, unsigned depth) const;
 
   const Loops &loops_;
   llvm::SmallVector<ir::Value *> ids_;
