@@ -292,7 +292,7 @@ double cyclesOf(Function &kernel, const LaunchContext &original) {
   LaunchContext launch{copyOf(kernel), original.arguments, original.device, original.grid, unsaid};
   const MergeScope scope = recoverGlobalIds(launch) ? MergeScope::Grid : MergeScope::Group;
   const KernelModel model(launch, scope == MergeScope::Grid ? interiorOf(launch) : launch.ids(), scope);
-  return CpuEstimate(model).cycles({.lanes = 0, .coarsening = Size3{1, 1, 1}, .bandTrips = 0});
+  return CpuEstimate(model).cycles(rankForCpu(model, nullptr, {.lanes = 0, .block = 0}).front());
 }
 
 /// Returns whether the kernel has become `forwarded`.

@@ -84,7 +84,7 @@ public:
     Value *early = isOdd() ? nullptr : pack();
     auto packed = [&] { return early ? early : pack(); };
     const bool isNear = isConsecutive() || isReversed();
-    if (!shape_.hasStride() || (!isNear && (hasNativeGather() || isOdd())))
+    if (!shape_.hasStride() || (!isNear && hasNativeGather()))
       return scatter(packed());
 
     const Lanes::Line line = lineOfAddress();

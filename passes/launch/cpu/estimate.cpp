@@ -29,6 +29,8 @@ constexpr double Temporaries = 3; ///< The registers that a round needs beside t
 constexpr double BlockStart = 1;
 /// A vector that is partial or touches a border takes this share of the time that its lanes would take one by one.
 constexpr double ShareAtBorder = 0.7;
+constexpr double TestingForEnds =
+    1.05; ///< And every other vector takes this much longer, to find out that it does not.
 
 constexpr double WidestDoubt = 1.08; ///< The driver often passes over its widest vectors, whose code is large.
 
@@ -107,6 +109,7 @@ double CpuEstimate::ofAccess(const Access &access, const Layout &layout) const {
   for (auto [pattern, factor] : llvm::zip(model_.patterns, layout.factors))
     if (pattern.accesses()[access.index].isContiguous())
       together = std::max(together, std::min(double(factor), 4.0));
+  together = std::max(1.0, together / type.lanes());
   // Lanes that are far apart each need a line, and only a long walk along their rows finds it there already.
   const bool misses = alongLanes.distance >= PrefetchedStride && (!access.isInLoop || !alongLanes.stride);
   return (width == 1 ? whole : width * LaneAccess / std::sqrt(together)) + (misses ? width * Miss / together : 0);
@@ -249,8 +252,9 @@ bool CpuEstimate::gainsFromBlocks(const Candidate &candidate, unsigned block) {
     return false;
   const double alone = ofVector({*candidate.lanes, 1, 0, *candidate.coarsening});
   const double lane = ofVector({*candidate.lanes, width, 0, *candidate.coarsening}) / width;
+  const double atEnds = edges != 0 || row % width != 0 ? double(edges + width) : 0;
   const double without =
-      double(llvm::alignTo(row, width)) * lane + (edges != 0 ? 2 : row % width != 0) * width * alone * ShareAtBorder;
+      double(llvm::alignTo(row, width)) * lane * (atEnds != 0 ? TestingForEnds : 1) + atEnds * alone * ShareAtBorder;
   return lane < alone &&
          double(llvm::alignTo(row, block)) * (lane + BlockStart / block) + double(edges) * alone < without;
 }
