@@ -125,20 +125,6 @@ void Call::loop(State &state, function_ref<Value *(const State &)> condition, fu
   SetInsertPoint(&after->front());
 }
 
-Value *Call::either(Value *condition, function_ref<Value *()> yes, function_ref<Value *()> no) {
-  Instruction *next = &*GetInsertPoint(), *yesEnd = nullptr, *noEnd = nullptr;
-  SplitBlockAndInsertIfThenElse(condition, next, &yesEnd, &noEnd);
-  SetInsertPoint(yesEnd);
-  Value *ifYes = yes();
-  SetInsertPoint(noEnd);
-  Value *ifNo = no();
-  SetInsertPoint(next);
-  PHINode *result = CreatePHI(ifYes->getType(), 2);
-  result->addIncoming(ifYes, yesEnd->getParent());
-  result->addIncoming(ifNo, noEnd->getParent());
-  return result;
-}
-
 void Call::storeIf(Value *condition, Value *value, Value *place) {
   Instruction *next = &*GetInsertPoint();
   SetInsertPoint(SplitBlockAndInsertIfThen(condition, next, false));

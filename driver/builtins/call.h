@@ -56,8 +56,6 @@ public:
   void loop(State &state, llvm::function_ref<Value *(const State &)> condition,
             llvm::function_ref<State(const State &)> step);
 
-  /// Emits `condition ? yes() : no()`, of which only one side runs.
-  Value *either(Value *condition, llvm::function_ref<Value *()> yes, llvm::function_ref<Value *()> no);
   void storeIf(Value *condition, Value *value, Value *place);
 
   Value *bitsOf(Value *value);

@@ -2,6 +2,7 @@
 #include "driver/builtins/call.h"
 #include "driver/builtins/primitives.h"
 #include "driver/kernel_info.h"
+#include "driver/llvm/branches.h"
 
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/Module.h>
@@ -136,12 +137,12 @@ Value *floatAdd(Call &call) {
   auto add = [&](Value *old) { return call.CreateFAdd(old, call[3]); };
   auto exactly = [&] {
     Value *old = load(call);
-    return call.either(
-        call.CreateICmpEQ(call.bitsOf(add(old)), call.bitsOf(old)), [&] { return old; },
+    return createChoice(
+        call, call.CreateICmpEQ(call.bitsOf(add(old)), call.bitsOf(old)), [&] { return old; },
         [&] { return retryUpdate(call, add); });
   };
-  return call.either(call.CreateFCmpOLT(call.magnitude(call[3]), ConstantFP::get(call.type, 0x1p-101)), exactly,
-                     inHardware);
+  return createChoice(call, call.CreateFCmpOLT(call.magnitude(call[3]), ConstantFP::get(call.type, 0x1p-101)), exactly,
+                      inHardware);
 }
 
 /// What the first pointer in a mangled parameter list points to, as an integer type or a vector of them.

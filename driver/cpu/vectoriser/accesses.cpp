@@ -27,7 +27,7 @@ class WideAccess {
 public:
   WideAccess(Lanes &lanes, Instruction &access)
       : lanes_(lanes), pointer_(getLoadStorePointerOperand(&access)), shape_(lanes.shapes.of(pointer_)),
-        type_(getLoadStoreType(&access)), isVolatile_(access.isVolatile()), staysPacked_(isPacked(&access)),
+        type_(getLoadStoreType(&access)), isVolatile_(access.isVolatile()), staysPacked_(loadsPacked(&access)),
         suitsWindows_(suitsWindows(access, lanes.shapes, lanes.machine, lanes.width)) {
     bytes_ = lanes.layout.getTypeStoreSize(type_);
     element_ = pieceOf(type_, bytes_);
@@ -47,8 +47,8 @@ public:
     if (suitsWindows_) {
       const Addresses addresses = Addresses::of(lanes_, pointer_);
       auto apart = [&] { return isOdd() ? gatherOdd() : gather(addresses, element_, 1); };
-      Type *packed = lanes_.wideType(isOdd() ? lanes_.getInt32Ty() : element_);
-      return unpack(loadThroughWindows(lanes_, addresses, bytes_, packed, apart));
+      Type *joined = lanes_.wideType(isOdd() ? lanes_.getInt32Ty() : element_);
+      return unpack(loadThroughWindows(lanes_, addresses, bytes_, joined, apart));
     }
     const bool isNear = shape_.stride == 0 || isConsecutive() || isReversed() || isSpanned();
     if (!shape_.hasStride() || (!isNear && (hasNativeGather() || isOdd())))
@@ -63,7 +63,7 @@ public:
     if (isConsecutive())
       return unpack(loadConsecutive(lanes_.choose(isFast, [&] { return line.first; }, gatherToBuffer), ignoresMask));
     auto fast = [&] { return loadStrided(line.first); };
-    auto slow = [&] { return read(packedType(), gatherToBuffer()); };
+    auto slow = [&] { return read(joinedType(), gatherToBuffer()); };
     if (!isOdd())
       return unpack(lanes_.choose(isFast, fast, slow));
     return lanes_.choose(isFast, [&] { return unpack(fast()); }, [&] { return unpack(slow()); });
@@ -77,30 +77,30 @@ public:
                            [&](ArrayRef<Value *> field) { return lanes_.CreateExtractElement(field[0], lane); }),
           pointer_);
     }
-    auto pack = [&] {
+    auto join = [&] {
       Value *padded = lanes_.packed.lookup(value);
-      return padded ? trimRecords(lanes_, type_, padded) : packRecords(lanes_, type_, lanes_.wide(value));
+      return padded ? trimRecords(lanes_, type_, padded) : joinRecords(lanes_, type_, lanes_.wide(value));
     };
-    Value *early = isOdd() ? nullptr : pack();
-    auto packed = [&] { return early ? early : pack(); };
+    Value *early = isOdd() ? nullptr : join();
+    auto joined = [&] { return early ? early : join(); };
     const bool isNear = isConsecutive() || isReversed();
     if (!shape_.hasStride() || (!isNear && hasNativeGather()))
-      return scatter(packed());
+      return scatter(joined());
 
     const Lanes::Line line = lineOfAddress();
     const bool takesMask = isConsecutive() && (isScratch() || isMaskable());
     auto fast = [&]() -> Value * {
       if (takesMask && lanes_.mask)
-        storeMasked(packed(), line.first);
+        storeMasked(joined(), line.first);
       else if (isNear)
-        write(isReversed() ? lanes_.CreateVectorReverse(packed()) : packed(),
+        write(isReversed() ? lanes_.CreateVectorReverse(joined()) : joined(),
               isReversed() ? lastLane(line.first) : line.first);
       else
-        storeEach(packed(), Addresses::strided(lanes_, line.first, shape_.stride));
+        storeEach(joined(), Addresses::strided(lanes_, line.first, shape_.stride));
       return nullptr;
     };
     lanes_.choose(lanes_.both(line.holds, lanes_.all(takesMask ? nullptr : lanes_.mask)), fast, [&]() -> Value * {
-      scatterFromBuffer(packed());
+      scatterFromBuffer(joined());
       return nullptr;
     });
   }
@@ -128,12 +128,12 @@ private:
            (lanes_.machine.hasMaskedAccess && elementBytes_ >= 4 && lanes_.width >= 4);
   }
   /// No instruction moves a record of three fields. And LLVM passes a vector of them to another block element by
-  /// element, so they are packed and unpacked in the block that touches memory.
+  /// element, so they are joined and unpacked in the block that touches memory.
   bool isOdd() const { return !isPowerOf2_64(bytes_); }
   bool hasNativeGather() const { return lanes_.machine.hasFastGather && fields_ == 1 && elementBytes_ >= 4; }
 
   Type *vectorOf(unsigned count) const { return FixedVectorType::get(element_, count); }
-  Type *packedType() const { return vectorOf(lanes_.width * fields_); }
+  Type *joinedType() const { return vectorOf(lanes_.width * fields_); }
   AllocaInst *buffer() { return lanes_.buffer(bytes_ * lanes_.width, 0); }
   Value *offsetBy(Value *address, int64_t bytes) {
     return lanes_.CreateConstGEP1_64(lanes_.getInt8Ty(), address, bytes);
@@ -141,18 +141,18 @@ private:
   Value *lastLane(Value *first) { return offsetBy(first, shape_.stride * (lanes_.width - 1)); }
   Value *read(Type *type, Value *address) { return lanes_.CreateAlignedLoad(type, address, align_, isVolatile_); }
   void write(Value *value, Value *address) { lanes_.CreateAlignedStore(value, address, align_, isVolatile_); }
-  Value *packedMask() {
+  Value *joinedMask() {
     return fields_ == 1 ? lanes_.mask
                         : lanes_.CreateShuffleVector(lanes_.mask, createReplicatedMask(fields_, lanes_.width));
   }
-  Value *unpack(Value *packed) { return (staysPacked_ ? padRecords : unpackRecords)(lanes_, type_, packed); }
+  Value *unpack(Value *joined) { return (staysPacked_ ? padRecords : splitRecords)(lanes_, type_, joined); }
 
   Value *loadConsecutive(Value *first, bool mayBePartial) {
-    auto plain = [&] { return read(packedType(), first); };
+    auto plain = [&] { return read(joinedType(), first); };
     if (!lanes_.mask || !mayBePartial || isScratch())
       return plain();
     auto masked = [&]() -> Value * {
-      return lanes_.CreateMaskedLoad(packedType(), first, align_, packedMask(), Constant::getNullValue(packedType()));
+      return lanes_.CreateMaskedLoad(joinedType(), first, align_, joinedMask(), Constant::getNullValue(joinedType()));
     };
     // On AMD's processors, with mask registers or without, a stream of masked loads is up to three times slower.
     return lanes_.choose(lanes_.all(lanes_.mask), plain, masked, false);
@@ -161,7 +161,7 @@ private:
   /// May touch every lane's record, and what lies between them.
   Value *loadStrided(Value *first) {
     if (isReversed())
-      return lanes_.CreateVectorReverse(read(packedType(), lastLane(first)));
+      return lanes_.CreateVectorReverse(read(joinedType(), lastLane(first)));
     if (shape_.stride != 0 && !isSpanned())
       return loadEach(Addresses::strided(lanes_, first, shape_.stride), element_, fields_);
     const int step = shape_.stride / elementBytes_, count = lanes_.chunkFor(element_);
@@ -189,10 +189,10 @@ private:
           read(count == 1 ? element : FixedVectorType::get(element, count), addresses.ofLane(lanes_, lane)));
     if (count > 1)
       return lanes_.concatenate(records);
-    Value *packed = UndefValue::get(lanes_.wideType(element));
+    Value *joined = UndefValue::get(lanes_.wideType(element));
     for (unsigned lane = 0; lane < lanes_.width; ++lane)
-      packed = lanes_.CreateInsertElement(packed, records[lane], lane);
-    return packed;
+      joined = lanes_.CreateInsertElement(joined, records[lane], lane);
+    return joined;
   }
 
   Value *gather(Addresses addresses, Type *element, unsigned count) {
@@ -225,42 +225,42 @@ private:
         lanes_.all(lanes_.CreateFreeze(isClear)), [&] { return gather(addresses, piece, count); }, slow);
   }
 
-  void storeMasked(Value *packed, Value *first) {
+  void storeMasked(Value *joined, Value *first) {
     if (isScratch() && !lanes_.machine.hasMaskRegisters)
-      return write(lanes_.CreateSelect(packedMask(), packed, read(packedType(), first)), first);
+      return write(lanes_.CreateSelect(joinedMask(), joined, read(joinedType(), first)), first);
     auto masked = [&]() -> Value * {
-      lanes_.CreateMaskedStore(packed, first, align_, packedMask());
+      lanes_.CreateMaskedStore(joined, first, align_, joinedMask());
       return nullptr;
     };
     auto plain = [&]() -> Value * {
-      write(packed, first);
+      write(joined, first);
       return nullptr;
     };
     // Without mask registers, a masked store can cost ten plain ones.
     lanes_.choose(lanes_.machine.hasMaskRegisters ? lanes_.getFalse() : lanes_.all(lanes_.mask), plain, masked, false);
   }
 
-  void storeEach(Value *packed, const Addresses &addresses) {
+  void storeEach(Value *joined, const Addresses &addresses) {
     for (unsigned lane = 0; lane < lanes_.width; ++lane) {
       Value *record =
-          fields_ == 1 ? lanes_.CreateExtractElement(packed, lane) : lanes_.slice(packed, lane * fields_, fields_);
+          fields_ == 1 ? lanes_.CreateExtractElement(joined, lane) : lanes_.slice(joined, lane * fields_, fields_);
       write(record, addresses.ofLane(lanes_, lane));
     }
   }
 
-  void scatterFromBuffer(Value *packed) {
-    lanes_.CreateAlignedStore(packed, buffer(), buffer()->getAlign());
+  void scatterFromBuffer(Value *joined) {
+    lanes_.CreateAlignedStore(joined, buffer(), buffer()->getAlign());
     Addresses::of(lanes_, pointer_).copy(lanes_, buffer(), bytes_, bytes_, Addresses::FromBuffer);
   }
 
-  void scatter(Value *packed) {
+  void scatter(Value *joined) {
     if (hasNativeGather()) {
       const Addresses addresses = Addresses::of(lanes_, pointer_);
-      lanes_.CreateMaskedScatter(packed, addresses.at(lanes_, addresses.indices), align_, lanes_.mask);
+      lanes_.CreateMaskedScatter(joined, addresses.at(lanes_, addresses.indices), align_, lanes_.mask);
     } else if (lanes_.mask || isOdd()) {
-      scatterFromBuffer(packed);
+      scatterFromBuffer(joined);
     } else {
-      storeEach(packed, Addresses::of(lanes_, pointer_));
+      storeEach(joined, Addresses::of(lanes_, pointer_));
     }
   }
 
@@ -280,7 +280,7 @@ Value *widenLoad(Lanes &lanes, LoadInst &load) {
   if (!WideAccess::isPlain(lanes, load))
     return replicate(lanes, load);
   Value *result = WideAccess(lanes, load).load();
-  return isPacked(&load) ? unpackRecords(lanes, load.getType(), lanes.packed[&load] = result) : result;
+  return loadsPacked(&load) ? splitRecords(lanes, load.getType(), lanes.packed[&load] = result) : result;
 }
 
 Value *widenStore(Lanes &lanes, StoreInst &store) {

@@ -29,8 +29,7 @@ SmallVector<unsigned> legalWidths(Function &kernel, const Machine &machine, cons
     return {machine.forcedWidth.value_or(machine.lanes)};
   SmallVector<unsigned> widths;
   // Packed records fill a register with fewer lanes.
-  const bool hasRecords =
-      any_of(instructions(kernel), [](const Instruction &each) { return isPacked(&each) && !isa<LoadInst>(each); });
+  const bool hasRecords = any_of(instructions(kernel), [](const Instruction &each) { return isPacked(&each); });
   for (unsigned lanes = hasRecords ? 2 : machine.lanes; lanes <= MostRegisters * machine.lanes; lanes *= 2) {
     uint64_t width = lanes;
     // Rather a narrower vector than a partial one.
@@ -121,7 +120,7 @@ Choice chooseWidth(Function &kernel, const Estimator &estimator, std::optional<d
     else if (row != 0 && !plan.layout.ignoresGroups) // The lanes past the end of a group's row are idle.
       estimate.cycles *= 1.0 * alignTo(row, width) / row;
     list(width, estimate.cycles);
-    const double handicap = width < machine.lanes ? Doubt * Doubt : 1;
+    const double handicap = std::pow(Doubt * Doubt, Log2_32(std::max(machine.lanes / width, 1U)));
     if (const double score = handicap * estimate.cycles * (1 + estimate.size / LargeSize); score * Doubt < bestScore) {
       bestScore = score;
       choice = {width, std::move(estimate)};

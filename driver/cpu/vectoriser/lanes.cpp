@@ -2,10 +2,10 @@
 #include "driver/cpu/vectoriser/lanes.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/llvm/branches.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/MDBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -126,20 +126,7 @@ unsigned Lanes::chunkFor(Type *element) const {
 Value *Lanes::choose(Value *condition, function_ref<Value *()> usual, function_ref<Value *()> rare, bool isCold) {
   if (const auto *constant = dyn_cast<ConstantInt>(condition))
     return constant->isOne() ? usual() : rare();
-  Instruction *place = &*GetInsertPoint(), *usualEnd = nullptr, *rareEnd = nullptr;
-  SplitBlockAndInsertIfThenElse(condition, place, &usualEnd, &rareEnd,
-                                MDBuilder(getContext()).createBranchWeights(isCold ? 1000 : 2, 1));
-  SetInsertPoint(usualEnd);
-  Value *usualValue = usual();
-  SetInsertPoint(rareEnd);
-  Value *rareValue = rare();
-  SetInsertPoint(place);
-  if (!usualValue)
-    return nullptr;
-  PHINode *phi = CreatePHI(usualValue->getType(), 2);
-  phi->addIncoming(usualValue, usualEnd->getParent());
-  phi->addIncoming(rareValue, rareEnd->getParent());
-  return phi;
+  return createChoice(*this, condition, usual, rare, MDBuilder(getContext()).createBranchWeights(isCold ? 1000 : 2, 1));
 }
 
 AllocaInst *Lanes::buffer(uint64_t bytes, unsigned index) {

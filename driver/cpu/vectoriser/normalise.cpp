@@ -160,6 +160,10 @@ bool normalise(Function &kernel, ShortVectors vectors, Toolchain &toolchain) {
   unifyExits(kernel);
   if (!makeLoopsCanonical(kernel, toolchain))
     return false;
+  // The exits of loops, and of the function, may have got phis of whole vectors.
+  if (vectors == ShortVectors::Split &&
+      any_of(collect<PHINode>(kernel), [](const PHINode *phi) { return phi->getType()->isVectorTy(); }))
+    toolchain.run(kernel, "scalarizer,dce");
 
   const Shapes shapes(kernel, Shapes::Across::Lanes);
   for (BinaryOperator *operation : collect<BinaryOperator>(kernel))

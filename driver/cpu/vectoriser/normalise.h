@@ -25,6 +25,6 @@ void mergeAccesses(llvm::Function &kernel, const Shapes &shapes);
 
 /// Makes operations on short vectors out of like operations on the fields of records that are loaded and stored.
 /// Returns whether it has left dead code.
-bool repackRecords(llvm::Function &function);
+bool repackRecords(llvm::Function &function, const Machine &machine);
 
 } // namespace krn::driver::cpu

@@ -14,8 +14,6 @@ namespace {
 
 constexpr const char *PackedMark = "krn.packed";
 
-unsigned fieldsOf(const Value *record) { return cast<FixedVectorType>(record->getType())->getNumElements(); }
-
 /// Repeats `picks` for each lane, `step` further on each time. A spare slot repeats the last pick.
 SmallVector<int> forEachLane(ArrayRef<int> picks, unsigned step, unsigned width) {
   SmallVector<int> all;
@@ -25,16 +23,8 @@ SmallVector<int> forEachLane(ArrayRef<int> picks, unsigned step, unsigned width)
   return all;
 }
 
-Value *packedFormOf(Lanes &lanes, Value *record) {
-  if (Value *packed = lanes.packed.lookup(record))
-    return packed;
-  if (lanes.shapes.isUniform(record))
-    return lanes.CreateShuffleVector(record, forEachLane(createSequentialMask(0, fieldsOf(record), 0), 0, lanes.width));
-  return padRecords(lanes, record->getType(), packRecords(lanes, record->getType(), lanes.wide(record)));
-}
-
 Value *shuffleFields(Lanes &lanes, ShuffleVectorInst &shuffle) {
-  const int fields = fieldsOf(shuffle.getOperand(0)), slots = slotsOf(fields);
+  const int fields = fieldsOf(shuffle.getOperand(0)->getType()), slots = slotsOf(fields);
   SmallVector<int> picks;
   for (const int pick : shuffle.getShuffleMask())
     picks.push_back(pick < fields ? std::max(pick, 0) : pick - fields + slots * lanes.width);
@@ -98,27 +88,42 @@ Instruction *markPacked(Instruction *operation) {
   return operation;
 }
 
-bool isPacked(const Value *value) {
-  if (!isa<Instruction>(value) || !value->getType()->isVectorTy() || value->getType()->isPtrOrPtrVectorTy())
-    return false;
-  if (isa<LoadInst>(value))
-    return any_of(value->users(), [](const User *user) { return isa<StoreInst>(user) || isPacked(user); });
-  return cast<Instruction>(value)->hasMetadata(PackedMark);
+bool isPacked(const Value *operation) {
+  const auto *instruction = dyn_cast<Instruction>(operation);
+  return instruction && operation->getType()->isVectorTy() && !operation->getType()->isPtrOrPtrVectorTy() &&
+         (isa<PHINode, SelectInst>(instruction) || instruction->hasMetadata(PackedMark));
+}
+
+bool loadsPacked(const Value *value) {
+  return isa<LoadInst>(value) && value->getType()->isVectorTy() && !value->getType()->isPtrOrPtrVectorTy() &&
+         any_of(value->users(), [](const User *user) { return isa<StoreInst>(user) || isPacked(user); });
+}
+
+Value *packedFormOf(Lanes &lanes, Value *record) {
+  if (Value *packed = lanes.packed.lookup(record))
+    return packed;
+  if (lanes.shapes.isUniform(record))
+    return lanes.CreateShuffleVector(
+        record, forEachLane(createSequentialMask(0, fieldsOf(record->getType()), 0), 0, lanes.width));
+  return padRecords(lanes, record->getType(), joinRecords(lanes, record->getType(), lanes.wide(record)));
+}
+
+Value *setPacked(Lanes &lanes, Instruction &operation, Value *packed) {
+  lanes.packed[&operation] = packed;
+  return all_of(operation.users(), isPacked) ? nullptr : splitRecords(lanes, operation.getType(), packed);
 }
 
 Value *widenPacked(Lanes &lanes, Instruction &operation) {
-  Value *packed = nullptr;
-  if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&operation)) {
-    packed = shuffleFields(lanes, *shuffle);
-  } else {
-    SmallVector<Value *> operands;
-    for (Value *operand : inputsOf(operation))
-      operands.push_back(operand->getType()->isVectorTy() ? packedFormOf(lanes, operand) : operand);
-    packed = createFieldwise(lanes, operation, operands, slotsOf(fieldsOf(&operation)) * lanes.width);
-  }
-  lanes.packed[&operation] = packed;
-  const bool isWanted = !all_of(operation.users(), isPacked);
-  return isWanted ? unpackRecords(lanes, operation.getType(), packed) : nullptr;
+  if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&operation))
+    return setPacked(lanes, operation, shuffleFields(lanes, *shuffle));
+  const unsigned slots = slotsOf(fieldsOf(operation.getType()));
+  SmallVector<Value *> operands;
+  for (Value *operand : inputsOf(operation))
+    operands.push_back(operand->getType()->isVectorTy() ? packedFormOf(lanes, operand)
+                       : lanes.shapes.isUniform(operand)
+                           ? operand
+                           : lanes.CreateShuffleVector(lanes.wide(operand), createReplicatedMask(slots, lanes.width)));
+  return setPacked(lanes, operation, createFieldwise(lanes, operation, operands, slots * lanes.width));
 }
 
 } // namespace krn::driver::cpu

@@ -1,5 +1,5 @@
-// Work on whole records. The *packed* form of a short vector has the lanes' records one after another, as memory has
-// them, with a spare slot after each record of three fields. What does the same to every field needs no other form.
+// Work on whole records. The *packed* form of a short vector has the lanes' records joined (records.h), but
+// with a spare slot after each record of three fields. What does the same to every field needs no other form.
 #pragma once
 
 #include "driver/cpu/vectoriser/lanes.h"
@@ -20,9 +20,15 @@ llvm::Instruction *createFieldwise(llvm::IRBuilderBase &builder, const llvm::Ins
 
 /// Asks for the packed form of a shuffle or a fieldwise operation, whose operands are uniform if they are scalars.
 llvm::Instruction *markPacked(llvm::Instruction *operation);
-/// Whether the widener makes the packed form of `value`, and of a load whether anything wants it.
-bool isPacked(const llvm::Value *value);
-/// Widens an operation for which that holds. Returns its wide form, or null if only such operations use it.
+/// Whether that was asked for. Phis and selects need no mark, since the lineariser makes them anew.
+bool isPacked(const llvm::Value *operation);
+/// Whether it is a load of which some user wants the packed form.
+bool loadsPacked(const llvm::Value *value);
+
+llvm::Value *packedFormOf(Lanes &lanes, llvm::Value *record);
+/// Notes the packed form of an operation. Returns its wide form, or null if only packed operations use it.
+llvm::Value *setPacked(Lanes &lanes, llvm::Instruction &operation, llvm::Value *packed);
+/// Makes that form, of anything but a phi, and does the same.
 llvm::Value *widenPacked(Lanes &lanes, llvm::Instruction &operation);
 
 } // namespace krn::driver::cpu

@@ -5,6 +5,7 @@
 #include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/one_item.h"
 #include "driver/cpu/vectoriser/packed.h"
+#include "driver/cpu/vectoriser/records.h"
 #include "driver/cpu/vectoriser/windows.h"
 #include "driver/kernel_info.h"
 
@@ -28,8 +29,6 @@ constexpr double Crowding = 0.02;
 constexpr double Replication = 3;
 /// A vector's stride is taken to break once in this many work-items, at an edge of the data.
 constexpr double ItemsBetweenEdges = 512;
-
-unsigned fieldsOf(const Type *type) { return type->isVectorTy() ? cast<FixedVectorType>(type)->getNumElements() : 1; }
 
 bool divides(const Instruction &instruction) {
   const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
@@ -87,8 +86,8 @@ unsigned Prices::registers(const Value &value) const {
     return 0;
   if (width_ == 1 || shapes_.of(&value).hasStride())
     return type->isIntegerTy() ? 0 : width_ == 1 ? registersFor(type, fieldsOf(type)) : 1;
-  return isPacked(&value) ? registersFor(type, width_ * slotsOf(fieldsOf(type)))
-                          : fieldsOf(type) * registersFor(type, width_);
+  return isPacked(&value) || loadsPacked(&value) ? registersFor(type, width_ * slotsOf(fieldsOf(type)))
+                                                 : fieldsOf(type) * registersFor(type, width_);
 }
 
 Shape Prices::shapeOfAddress(const Instruction &access) const {
@@ -148,9 +147,9 @@ double Prices::ofAccess(const Instruction &access) const {
   const int64_t bytes = divideCeil(fieldsOf(type) * type->getScalarSizeInBits(), 8);
   const double count = registersFor(type, width_ * fieldsOf(type));
   const bool staysPacked =
-      isLoad
-          ? isPacked(&access) && none_of(access.users(), [](const User *user) { return isa<ExtractElementInst>(user); })
-          : isPacked(access.getOperand(0));
+      isLoad ? loadsPacked(&access) &&
+                   none_of(access.users(), [](const User *user) { return isa<ExtractElementInst>(user); })
+             : isPacked(access.getOperand(0)) || loadsPacked(access.getOperand(0));
   double arranging = fieldsOf(type) == 3 ? count * Shuffle : 0;
   if (fieldsOf(type) > 1 && !staysPacked) {
     arranging = bytes <= 4 ? 0.5 * count : 3 * count * Shuffle;

@@ -1,4 +1,4 @@
-// Transposes between packed records and a vector for each field. Records of three small fields are first spread out to
+// Transposes between joined records and a vector for each field. Records of three small fields are first spread out to
 // four, so that they too are whole words.
 #include "driver/cpu/vectoriser/records.h"
 
@@ -11,23 +11,22 @@ namespace {
 
 using Columns = SmallVector<Value *, 4>;
 
-unsigned countOf(const Value *vector) { return cast<FixedVectorType>(vector->getType())->getNumElements(); }
-uint64_t bytesIn(const Value *vector) { return countOf(vector) * vector->getType()->getScalarSizeInBits() / 8; }
-
-bool hasThreeSmallFields(const Type *record) {
-  return cast<FixedVectorType>(record)->getNumElements() == 3 && record->getScalarSizeInBits() < 32;
+uint64_t bytesIn(const Value *vector) {
+  return fieldsOf(vector->getType()) * vector->getType()->getScalarSizeInBits() / 8;
 }
 
-/// Moves between packed pieces, `count` to a lane, and a column of all lanes for each piece.
+bool hasThreeSmallFields(const Type *record) { return fieldsOf(record) == 3 && record->getScalarSizeInBits() < 32; }
+
+/// Moves between joined pieces, `count` to a lane, and a column of all lanes for each piece.
 class Transposer {
 public:
   Transposer(Lanes &lanes, Type *piece, unsigned count)
       : lanes_(lanes), count_(count), chunk_(lanes.chunkFor(piece)),
         goesByFours_(count % 4 == 0 && piece->getScalarSizeInBits() == 32 && lanes.machine.isX86 && chunk_ >= 4) {}
 
-  Columns split(Value *packed) {
+  Columns split(Value *joined) {
     if (count_ == 1)
-      return {packed};
+      return {joined};
     SmallVector<SmallVector<Value *>> parts(count_);
     for (unsigned lane = 0; lane < lanes_.width; lane += chunk_) {
       for (unsigned first = 0; goesByFours_ && first < count_; first += 4) {
@@ -35,14 +34,14 @@ public:
         for (unsigned row = 0; row < 4; ++row) {
           SmallVector<Value *> blocks;
           for (unsigned block = 0; block < chunk_; block += 4)
-            blocks.push_back(lanes_.slice(packed, count_ * (lane + block + row) + first, 4));
+            blocks.push_back(lanes_.slice(joined, count_ * (lane + block + row) + first, 4));
           rows[row] = lanes_.concatenate(blocks);
         }
         for (auto &&column : enumerate(transposeFours(rows)))
           parts[first + column.index()].push_back(column.value());
       }
       for (unsigned index = 0; !goesByFours_ && index < count_; ++index)
-        parts[index].push_back(lanes_.CreateShuffleVector(lanes_.slice(packed, lane * count_, chunk_ * count_),
+        parts[index].push_back(lanes_.CreateShuffleVector(lanes_.slice(joined, lane * count_, chunk_ * count_),
                                                           createStrideMask(index, count_, chunk_)));
     }
     Columns columns;
@@ -98,12 +97,12 @@ Value *asPieces(Lanes &lanes, Value *vector, Type *piece) {
 }
 
 /// Gives each lane `to` elements where it had `from`: one more or one fewer.
-Value *respace(Lanes &lanes, Value *packed, unsigned from, unsigned to) {
+Value *respace(Lanes &lanes, Value *joined, unsigned from, unsigned to) {
   SmallVector<int> picks;
   for (unsigned lane = 0; lane < lanes.width; ++lane)
     for (unsigned index = 0; index < to; ++index)
       picks.push_back(index < from ? static_cast<int>(lane * from + index) : -1);
-  return lanes.CreateShuffleVector(packed, picks);
+  return lanes.CreateShuffleVector(joined, picks);
 }
 
 } // namespace
@@ -114,29 +113,29 @@ Type *pieceOf(Type *record, uint64_t bytes) {
   return Type::getIntNTy(record->getContext(), bytes == 2 ? 16 : 32);
 }
 
-Value *padRecords(Lanes &lanes, Type *record, Value *packed) {
-  packed = asPieces(lanes, packed, record->getScalarType());
-  return countOf(packed) == 3 * lanes.width ? lanes.CreateFreeze(respace(lanes, packed, 3, 4)) : packed;
+Value *padRecords(Lanes &lanes, Type *record, Value *joined) {
+  joined = asPieces(lanes, joined, record->getScalarType());
+  return fieldsOf(joined->getType()) == 3 * lanes.width ? lanes.CreateFreeze(respace(lanes, joined, 3, 4)) : joined;
 }
 
 Value *trimRecords(Lanes &lanes, Type *record, Value *padded) {
-  if (cast<FixedVectorType>(record)->getNumElements() == 3)
+  if (fieldsOf(record) == 3)
     return respace(lanes, asPieces(lanes, padded, record->getScalarType()), 4, 3);
   return asPieces(lanes, padded, pieceOf(record, bytesIn(padded) / lanes.width));
 }
 
-Value *unpackRecords(Lanes &lanes, Type *record, Value *packed) {
+Value *splitRecords(Lanes &lanes, Type *record, Value *joined) {
   if (!record->isVectorTy())
-    return packed;
+    return joined;
   if (hasThreeSmallFields(record))
-    packed = padRecords(lanes, record, packed);
-  Type *piece = pieceOf(record, bytesIn(packed) / lanes.width);
-  packed = asPieces(lanes, packed, piece);
-  const Columns columns = Transposer(lanes, piece, countOf(packed) / lanes.width).split(packed);
+    joined = padRecords(lanes, record, joined);
+  Type *piece = pieceOf(record, bytesIn(joined) / lanes.width);
+  joined = asPieces(lanes, joined, piece);
+  const Columns columns = Transposer(lanes, piece, fieldsOf(joined->getType()) / lanes.width).split(joined);
 
   const unsigned bits = record->getScalarSizeInBits(), inPiece = piece->getScalarSizeInBits() / bits;
   Value *wide = UndefValue::get(lanes.wideType(record));
-  for (unsigned index = 0; index < cast<FixedVectorType>(record)->getNumElements(); ++index) {
+  for (unsigned index = 0; index < fieldsOf(record); ++index) {
     Value *field = columns[index / inPiece];
     if (inPiece > 1)
       field = lanes.CreateTrunc(lanes.CreateLShr(field, index % inPiece * bits), lanes.wideType(lanes.getIntNTy(bits)));
@@ -145,10 +144,10 @@ Value *unpackRecords(Lanes &lanes, Type *record, Value *packed) {
   return wide;
 }
 
-Value *packRecords(Lanes &lanes, Type *record, Value *wide) {
+Value *joinRecords(Lanes &lanes, Type *record, Value *wide) {
   if (!record->isVectorTy())
     return wide;
-  const unsigned count = cast<FixedVectorType>(record)->getNumElements(), bits = record->getScalarSizeInBits();
+  const unsigned count = fieldsOf(record), bits = record->getScalarSizeInBits();
   Type *piece = pieceOf(record, (hasThreeSmallFields(record) ? 4 : count) * bits / 8);
   const unsigned inPiece = piece->getScalarSizeInBits() / bits;
   Columns columns;
@@ -160,8 +159,8 @@ Value *packRecords(Lanes &lanes, Type *record, Value *wide) {
     }
     columns.push_back(index % inPiece == 0 ? field : lanes.CreateOr(field, columns.pop_back_val()));
   }
-  Value *packed = Transposer(lanes, piece, columns.size()).join(columns);
-  return hasThreeSmallFields(record) ? trimRecords(lanes, record, packed) : packed;
+  Value *joined = Transposer(lanes, piece, columns.size()).join(columns);
+  return hasThreeSmallFields(record) ? trimRecords(lanes, record, joined) : joined;
 }
 
 } // namespace krn::driver::cpu

@@ -1,16 +1,18 @@
 // Puts the work on a record's fields together again, where each field has the same done to it on its way from loads to
-// a store. Such records need not be transposed (packed.h).
+// stores, through loops too. Such records need not be transposed (packed.h).
 //
 //   r.x = a.y * k; r.y = a.x * k; store r      ->      store a.yx * (k, k)
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
+#include "driver/cpu/vectoriser/normalise.h"
 #include "driver/cpu/vectoriser/packed.h"
+#include "driver/cpu/vectoriser/records.h"
 
-#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/Dominators.h>
 
 #include <map>
+#include <set>
 
 using namespace llvm;
 
@@ -22,49 +24,73 @@ using Fields = SmallVector<Value *, 4>;
 /// For one store. Beside more work than this, transposing costs little.
 constexpr size_t MostOperations = 256;
 
+/// One operand of each field, where the first has `operand`.
+Fields columnOf(const Fields &fields, const Use &operand) {
+  Fields column;
+  for (Value *field : fields) {
+    const auto *phi = dyn_cast<PHINode>(field);
+    column.push_back(phi ? phi->getIncomingValueForBlock(cast<PHINode>(fields[0])->getIncomingBlock(operand))
+                         : cast<User>(field)->getOperand(operand.getOperandNo()));
+  }
+  return column;
+}
+
+bool areAlike(const Fields &fields) {
+  auto *first = dyn_cast<Instruction>(fields[0]);
+  return first && (isa<PHINode>(first) || isFieldwise(*first)) && all_of(fields, [&](const Value *field) {
+           const auto *other = dyn_cast<Instruction>(field);
+           return other && count(fields, field) == 1 && other->getParent() == first->getParent() &&
+                  other->isSameOperationAs(first) &&
+                  (!isa<CallInst>(other) ||
+                   cast<CallInst>(other)->getCalledOperand() == cast<CallInst>(first)->getCalledOperand());
+         });
+}
+
 class Repacker {
 public:
-  Repacker(StoreInst &store, const Shapes &shapes, const LoopInfo &loops)
-      : store_(store), shapes_(shapes), loops_(loops), builder_(&store) {}
+  Repacker(Function &function, const Machine &machine) : shapes_(function, Shapes::Across::Lanes), machine_(machine) {}
 
-  /// Leaves dead code, whether or not it succeeds.
-  void run() {
-    Value *record = store_.getValueOperand();
-    Fields fields;
-    for (unsigned index = 0; index < cast<FixedVectorType>(record->getType())->getNumElements(); ++index)
-      fields.push_back(findScalarElement(record, index));
-    Value *whole = is_contained(fields, nullptr) ? nullptr : together(fields);
-    auto isReplaced = [&](const User *user) { return replaced_.contains(user) || isa<InsertElementInst>(user); };
-    if (whole && all_of(replaced_, [&](const Value *field) { return all_of(field->users(), isReplaced); }))
-      store_.setOperand(0, whole);
+  /// Leaves dead code. Returns whether there is any.
+  bool run(ArrayRef<StoreInst *> stores) {
+    std::vector<Plan> plans;
+    for (StoreInst *store : stores)
+      if (std::optional<Plan> plan = planFor(*store))
+        plans.push_back(std::move(*plan));
+    // No field may be wanted by itself, or the work would be done twice.
+    for (size_t count = 0; std::exchange(count, plans.size()) != plans.size();) {
+      DenseSet<const Value *> replaced;
+      for (const Plan &plan : plans)
+        replaced.insert(plan.replaced.begin(), plan.replaced.end());
+      auto isWanted = [&](const Value *field) {
+        return any_of(field->users(),
+                      [&](const User *user) { return !replaced.contains(user) && !isa<InsertElementInst>(user); });
+      };
+      erase_if(plans, [&](const Plan &plan) { return any_of(plan.replaced, isWanted); });
+    }
+    for (const Plan &plan : plans)
+      plan.store->setOperand(0, together(plan.fields, *plan.store));
+    return !plans.empty();
   }
 
 private:
-  /// A short vector of these values, or null.
-  Value *together(const Fields &fields) {
-    const auto [place, isNew] = known_.insert({fields, nullptr});
-    if (!isNew || known_.size() > MostOperations || !FixedVectorType::isValidElementType(fields[0]->getType()) ||
-        fields[0]->getType()->isPointerTy())
-      return place->second;
-    if (all_of(fields, [&](const Value *field) { return shapes_.isUniform(field); }))
-      return place->second = uniformsOf(fields, fields.size());
-    Value *loaded = fromOneLoad(fields);
-    return place->second = loaded ? loaded : fromAlikeOperations(fields);
+  struct Plan {
+    StoreInst *store;
+    Fields fields;
+    std::vector<const Value *> replaced;
+  };
+
+  bool isUniform(const Value *value) const { return shapes_.isUniform(value); }
+  bool areUniform(const Fields &fields) const {
+    return all_of(fields, [&](const Value *field) { return isUniform(field); });
+  }
+  bool staysScalar(const Use &operand, const Fields &column) const {
+    return mayStayScalar(operand) && count(column, operand.get()) == std::ssize(column) && isUniform(operand);
   }
 
-  Value *uniformsOf(const Fields &fields, unsigned count) {
-    Value *vector = Constant::getNullValue(FixedVectorType::get(fields[0]->getType(), count));
-    for (unsigned index = 0; index < fields.size(); ++index)
-      vector = builder_.CreateInsertElement(vector, fields[index], index);
-    return vector;
-  }
-
-  /// The fields of one loaded record in any order, with uniform values among them.
-  Value *fromOneLoad(const Fields &fields) {
-    Value *record = nullptr;
-    for (Value *field : fields) {
-      if (shapes_.isUniform(field))
-        continue;
+  /// The one loaded record from which all fields come, in any order, unless they are uniform.
+  LoadInst *recordOf(const Fields &fields) const {
+    LoadInst *record = nullptr;
+    for (Value *field : make_filter_range(fields, [&](const Value *each) { return !isUniform(each); })) {
       auto *extract = dyn_cast<ExtractElementInst>(field);
       auto *load = extract ? dyn_cast<LoadInst>(extract->getVectorOperand()) : nullptr;
       if (!load || (record && record != load) || !isa<ConstantInt>(extract->getIndexOperand()) ||
@@ -72,76 +98,115 @@ private:
         return nullptr;
       record = load;
     }
-    const unsigned count = cast<FixedVectorType>(record->getType())->getNumElements();
+    // One of another size would cross the lanes, and cost what transposing does.
+    return slotsOf(fieldsOf(record->getType())) == slotsOf(fields.size()) ? record : nullptr;
+  }
+
+  std::optional<Plan> planFor(StoreInst &store) const {
+    Plan plan{&store};
+    for (unsigned index = 0; index < fieldsOf(store.getValueOperand()->getType()); ++index)
+      plan.fields.push_back(findScalarElement(store.getValueOperand(), index));
+    std::set<Fields> seen;
+    for (std::vector<Fields> pending{plan.fields}; !pending.empty();) {
+      const Fields fields = std::move(pending.back());
+      pending.pop_back();
+      if (seen.size() > MostOperations || is_contained(fields, nullptr) || fields[0]->getType()->isPointerTy() ||
+          !FixedVectorType::isValidElementType(fields[0]->getType()))
+        return std::nullopt;
+      if (!seen.insert(fields).second || areUniform(fields) || recordOf(fields))
+        continue;
+      // A loop whose values fill the registers by themselves would only run out of them.
+      const bool fillsRegister =
+          slotsOf(fields.size()) * fields[0]->getType()->getScalarSizeInBits() >= 32 * machine_.lanes;
+      if (!areAlike(fields) || (fillsRegister && isa<PHINode>(fields[0])))
+        return std::nullopt;
+      append_range(plan.replaced, fields);
+      for (const Use &operand : inputsOf(*cast<Instruction>(fields[0])))
+        if (Fields column = columnOf(fields, operand); !staysScalar(operand, column))
+          pending.push_back(std::move(column));
+    }
+    return plan;
+  }
+
+  /// A short vector of these values, for use by `user`.
+  Value *together(const Fields &fields, Instruction &user) {
+    if (Value *known = made_[fields])
+      return known;
+    IRBuilder<> builder(&user);
+    if (areUniform(fields))
+      return uniformsOf(fields, fields.size(), builder);
+    if (LoadInst *record = recordOf(fields))
+      return fromRecord(*record, fields, builder);
+    return isa<PHINode>(fields[0]) ? fromPhis(fields) : fromOperations(fields);
+  }
+
+  static Value *uniformsOf(const Fields &fields, unsigned count, IRBuilder<> &builder) {
+    Value *vector = Constant::getNullValue(FixedVectorType::get(fields[0]->getType(), count));
+    for (unsigned index = 0; index < fields.size(); ++index)
+      vector = builder.CreateInsertElement(vector, fields[index], index);
+    return vector;
+  }
+
+  Value *fromRecord(LoadInst &record, const Fields &fields, IRBuilder<> &builder) const {
+    const unsigned count = fieldsOf(record.getType());
     Fields uniforms;
     SmallVector<int> picks;
     for (Value *field : fields) {
-      if (shapes_.isUniform(field))
+      if (isUniform(field))
         uniforms.push_back(field);
-      picks.push_back(shapes_.isUniform(field)
+      picks.push_back(isUniform(field)
                           ? count + uniforms.size() - 1
                           : cast<ConstantInt>(cast<User>(field)->getOperand(1))->getLimitedValue(count - 1));
     }
     if (picks == createSequentialMask(0, count, 0))
-      return record;
-    if (slotsOf(count) != slotsOf(fields.size())) // It would cross the lanes, and cost what transposing does.
-      return nullptr;
-    Value *others = uniforms.empty() ? record : uniformsOf(uniforms, count);
-    return markPacked(builder_.Insert(new ShuffleVectorInst(record, others, picks)));
+      return &record;
+    Value *others = uniforms.empty() ? &record : uniformsOf(uniforms, count, builder);
+    return markPacked(builder.Insert(new ShuffleVectorInst(&record, others, picks)));
   }
 
-  Value *fromAlikeOperations(const Fields &fields) {
-    auto *first = dyn_cast<Instruction>(fields[0]);
-    auto isAlike = [&](const Value *field) {
-      const auto *other = dyn_cast<Instruction>(field);
-      return other && count(fields, field) == 1 &&
-             loops_.getLoopFor(other->getParent()) == loops_.getLoopFor(store_.getParent()) &&
-             other->isSameOperationAs(first) &&
-             (!isa<CallInst>(other) ||
-              cast<CallInst>(other)->getCalledOperand() == cast<CallInst>(first)->getCalledOperand());
-    };
-    if (!first || !isFieldwise(*first) || !all_of(fields, isAlike))
-      return nullptr;
+  Value *fromPhis(const Fields &fields) {
+    auto *first = cast<PHINode>(fields[0]);
+    PHINode *whole = IRBuilder<>(first).CreatePHI(FixedVectorType::get(first->getType(), fields.size()), 2);
+    made_[fields] = whole;
+    for (const Use &operand : first->incoming_values()) {
+      BasicBlock *from = first->getIncomingBlock(operand);
+      Value *again = whole->getBasicBlockIndex(from) >= 0 ? whole->getIncomingValueForBlock(from) : nullptr;
+      whole->addIncoming(again ? again : together(columnOf(fields, operand), *from->getTerminator()), from);
+    }
+    return whole;
+  }
+
+  Value *fromOperations(const Fields &fields) {
+    auto *first = cast<Instruction>(fields[0]), *last = first;
+    for (Value *field : fields)
+      last = last->comesBefore(cast<Instruction>(field)) ? cast<Instruction>(field) : last;
     SmallVector<Value *> operands;
     for (const Use &operand : inputsOf(*first)) {
-      Fields column;
-      for (Value *field : fields)
-        column.push_back(cast<User>(field)->getOperand(operand.getOperandNo()));
-      const bool staysScalar =
-          mayStayScalar(operand) && count(column, operand.get()) == std::ssize(column) && shapes_.isUniform(operand);
-      operands.push_back(staysScalar ? operand.get() : together(column));
-      if (!operands.back())
-        return nullptr;
+      const Fields column = columnOf(fields, operand);
+      operands.push_back(staysScalar(operand, column) ? operand.get() : together(column, *last));
     }
-    replaced_.insert(fields.begin(), fields.end());
-    Instruction *whole = createFieldwise(builder_, *first, operands, fields.size());
+    if (Value *known = made_[fields]) // By way of a phi.
+      return known;
+    IRBuilder<> builder(last);
+    Instruction *whole = createFieldwise(builder, *first, operands, fields.size());
     for (Value *field : fields)
       whole->andIRFlags(field);
-    return markPacked(whole);
+    return made_[fields] = markPacked(whole);
   }
 
-  StoreInst &store_;
-  const Shapes &shapes_;
-  const LoopInfo &loops_;
-  IRBuilder<> builder_;
-  std::map<Fields, Value *> known_;
-  SmallPtrSet<const Value *, 16> replaced_;
+  const Shapes shapes_;
+  const Machine &machine_;
+  std::map<Fields, Value *> made_;
 };
 
 } // namespace
 
-bool repackRecords(Function &function) {
+bool repackRecords(Function &function, const Machine &machine) {
   std::vector<StoreInst *> stores = collect<StoreInst>(function);
   erase_if(stores, [](const StoreInst *store) {
     return !isa<InsertElementInst>(store->getValueOperand()) || isInOwnVariable(store->getPointerOperand());
   });
-  if (stores.empty())
-    return false;
-  const Shapes shapes(function, Shapes::Across::Lanes);
-  const LoopInfo loops((DominatorTree(function)));
-  for (StoreInst *store : stores)
-    Repacker(*store, shapes, loops).run();
-  return true;
+  return !stores.empty() && Repacker(function, machine).run(stores);
 }
 
 } // namespace krn::driver::cpu

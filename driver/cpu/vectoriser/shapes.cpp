@@ -181,7 +181,10 @@ Shape Shapes::ofSelect(const Instruction &select) const {
   // all lanes then pick the operand with the rising stride.
   const int64_t stride =
       std::max(whenTrue.hasStride() ? whenTrue.stride : 0, whenFalse.hasStride() ? whenFalse.stride : 0);
-  return stride > 0 && !dependsOnData(select.getOperand(0)) ? likely(stride) : Varying;
+  const auto *comparison = dyn_cast<ICmpInst>(select.getOperand(0));
+  const bool isEdge =
+      comparison && of(comparison->getOperand(0)).hasStride() && of(comparison->getOperand(1)).hasStride();
+  return stride > 0 && isEdge ? likely(stride) : Varying;
 }
 
 Shape Shapes::ofInteger(const Instruction &instruction) const {

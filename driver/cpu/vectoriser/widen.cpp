@@ -8,6 +8,7 @@
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/packed.h"
+#include "driver/cpu/vectoriser/records.h"
 #include "driver/llvm/versions.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -114,8 +115,14 @@ private:
       lanes_.setLine(&phi, {create(phi.getType()), lanes_.getTrue()});
     else if (shape.kind == Shape::Likely)
       lanes_.setLine(&phi, {create(phi.getType()), create(lanes_.getInt1Ty())});
-    if (shape.kind != Shape::Strided)
+    if (isPacked(&phi)) {
+      PHINode *packed =
+          create(FixedVectorType::get(phi.getType()->getScalarType(), slotsOf(fieldsOf(phi.getType())) * lanes_.width));
+      lanes_.SetInsertPoint(&*phi.getParent()->getFirstInsertionPt());
+      lanes_.setWide(&phi, setPacked(lanes_, phi, packed));
+    } else if (shape.kind != Shape::Strided) {
       lanes_.setWide(&phi, create(lanes_.wideType(phi.getType())));
+    }
     phis_.push_back(&phi);
   }
 
@@ -128,7 +135,9 @@ private:
         cast<PHINode>(lanes_.line(&phi).first)->addIncoming(lanes_.line(incoming).first, from);
       if (shape.kind == Shape::Likely)
         cast<PHINode>(lanes_.line(&phi).holds)->addIncoming(lanes_.line(incoming).holds, from);
-      if (shape.kind != Shape::Strided)
+      if (isPacked(&phi))
+        cast<PHINode>(lanes_.packed.lookup(&phi))->addIncoming(packedFormOf(lanes_, incoming), from);
+      else if (shape.kind != Shape::Strided)
         cast<PHINode>(lanes_.wide(&phi))->addIncoming(lanes_.wide(incoming), from);
     }
   }
@@ -141,7 +150,7 @@ private:
       return constant && constant->getValue().ult(count) ? std::optional<unsigned>(constant->getZExtValue())
                                                          : std::nullopt;
     };
-    if (isPacked(&instruction) && !isa<LoadInst>(instruction))
+    if (isPacked(&instruction))
       return widenPacked(lanes_, instruction);
     switch (instruction.getOpcode()) {
     case Instruction::Load: return widenLoad(lanes_, cast<LoadInst>(instruction));

@@ -131,7 +131,7 @@ bool suitsWindows(const Instruction &load, const Shapes &shapes, const Machine &
          !shapes.of(pointer).hasStride() && changesSlowly(pointer, shapes);
 }
 
-Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, uint64_t recordBytes, Type *packed,
+Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, uint64_t recordBytes, Type *joined,
                           function_ref<Value *()> gather) {
   if (addresses.scale < 1 || addresses.scale > SteepestStep || (recordBytes != 3 && !isPowerOf2_64(addresses.scale)))
     return gather();
@@ -143,7 +143,7 @@ Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, uint64_t rec
     SmallVector<Value *> parts;
     for (const Window &window : windows)
       parts.push_back(window.load());
-    return lanes.CreateBitCast(lanes.concatenate(parts), packed);
+    return lanes.CreateBitCast(lanes.concatenate(parts), joined);
   };
   return lanes.choose(allFit, load, gather, false);
 }

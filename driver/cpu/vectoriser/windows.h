@@ -8,8 +8,8 @@ namespace krn::driver::cpu {
 
 bool suitsWindows(const llvm::Instruction &load, const Shapes &shapes, const Machine &machine, unsigned width);
 
-/// Loads the lanes' records as a `packed`, with `gather` in the vectors whose lanes turn out to be too far apart.
-llvm::Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, uint64_t recordBytes, llvm::Type *packed,
+/// Loads the lanes' records as a `joined`, with `gather` in the vectors whose lanes turn out to be too far apart.
+llvm::Value *loadThroughWindows(Lanes &lanes, const Addresses &addresses, uint64_t recordBytes, llvm::Type *joined,
                                 llvm::function_ref<llvm::Value *()> gather);
 
 } // namespace krn::driver::cpu
