@@ -33,6 +33,8 @@ constexpr uint64_t WidestVector = 64;      ///< Every device's number of lanes d
 constexpr uint64_t NarrowestCpuGroup = 16; ///< A narrower group would make the CPU's driver choose narrow vectors.
 constexpr uint64_t GpuGroup = 256, MaxGroupItems = 4096;
 
+constexpr double ForwardingDoubt = 1.1; ///< The estimate is rough, so bypassing local memory must gain this much.
+
 /// A larger kernel keeps its layout, since the analyses of merging are not linear.
 constexpr size_t MaxLaidOutSize = 4000;
 /// Merging, edges and bands each multiply a work-item's private arrays.
@@ -301,7 +303,7 @@ bool chooseForwarded(LaunchContext &launch, Function &forwarded, const Candidate
     const double kept = cyclesOf(launch.kernel, launch), bypassed = cyclesOf(forwarded, launch);
     launch.remark(llvm::formatv(
         "estimated cycles for a work-item: {0:F1} with local memory kept, {1:F1} with it bypassed", kept, bypassed));
-    if (kept <= bypassed)
+    if (kept <= ForwardingDoubt * bypassed)
       return false;
   }
   Builder builder(emptyBodyOf(launch.kernel));

@@ -2,6 +2,7 @@
 // loads leave it, and the latch decides the trip count.
 //
 //     while (test) body;      =>      if (test) do body; while (test);
+#include "ir/builder.h"
 #include "passes/loops/passes.h"
 #include "passes/scalar/passes.h"
 #include "passes/utilities/edit.h"
@@ -13,6 +14,21 @@ using namespace ir;
 namespace {
 
 constexpr long MaxTestSize = 16;
+
+/// Makes one test of the two in `while (a || b)`, if the second can be computed beforehand.
+void joinTests(const Loops &loops, const Loop &loop) {
+  Instruction *first = match(loop.header->terminator(), Op::Branch);
+  Block *body = first ? first->target(0) : nullptr, *other = first ? first->target(1) : nullptr;
+  Instruction *second = other && other->edges().size() == 1 ? match(other->terminator(), Op::Branch) : nullptr;
+  if (!second || second->target(0) != body || !loops.contains(loop, body) || loops.contains(loop, second->target(1)) ||
+      !body->phis().empty() || std::distance(other->begin(), other->end()) > MaxTestSize ||
+      !llvm::all_of(*other, [&](const Instruction &each) { return &each == second || each.info().isPure(); }))
+    return;
+  while (&*other->begin() != second)
+    other->begin()->moveBefore(first);
+  first->setOperand(0, Builder(first).apply(Op::Or, {first->operand(0), second->operand(0)}));
+  jumpInstead(other, second->target(1));
+}
 
 /// The block that would become the header, or null if the loop is better left alone.
 Block *bodyAfterTest(const Loops &loops, const Loop &loop) {
@@ -42,6 +58,8 @@ void rotate(const Loop &loop, Block *body, std::vector<Instruction *> &variables
 } // namespace
 
 void rotateLoops(Function &function) {
+  for (const Loops before(function); const Loop &loop : before.all())
+    joinTests(before, loop);
   Loops loops = canonicalLoops(function);
   std::vector<Instruction *> variables;
   for (const Loop &loop : loops.all())

@@ -63,6 +63,18 @@ TEST(Specialisation, SeesWritesThroughPointersThatAreNoArguments) {
   }
 }
 
+TEST(Specialisation, TakesOffsetsOfAnySizeAndSign) {
+  Queue queue;
+  Kernel kernel = onlyKernel("kernel void shift(global int *out, int up, int down) {"
+                             "  out[2 + (int)get_global_id(0) + up + down] = up; }",
+                             {.specialise = Specialise::EveryLaunch});
+  for (const int up : {0, 1, -1, (1 << 30) - 1, 1 << 30, INT_MIN + 9}) {
+    Ints out(5, 7);
+    queue.launch(kernel, {2}, out, up, -up).wait();
+    EXPECT_EQ(out, (Ints{7, 7, up, up, 7}));
+  }
+}
+
 TEST(Launch, KeepsTheAlignmentOfAStruct) {
   struct alignas(256) Wide {
     int first;
