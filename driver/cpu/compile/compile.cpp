@@ -14,6 +14,7 @@
 #include "driver/cpu/vectoriser/dot_products.h"
 #include "driver/cpu/vectoriser/one_item.h"
 #include "driver/cpu/vectoriser/polish.h"
+#include "driver/cpu/vectoriser/records.h"
 #include "driver/cpu/vectoriser/turning.h"
 #include "driver/cpu/vectoriser/vectorise.h"
 #include "driver/llvm/failure.h"
@@ -119,6 +120,14 @@ void dropLocalSynchronisation(Function &function) {
   }
 }
 
+/// Where the alignment allows it, LLVM loads the padding of a `float3` too, and then computes with it. That is slow if
+/// it happens to hold a subnormal number.
+void leavePaddingUnread(Function &function) {
+  for (LoadInst *load : collect<LoadInst>(function))
+    if (load->getType()->isFPOrFPVectorTy() && fieldsOf(load->getType()) == 3)
+      load->setAlignment(commonAlignment(load->getAlign(), load->getType()->getScalarSizeInBits() / 8));
+}
+
 void finish(Function &function, const Machine &machine, unsigned width, Toolchain &toolchain) {
   toolchain.run(function, "mem2reg");
   toolchain.improve(function, "instsimplify,early-cse,simplifycfg,loop-mssa(licm),early-cse,adce");
@@ -128,6 +137,7 @@ void finish(Function &function, const Machine &machine, unsigned width, Toolchai
     sinkIntoRarePaths(function);
   }
   widenHalves(function);
+  leavePaddingUnread(function);
 }
 
 void defineConstant(Module &module, const char *name, Constant *value) {

@@ -4,7 +4,6 @@
 #include "driver/builtins/printf_buffer.h"
 #include "driver/cpu/run/waiting_groups.h"
 
-#include <llvm/ADT/SmallVector.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -44,8 +43,6 @@ private:
 
   uint64_t wanted_, saved_ = read();
 };
-
-constexpr uint64_t MostClearedContext = 64 << 10; ///< Larger ones are mostly private arrays.
 
 void finishStreamingStores() {
 #if defined(__x86_64__)
@@ -209,8 +206,6 @@ void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) 
   auto runTile = [&](Tile &tile, std::byte *memory) {
     code_.entry()(&frame, &tile, localIn(memory), localIn(memory) + localBytes);
   };
-  // The padding of a `float3` is computed with, which is slow if an earlier kernel has left subnormal numbers there.
-  llvm::SmallVector<bool> isCleared(localBytes ? pool.size() : 0);
   if (layout.yields)
     runWaitingGroups(pool, grid.units(), scratch.data(), threadBytes,
                      [&](uint64_t number, GroupPhase phase, std::byte *memory) {
@@ -226,8 +221,6 @@ void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) 
     pool.run(grid.units(), [&](unsigned thread, uint64_t begin, uint64_t end) {
       const FloatMode mode(layout);
       std::byte *memory = scratch.data() + thread * threadBytes;
-      if (localBytes && !std::exchange(isCleared[thread], true))
-        std::fill_n(localIn(memory), localBytes + std::min(frame.contextBytes, MostClearedContext), std::byte{});
       grid.forEachTile(begin, end, [&](Tile tile) { runTile(tile, memory); });
       if (frame.streams)
         finishStreamingStores();

@@ -88,7 +88,7 @@ std::optional<int64_t> AccessPattern::strideOf(Value *value, unsigned depth) con
 }
 
 double AccessPattern::distanceOf(const Linear &sum, unsigned depth) const {
-  double distance = 0;
+  double least = 0;
   for (auto [value, factor] : sum.terms) {
     const Instruction *phi = match(value, Op::Phi);
     const Loop *loop = phi ? loops_.of(phi->block()) : nullptr;
@@ -96,9 +96,10 @@ double AccessPattern::distanceOf(const Linear &sum, unsigned depth) const {
     if (loop && loop->header == phi->block() && depth < MaxCounterDepth)
       start.add(phi->incomingFor(loop->preheader));
     const double each = start.terms.empty() ? double(strideOf(value).value_or(1)) : distanceOf(start, depth + 1);
-    distance += std::abs(double(factor) * each);
+    if (const double distance = std::abs(double(factor) * each); distance != 0 && (least == 0 || distance < least))
+      least = distance;
   }
-  return distance;
+  return least;
 }
 
 bool AccessPattern::WeightedAccess::isContiguous() const {

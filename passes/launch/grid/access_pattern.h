@@ -21,7 +21,7 @@ public:
     ir::Value *base;
     Linear offset;
     std::optional<int64_t> stride; ///< In bytes; nothing if it is irregular.
-    double distance;               ///< From one work-item's to the next, in bytes, if what is irregular grows by 1.
+    double distance;               ///< The stride's size, or else the least step that the address is likely to take.
     bool isContiguous() const;
   };
 
