@@ -116,8 +116,8 @@ private:
     const bool othersWait = is_contained(from.waiting, target);
     if (node.arrived)
       builder_.CreateStore(othersWait ? builder_.CreateOr(read(node.arrived), mask) : mask, node.arrived);
-    // Lanes that go the other way may as well get the values too: should they come later, they will bring their own.
-    Value *present = nodes_[schedule_.numberOf(from.block)].mask;
+    // If nothing else needs the edge's mask, lanes that go the other way get the values too, and later bring their own.
+    Value *present = node.arrived ? mask : nodes_[schedule_.numberOf(from.block)].mask;
     for (const auto &[phi, variable] : node.phis) {
       Value *value = phi->getIncomingValueForBlock(from.block);
       if (!isa<UndefValue>(value))
