@@ -23,6 +23,9 @@ void flattenGroups(llvm::Function &kernel, const std::optional<Size3> &groupSize
 /// Merges accesses of neighbouring elements, such as the fields of a struct, where the lanes are far enough apart.
 void mergeAccesses(llvm::Function &kernel, const Shapes &shapes);
 
+/// Does arithmetic on bytes in 16 bits, as far as the results fit. Returns whether it has left dead code.
+bool shortenIntegers(llvm::Function &function);
+
 /// Makes operations on short vectors out of like operations on the fields of records that are loaded and stored.
 /// Returns whether it has left dead code.
 bool repackRecords(llvm::Function &function, const Machine &machine);

@@ -139,6 +139,8 @@ private:
 
 void arrangeAccesses(Function &function, const Machine &machine, Toolchain &toolchain) {
   mergeAccesses(function, analyse(function));
+  if (shortenIntegers(function))
+    toolchain.run(function, "dce");
   if (repackRecords(function, machine))
     toolchain.run(function, "adce");
   if (!collect<AllocaInst>(function).empty() && selectAmongSmallArrays(function, analyse(function), machine))

@@ -82,7 +82,8 @@ public:
     Value *isClear =
         lanes.CreateAnd(lanes.CreateICmpULE(inPage, lanes.getInt32(PageBytes - bytes_ - WordBytes)),
                         addresses.isSigned ? lanes.CreateICmpSLE(first, limit) : lanes.CreateICmpULE(first, limit));
-    fits = lanes.CreateAnd(lanes.CreateIsNull(lanes.CreateOrReduce(beyond)), isClear);
+    fits = lanes.CreateAnd(
+        lanes.CreateIsNull(lanes.CreateBitCast(lanes.CreateIsNotNull(beyond), lanes.getIntNTy(WindowLanes))), isClear);
   }
 
   /// An integer for each lane. A record of three bytes comes in a word.
