@@ -78,7 +78,7 @@ struct Member {
   uint64_t mostElements;
 };
 
-/// Loads, or stores, of one type whose addresses differ by constants, with nothing between them that interferes.
+/// Loads, or stores, of one size whose addresses differ by constants, with nothing between them that interferes.
 struct Run {
   Instruction *first;
   Sum address;
@@ -126,7 +126,7 @@ bool mayCross(const Run &run, const Instruction &other) {
 bool join(Run &run, Member member, const Sum &address) {
   Instruction *access = member.access;
   const auto distance = int64_t(address.constant - run.address.constant);
-  return access->getOpcode() == run.first->getOpcode() && getLoadStoreType(access) == getLoadStoreType(run.first) &&
+  return access->getOpcode() == run.first->getOpcode() && elementBytes(*access) == elementBytes(*run.first) &&
          address.terms == run.address.terms && distance % elementBytes(*access) == 0 &&
          run.members.emplace(distance, member).second;
 }
@@ -170,11 +170,13 @@ void merge(ArrayRef<Instruction *> piece, int64_t bytes) {
     LoadInst *whole = builder.CreateAlignedLoad(type, pointer, align);
     whole->copyMetadata(*piece[0], {LLVMContext::MD_invariant_load});
     for (uint64_t index = 0; index < piece.size(); ++index)
-      piece[index]->replaceAllUsesWith(builder.CreateExtractElement(whole, index));
+      piece[index]->replaceAllUsesWith(
+          builder.CreateBitCast(builder.CreateExtractElement(whole, index), piece[index]->getType()));
   } else {
     Value *whole = PoisonValue::get(type);
     for (uint64_t index = 0; index < piece.size(); ++index)
-      whole = builder.CreateInsertElement(whole, piece[index]->getOperand(0), index);
+      whole = builder.CreateInsertElement(
+          whole, builder.CreateBitCast(piece[index]->getOperand(0), type->getScalarType()), index);
     builder.CreateAlignedStore(whole, pointer, align);
   }
   for (Instruction *access : piece)

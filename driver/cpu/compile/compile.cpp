@@ -135,6 +135,7 @@ void finish(Function &function, const Machine &machine, unsigned width, Toolchai
     widenMasks(function, machine, width);
     toolchain.run(function, "adce");
     sinkIntoRarePaths(function);
+    padBetweenBlocks(function);
   }
   widenHalves(function);
   leavePaddingUnread(function);

@@ -64,9 +64,7 @@ public:
       return unpack(loadConsecutive(lanes_.choose(isFast, [&] { return line.first; }, gatherToBuffer), ignoresMask));
     auto fast = [&] { return loadStrided(line.first); };
     auto slow = [&] { return read(joinedType(), gatherToBuffer()); };
-    if (!isOdd())
-      return unpack(lanes_.choose(isFast, fast, slow));
-    return lanes_.choose(isFast, [&] { return unpack(fast()); }, [&] { return unpack(slow()); });
+    return unpack(lanes_.choose(isFast, fast, slow));
   }
 
   void store(Value *value) {
@@ -77,30 +75,26 @@ public:
                            [&](ArrayRef<Value *> field) { return lanes_.CreateExtractElement(field[0], lane); }),
           pointer_);
     }
-    auto join = [&] {
-      Value *padded = lanes_.packed.lookup(value);
-      return padded ? trimRecords(lanes_, type_, padded) : joinRecords(lanes_, type_, lanes_.wide(value));
-    };
-    Value *early = isOdd() ? nullptr : join();
-    auto joined = [&] { return early ? early : join(); };
+    Value *padded = lanes_.packed.lookup(value);
+    Value *joined = padded ? trimRecords(lanes_, type_, padded) : joinRecords(lanes_, type_, lanes_.wide(value));
     const bool isNear = isConsecutive() || isReversed();
     if (!shape_.hasStride() || (!isNear && hasNativeGather()))
-      return scatter(joined());
+      return scatter(joined);
 
     const Lanes::Line line = lineOfAddress();
     const bool takesMask = isConsecutive() && (isScratch() || isMaskable());
     auto fast = [&]() -> Value * {
       if (takesMask && lanes_.mask)
-        storeMasked(joined(), line.first);
+        storeMasked(joined, line.first);
       else if (isNear)
-        write(isReversed() ? lanes_.CreateVectorReverse(joined()) : joined(),
+        write(isReversed() ? lanes_.CreateVectorReverse(joined) : joined,
               isReversed() ? lastLane(line.first) : line.first);
       else
-        storeEach(joined(), Addresses::strided(lanes_, line.first, shape_.stride));
+        storeEach(joined, Addresses::strided(lanes_, line.first, shape_.stride));
       return nullptr;
     };
     lanes_.choose(lanes_.both(line.holds, lanes_.all(takesMask ? nullptr : lanes_.mask)), fast, [&]() -> Value * {
-      scatterFromBuffer(joined());
+      scatterFromBuffer(joined);
       return nullptr;
     });
   }
@@ -127,8 +121,7 @@ private:
     return lanes_.machine.hasMaskRegisters ||
            (lanes_.machine.hasMaskedAccess && elementBytes_ >= 4 && lanes_.width >= 4);
   }
-  /// No instruction moves a record of three fields. And LLVM passes a vector of them to another block element by
-  /// element, so they are joined and unpacked in the block that touches memory.
+  /// No instruction moves a record of three fields.
   bool isOdd() const { return !isPowerOf2_64(bytes_); }
   bool hasNativeGather() const { return lanes_.machine.hasFastGather && fields_ == 1 && elementBytes_ >= 4; }
 

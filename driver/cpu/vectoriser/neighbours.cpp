@@ -30,7 +30,35 @@ static void padRecord(Instruction &access, const Shapes &shapes) {
   replace(&access, isa<LoadInst>(access) ? fields : builder.CreateAlignedStore(fields, pointer, align));
 }
 
+/// Takes the access of a `float3` in a struct apart, so that it can be merged with those of the other members.
+static void splitMember(Instruction &access, const Shapes &shapes) {
+  auto *record = dyn_cast<FixedVectorType>(getLoadStoreType(&access));
+  Value *pointer = getLoadStorePointerOperand(&access);
+  const Shape shape = shapes.of(pointer);
+  const unsigned bytes = getLoadStoreType(&access)->getScalarSizeInBits() / 8;
+  if (!record || record->getNumElements() != 3 || access.isVolatile() || isInOwnVariable(pointer) ||
+      shape.stride != 8 * bytes || bytes == 0)
+    return;
+  IRBuilder<> builder(&access);
+  Value *whole = PoisonValue::get(record);
+  for (uint64_t index = 0; index < 3; ++index) {
+    Value *place = index == 0 ? pointer : builder.CreateConstGEP1_64(builder.getInt8Ty(), pointer, index * bytes);
+    const Align align = commonAlignment(getLoadStoreAlignment(&access), index * bytes);
+    if (isa<LoadInst>(access))
+      whole =
+          builder.CreateInsertElement(whole, builder.CreateAlignedLoad(record->getElementType(), place, align), index);
+    else
+      builder.CreateAlignedStore(builder.CreateExtractElement(access.getOperand(0), index), place, align);
+  }
+  if (isa<LoadInst>(access))
+    access.replaceAllUsesWith(whole);
+  access.eraseFromParent();
+}
+
 void mergeAccesses(Function &kernel, const Shapes &shapes) {
+  for (Instruction *access : collect(kernel))
+    if (isa<LoadInst, StoreInst>(access))
+      splitMember(*access, shapes);
   // A record ends where that of the next lane begins.
   auto room = [&](Instruction &access, uint64_t elementBytes) -> uint64_t {
     const Value *pointer = getLoadStorePointerOperand(&access);

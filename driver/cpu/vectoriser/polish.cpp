@@ -2,6 +2,7 @@
 #include "driver/cpu/vectoriser/polish.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/cpu/vectoriser/records.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/MapVector.h>
@@ -169,6 +170,37 @@ void sinkIntoRarePaths(Function &function) {
         use.set(copies[pathOf(use.getUser())]);
       instruction.eraseFromParent();
     }
+  }
+}
+
+void padBetweenBlocks(Function &function) {
+  auto resize = [](Value *vector, unsigned length, Instruction *before) {
+    const unsigned kept = std::min(length, fieldsOf(vector->getType()));
+    return IRBuilder<>(before).CreateShuffleVector(vector, createSequentialMask(0, kept, length - kept));
+  };
+  auto isOdd = [](const Value *value) {
+    return fieldsOf(value->getType()) > 4 && !isPowerOf2_32(fieldsOf(value->getType()));
+  };
+  for (PHINode *phi : collect<PHINode>(function)) {
+    if (!isOdd(phi))
+      continue;
+    const unsigned length = fieldsOf(phi->getType()), padded = PowerOf2Ceil(length);
+    PHINode *wider = IRBuilder<>(phi).CreatePHI(FixedVectorType::get(phi->getType()->getScalarType(), padded), 2);
+    for (BasicBlock *from : phi->blocks())
+      wider->addIncoming(wider->getBasicBlockIndex(from) >= 0
+                             ? wider->getIncomingValueForBlock(from)
+                             : resize(phi->getIncomingValueForBlock(from), padded, from->getTerminator()),
+                         from);
+    replace(phi, resize(wider, length, &*phi->getParent()->getFirstInsertionPt()));
+  }
+  for (Instruction *value : collect(function)) {
+    if (!isOdd(value) || !value->isUsedOutsideOfBlock(value->getParent()))
+      continue;
+    const unsigned length = fieldsOf(value->getType());
+    Value *wider = resize(value, PowerOf2Ceil(length), value->getNextNode());
+    for (Use &use : make_early_inc_range(value->uses()))
+      if (auto *user = cast<Instruction>(use.getUser()); user->getParent() != value->getParent())
+        use.set(resize(wider, length, user));
   }
 }
 

@@ -96,13 +96,28 @@ Value *asPieces(Lanes &lanes, Value *vector, Type *piece) {
   return lanes.CreateBitCast(vector, FixedVectorType::get(piece, bytesIn(vector) * 8 / piece->getScalarSizeInBits()));
 }
 
-/// Gives each lane `to` elements where it had `from`: one more or one fewer.
-Value *respace(Lanes &lanes, Value *joined, unsigned from, unsigned to) {
+/// Gives each of `count` records `to` elements where it had `from`: one more or one fewer.
+SmallVector<int> respacing(unsigned count, unsigned from, unsigned to) {
   SmallVector<int> picks;
-  for (unsigned lane = 0; lane < lanes.width; ++lane)
+  for (unsigned record = 0; record < count; ++record)
     for (unsigned index = 0; index < to; ++index)
-      picks.push_back(index < from ? static_cast<int>(lane * from + index) : -1);
-  return lanes.CreateShuffleVector(joined, picks);
+      picks.push_back(index < from ? static_cast<int>(record * from + index) : -1);
+  return picks;
+}
+
+Value *respace(Lanes &lanes, Value *joined, unsigned from, unsigned to) {
+  if (!lanes.machine.hasPermutation || joined->getType()->getScalarSizeInBits() != 8 || lanes.width < 8)
+    return lanes.CreateShuffleVector(joined, respacing(lanes.width, from, to));
+  // x86 moves bytes only within blocks of 16, and words across them. A freeze keeps LLVM from joining the two steps.
+  auto moveWords = [&](Value *bytes) {
+    Value *words = asPieces(lanes, bytes, lanes.getInt32Ty());
+    return asPieces(lanes, lanes.CreateShuffleVector(words, respacing(lanes.width / 4, from, to)), lanes.getInt8Ty());
+  };
+  SmallVector<int> inBlocks(4 * lanes.width, -1);
+  for (unsigned block = 0; block < inBlocks.size(); block += 16)
+    transform(respacing(4, from, to), &inBlocks[block], [&](int pick) { return pick < 0 ? -1 : int(block) + pick; });
+  return from < to ? lanes.CreateShuffleVector(lanes.CreateFreeze(moveWords(joined)), inBlocks)
+                   : moveWords(lanes.CreateFreeze(lanes.CreateShuffleVector(joined, inBlocks)));
 }
 
 } // namespace

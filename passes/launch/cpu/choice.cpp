@@ -87,11 +87,23 @@ bool isRepeatable(const Function &kernel) {
   });
 }
 
-bool canRunInBlocks(const KernelModel &model, const Candidate &candidate, unsigned block) {
+/// The widest that pays, since the driver's vectors can be no wider; or 0.
+unsigned chooseBlock(const KernelModel &model, CpuEstimate &estimate, const Candidate &candidate,
+                     const Candidate &wanted) {
+  if (model.scope == MergeScope::Group || model.launch.grid.groupSize || candidate.bandTrips != 0U ||
+      candidate.stagedTrips || (*candidate.coarsening)[*candidate.lanes] != 1 || !isRepeatable(model.launch.kernel))
+    return 0;
   const uint64_t size = model.sizes[*candidate.lanes], edges = model.edges(*candidate.lanes);
-  return block != 0 && model.scope == MergeScope::Grid && !model.launch.grid.groupSize && candidate.bandTrips == 0U &&
-         !candidate.stagedTrips && (*candidate.coarsening)[*candidate.lanes] == 1 && size - edges >= block &&
-         edges <= llvm::divideCeil(size, block) && isRepeatable(model.launch.kernel);
+  auto fits = [&](unsigned block) {
+    return block != 0 && size - edges >= block && edges <= llvm::divideCeil(size, block);
+  };
+  if (wanted.block)
+    return fits(*wanted.block) ? *wanted.block : 0;
+  for (const unsigned registers : {4, 2, 1})
+    if (const unsigned block = registers * model.launch.device.simdWidth;
+        fits(block) && estimate.gainsFromBlocks(candidate, block))
+      return block;
+  return 0;
 }
 
 struct Entry {
@@ -156,11 +168,8 @@ std::vector<Candidate> rankForCpu(const KernelModel &model, const Streams *strea
   llvm::stable_sort(entries, [](const Entry &a, const Entry &b) { return a.score < b.score; });
 
   std::vector<Candidate> ranking;
-  const unsigned block = wanted.block.value_or(4 * model.launch.device.simdWidth);
   for (auto &[candidate, cycles, score] : llvm::MutableArrayRef<Entry>(entries).take_front(1 + MostRunnersUp)) {
-    const bool usesBlocks =
-        canRunInBlocks(model, candidate, block) && (wanted.block || estimate.gainsFromBlocks(candidate, block));
-    candidate.block = usesBlocks ? block : 0;
+    candidate.block = chooseBlock(model, estimate, candidate, wanted);
     if (entries.size() > 1)
       model.launch.remark(llvm::formatv("{0}: {1}, at an estimated {2:F1} cycles for a work-item",
                                         ranking.empty() ? "chosen" : "passed over", candidate.summarise(), cycles));

@@ -243,20 +243,20 @@ double CpuEstimate::cycles(const Candidate &candidate) {
 }
 
 bool CpuEstimate::gainsFromBlocks(const Candidate &candidate, unsigned block) {
-  const unsigned width = 2 * model_.launch.device.simdWidth;
+  const unsigned width = 2 * model_.launch.device.simdWidth, widthInBlock = std::min(width, block);
   const uint64_t row = model_.sizes[*candidate.lanes], edges = model_.edges(*candidate.lanes);
   // Blocks run in whole rows, where the driver would have chosen narrow strips for the caches.
   const bool needsStrips = llvm::any_of(model_.patterns[*candidate.lanes].accesses(),
                                         [](const auto &access) { return access.distance >= CacheLineBytes; });
   if (needsStrips || (edges == 0 && rounds_.size() > 1))
     return false;
-  const double alone = ofVector({*candidate.lanes, 1, 0, *candidate.coarsening});
-  const double lane = ofVector({*candidate.lanes, width, 0, *candidate.coarsening}) / width;
-  const double atEnds = edges != 0 || row % width != 0 ? double(edges + width) : 0;
-  const double without =
-      double(llvm::alignTo(row, width)) * lane * (atEnds != 0 ? TestingForEnds : 1) + atEnds * alone * ShareAtBorder;
-  return lane < alone &&
-         double(llvm::alignTo(row, block)) * (lane + BlockStart / block) + double(edges) * alone < without;
+  auto ofLane = [&](unsigned lanes) { return ofVector({*candidate.lanes, lanes, 0, *candidate.coarsening}) / lanes; };
+  const double alone = ofLane(1), atEnds = edges != 0 || row % width != 0 ? double(edges + width) : 0;
+  const double without = double(llvm::alignTo(row, width)) * ofLane(width) * (atEnds != 0 ? TestingForEnds : 1) +
+                         atEnds * alone * ShareAtBorder;
+  const double with =
+      double(llvm::alignTo(row, block)) * (ofLane(widthInBlock) + BlockStart / block) + double(edges) * alone;
+  return atEnds != 0 && ofLane(width) < alone && with < without;
 }
 
 double CpuEstimate::cycles(const Candidate &candidate, const Tiling &tiling) {
