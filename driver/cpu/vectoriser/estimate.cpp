@@ -27,8 +27,9 @@ constexpr double RareShare = 0.01; ///< Of a path that is marked as unlikely.
 /// The processor fills a round's waiting with later rounds, the more of them the shorter they are. It sees this many
 /// cycles of work ahead, and always hides at least the given share.
 constexpr double Lookahead = 150, HiddenWaiting = 0.1;
+constexpr double Overlap = 1.5; ///< Of working and waiting: at 1 their times add up, and at infinity the longer counts.
 /// For a register's worth that goes through memory: within a round, and from one round to the next.
-constexpr double Spill = 0.4, CarriedSpill = 1;
+constexpr double Spill = 0.4, CarriedSpill = 2;
 constexpr unsigned MostChains = 8; ///< A loop with more of them has enough to do while it waits.
 /// For each vector, for each work-item of scalar code, and for each lane of a scalar loop.
 constexpr double VectorStart = 2, ScalarStart = 0.75, ScalarLoopStart = 8;
@@ -223,8 +224,7 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
     busy += price * shareOf(instruction->getParent());
   }
   busy += CarriedSpill * std::clamp(mostNeeded - machine_.registers, 0.0, carried);
-  // The two overlap, but never perfectly.
-  double cycles = std::hypot(busy, waiting(body, loop, prices, busy));
+  double cycles = std::pow(std::pow(busy, Overlap) + std::pow(waiting(body, loop, prices, busy), Overlap), 1 / Overlap);
 
   for (const Loop *inner : loop ? loop->getSubLoops() : loops_.getTopLevelLoops()) {
     double whole = trips_.lookup(inner) * roundOf(inner, width, pressures, estimate);
