@@ -26,11 +26,11 @@ constexpr double Spill = 1.5;
 constexpr double Barrier = 10;    ///< Beside saving and restoring the carried values.
 constexpr double Temporaries = 3; ///< The registers that a round needs beside those values.
 
-constexpr double BlockStart = 1;
+constexpr double BlockStart = 1; ///< For each block of work-items along the lanes.
 /// A vector that is partial or touches a border takes this share of the time that its lanes would take one by one.
 constexpr double ShareAtBorder = 0.7;
-constexpr double TestingForEnds =
-    1.05; ///< And every other vector takes this much longer, to find out that it does not.
+/// Every other vector takes this much longer, to find out that it does not.
+constexpr double TestingForEnds = 1.05;
 
 constexpr double WidestDoubt = 1.08; ///< The driver often passes over its widest vectors, whose code is large.
 

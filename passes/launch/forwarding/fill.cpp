@@ -207,7 +207,8 @@ private:
     for (Instruction *at = block.firstNonPhi(); ++inItem_ <= MostInItem && ++inGroup_ <= MostInGroup; at = at->next()) {
       if (at->is(Op::Barrier)) {
         goTo(nullptr, std::move(path));
-        return llvm::is_contained({at, static_cast<Instruction *>(nullptr)}, std::exchange(fill_.barrier, at));
+        const Instruction *const ofOtherPaths = std::exchange(fill_.barrier, at);
+        return !ofOtherPaths || ofOtherPaths == at;
       }
       if (at->isTerminator())
         return !at->has(Writes) && leave(*at, std::move(path));
