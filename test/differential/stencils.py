@@ -48,7 +48,8 @@ FILLS = [
     "if (LX == 0) for (int y = LY; y < H; y += GY) for (int x = 0; x < W; x++) PUT(x, y);",
     "for (int i = LY * GX + LX; i < W * H; i += GX * GY)"
     " if (INSIDE(LEFT + i % W, TOP + i / W)) PUT(i % W, i / W); else tile[i] = count;",
-    "for (int i = LY * GX + LX; i < W * H; i += GX * GY) { tile[i] = 5; if (in[LEFT + 4 + i % W] & 8) PUT(i % W, i / W); }",
+    "for (int i = LY * GX + LX; i < W * H; i += GX * GY)"
+    " { tile[i] = 5; if (in[LEFT + 4 + i % W] & 8) PUT(i % W, i / W); }",
 ]
 # What may follow a fill. All but the first must keep the tile, or at least its place in the formulas.
 AFTER_FILLS = [
