@@ -51,8 +51,9 @@ bool Linear::addParts(Instruction &instruction, int64_t factor) {
   case Op::UMul24:
   case Op::SMad24:
   case Op::UMad24:
-    if (isTypical && right && (leftFactor = boundedProduct(factor, right->signedValue())) &&
-        instruction.operands().size() == 3)
+    if (isTypical && right)
+      leftFactor = boundedProduct(factor, right->signedValue());
+    if (leftFactor && instruction.operands().size() == 3)
       add(instruction.operand(2), factor);
     break;
   case Op::Shl:

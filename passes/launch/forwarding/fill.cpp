@@ -181,7 +181,9 @@ private:
     return all;
   }
 
-  void goTo(const Block *block, Path path) { waiting_[block ? places_.lookup(block) : order_.size()].push_back(path); }
+  void goTo(const Block *block, Path path) {
+    waiting_[block ? places_.lookup(block) : order_.size()].push_back(std::move(path));
+  }
 
   bool leave(const Instruction &end, Path path) {
     path.from = end.block();

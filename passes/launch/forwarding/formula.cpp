@@ -55,8 +55,10 @@ void Sum::add(const Sum &other, uint64_t factor) {
     Term *same = llvm::find_if(terms, [&](const Term &each) { return each.step == term.step; });
     if (same == terms.end())
       terms.push_back({term.step, term.factor * factor});
-    else if ((same->factor += term.factor * factor) == 0)
+    else if (same->factor + term.factor * factor == 0)
       terms.erase(same);
+    else
+      same->factor += term.factor * factor;
   }
 }
 

@@ -175,7 +175,8 @@ bool forwardAcrossFirstBarrier(const LaunchContext &launch) {
       if (elements == fill->arrays.end())
         continue;
       Fit &fit = fits.emplace_back(access, elements->second, address, ranges);
-      if (access.is(Op::Store) || (combinations += fit.combinations()) > MostCombinations || !fit.find())
+      combinations += fit.combinations();
+      if (access.is(Op::Store) || combinations > MostCombinations || !fit.find())
         return false;
     }
   for (const Fit &fit : llvm::reverse(fits)) // An index may be an earlier load.
