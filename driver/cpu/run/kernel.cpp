@@ -7,7 +7,6 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
-#include <utility>
 
 namespace krn::driver::cpu {
 namespace {
@@ -199,12 +198,10 @@ void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) 
   std::ranges::copy(launch.groupCount, frame.groupCount);
   std::ranges::copy(launch.globalOffset, frame.globalOffset);
 
-  auto localIn = [](std::byte *memory) {
-    std::byte *local = memory + ScratchSlack;
-    return local + -reinterpret_cast<uintptr_t>(local) % MaxAlignment;
-  };
   auto runTile = [&](Tile &tile, std::byte *memory) {
-    code_.entry()(&frame, &tile, localIn(memory), localIn(memory) + localBytes);
+    std::byte *local = memory + ScratchSlack;
+    local += -reinterpret_cast<uintptr_t>(local) % MaxAlignment;
+    code_.entry()(&frame, &tile, local, local + localBytes);
   };
   if (layout.yields)
     runWaitingGroups(pool, grid.units(), scratch.data(), threadBytes,
@@ -220,8 +217,7 @@ void Kernel::run(const LaunchRequest &launch, ThreadPool &pool, Pages &scratch) 
   else
     pool.run(grid.units(), [&](unsigned thread, uint64_t begin, uint64_t end) {
       const FloatMode mode(layout);
-      std::byte *memory = scratch.data() + thread * threadBytes;
-      grid.forEachTile(begin, end, [&](Tile tile) { runTile(tile, memory); });
+      grid.forEachTile(begin, end, [&](Tile tile) { runTile(tile, scratch.data() + thread * threadBytes); });
       if (frame.streams)
         finishStreamingStores();
     });
