@@ -16,6 +16,8 @@ struct VectorPlan {
   bool flattensGroups = false;
   /// Whether a row may end in a vector that is not full.
   bool hasPartialVectors = false;
+  /// Whether a loop takes each lane along a row of its own.
+  bool walksRows = false;
   /// Whether a second copy may have dimension 1 in the lanes, and whether that would pay (vectoriser/turning.h).
   bool mayTurn = false, isWorthTurning = false;
   double cycles = 0; ///< As estimated for one work-item of a vector.

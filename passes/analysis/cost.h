@@ -29,4 +29,11 @@ inline uint64_t costOf(const ir::Block &block) {
   return cost;
 }
 
+inline uint64_t costOf(const ir::Function &function) {
+  uint64_t cost = 0;
+  for (const ir::Block &block : function)
+    cost += costOf(block);
+  return cost;
+}
+
 } // namespace krn::passes

@@ -128,7 +128,9 @@ Plan begin(const KernelModel &model, const Streams *streams, const Candidate &wa
   for (auto [axis, size, factor] : llvm::zip(layout.axes, model.sizes, *best.coarsening))
     axis = {.size = size, .factor = factor, .neighbours = factor};
   Axis &lanes = layout.axes[layout.laneDimension];
-  lanes.neighbours = model.launch.device.kind == Kind::Nvidia ? neighboursInLane(model, *best.lanes, lanes.factor) : 1;
+  lanes.neighbours = model.launch.device.kind == Kind::Nvidia ? neighboursInLane(model, *best.lanes, lanes.factor)
+                     : best.width == 1                        ? lanes.factor
+                                                              : 1;
   return plan;
 }
 

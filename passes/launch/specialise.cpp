@@ -137,10 +137,11 @@ std::string hintsFor(const GridLayout &layout, const Candidate &chosen, const La
                       : chosen.block > 0U   ? hints::EdgesApart
                       : layout.hasLongRows  ? hints::LongRows
                                             : "";
-  const unsigned width = facts.device.kind != Kind::Cpu ? 0
-                         : facts.candidate.width != 0   ? facts.candidate.width
-                                                        : chosen.width;
-  return width != 0 ? flags + " " + hints::Width + std::to_string(width) : flags;
+  const unsigned width = facts.candidate.width != 0 ? facts.candidate.width : chosen.width;
+  // Such a layout suits any narrow vector, and only the driver knows whether it can pack the records into one.
+  const bool isOpen = facts.device.keepsRecords(width) && (chosen.stagedTrips > 0U || facts.candidate.width == 0);
+  return facts.device.kind == Kind::Cpu && width != 0 && !isOpen ? flags + " " + hints::Width + std::to_string(width)
+                                                                 : flags;
 }
 
 /// With larger ids, the driver might refuse to launch at another width.

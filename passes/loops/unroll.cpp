@@ -26,11 +26,14 @@ struct Decision {
   uint64_t trips, factor;
 };
 
-/// Without the counter, the test and the branch, which mostly fold away.
+/// Without the counter, the test and the branch, which mostly fold away. A vector's narrow elements share words.
 uint64_t iterationSize(const Loop &loop) {
   uint64_t size = 0;
   for (Block *block : loop.blocks)
-    size += costOf(*block);
+    for (const Instruction &instruction : *block) {
+      const Type type = instruction.type();
+      size += costOf(instruction) * (type.isVector() && type.isNumber() ? std::min(type.scalar().size(), 4U) : 4) / 4;
+    }
   return std::max<uint64_t>(size, 4) - 3;
 }
 

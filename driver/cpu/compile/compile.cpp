@@ -241,8 +241,10 @@ std::string compile(const Program &program, const KernelInfo &info, Machine mach
   inspector.after(".ll", *module);
   inspector.dump(".txt", [&](raw_ostream &file) { file << report; });
   return workspace.generate([&] {
-    inspector.dump(".s", [&](raw_ostream &file) { file << toolchain.emit(*CloneModule(*module), Output::Assembly); });
-    return toolchain.emit(*module, output);
+    inspector.dump(".s", [&](raw_ostream &file) {
+      file << toolchain.emit(*CloneModule(*module), Output::Assembly, layout.width);
+    });
+    return toolchain.emit(*module, output, layout.width);
   });
 }
 

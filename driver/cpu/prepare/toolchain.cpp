@@ -22,16 +22,21 @@ using namespace llvm;
 namespace krn::driver::cpu {
 namespace {
 
-/// Leaves out LLVM's scheduler. Where registers are short, it runs one register of a wide vector through a whole chain
-/// of dependent results before it starts the next, which undoes what the width is for.
-class UnscheduledPasses : public legacy::PassManager {
+/// May leave out LLVM's scheduler. Where registers are short, it runs one register of a wide vector through a whole
+/// chain of dependent results before it starts the next, which undoes what the width is for.
+class CodeGenPasses : public legacy::PassManager {
 public:
+  explicit CodeGenPasses(bool schedules) : schedules_(schedules) {}
+
   void add(Pass *pass) override {
-    if (pass->getPassID() == &MachineSchedulerID)
+    if (!schedules_ && pass->getPassID() == &MachineSchedulerID)
       delete pass;
     else
       legacy::PassManager::add(pass);
   }
+
+private:
+  bool schedules_;
 };
 
 std::unique_ptr<TargetMachine> createTargetMachine(const Machine &machine) {
@@ -110,7 +115,7 @@ void Toolchain::improve(Function &function, StringRef passes) {
     run(function, passes);
 }
 
-std::string Toolchain::emit(Module &module, Output output) {
+std::string Toolchain::emit(Module &module, Output output, unsigned width) {
   constexpr unsigned HugeFunction = 150000; // With more instructions, the optimising code generator takes too long.
   const bool isHuge = any_of(module, [](const Function &each) { return each.getInstructionCount() > HugeFunction; });
   if (goal == Goal::Draft)
@@ -118,7 +123,7 @@ std::string Toolchain::emit(Module &module, Output output) {
   state_->target->setOptLevel(isHuge || goal == Goal::Draft ? Effort::None : Effort::Default);
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
-  UnscheduledPasses manager;
+  CodeGenPasses manager(width == 1);
   if (state_->target->addPassesToEmitFile(manager, stream, nullptr,
                                           output == Output::Object ? ObjectFile : AssemblyFile))
     throw Error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "cannot emit code for this processor");

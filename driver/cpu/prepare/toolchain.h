@@ -30,8 +30,8 @@ public:
   void run(llvm::Function &function, llvm::StringRef passes);
   /// The same, for passes that only make the code better. A draft goes without.
   void improve(llvm::Function &function, llvm::StringRef passes);
-  /// Spoils the module.
-  std::string emit(llvm::Module &module, Output output);
+  /// Spoils the module, whose vectors have `width` work-items.
+  std::string emit(llvm::Module &module, Output output, unsigned width);
 
   const Goal goal;
 

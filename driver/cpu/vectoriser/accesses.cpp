@@ -64,6 +64,9 @@ public:
       return unpack(loadConsecutive(lanes_.choose(isFast, [&] { return line.first; }, gatherToBuffer), ignoresMask));
     auto fast = [&] { return loadStrided(line.first); };
     auto slow = [&] { return read(joinedType(), gatherToBuffer()); };
+    if (isReversed())
+      return unpack(lanes_.choose(
+          isFast, [&] { return reverse(pad(read(joinedType(), lastLane(line.first)))); }, [&] { return pad(slow()); }));
     return unpack(lanes_.choose(isFast, fast, slow));
   }
 
@@ -76,7 +79,7 @@ public:
           pointer_);
     }
     Value *padded = lanes_.packed.lookup(value);
-    Value *joined = padded ? trimRecords(lanes_, type_, padded) : joinRecords(lanes_, type_, lanes_.wide(value));
+    Value *joined = padded ? trim(padded) : joinRecords(lanes_, type_, lanes_.wide(value));
     const bool isNear = isConsecutive() || isReversed();
     if (!shape_.hasStride() || (!isNear && hasNativeGather()))
       return scatter(joined);
@@ -86,9 +89,10 @@ public:
     auto fast = [&]() -> Value * {
       if (takesMask && lanes_.mask)
         storeMasked(joined, line.first);
+      else if (isReversed())
+        write(trim(reverse(padded ? padded : pad(joined))), lastLane(line.first));
       else if (isNear)
-        write(isReversed() ? lanes_.CreateVectorReverse(joined) : joined,
-              isReversed() ? lastLane(line.first) : line.first);
+        write(joined, line.first);
       else
         storeEach(joined, Addresses::strided(lanes_, line.first, shape_.stride));
       return nullptr;
@@ -108,7 +112,7 @@ private:
   }
 
   bool isConsecutive() const { return shape_.stride == bytes_; }
-  bool isReversed() const { return shape_.stride == -bytes_ && fields_ == 1; }
+  bool isReversed() const { return shape_.stride == -bytes_; }
   bool isSpanned() const {
     return shape_.stride > 0 && shape_.stride % elementBytes_ == 0 && shape_.stride <= WidestSpan * elementBytes_;
   }
@@ -138,6 +142,15 @@ private:
     return fields_ == 1 ? lanes_.mask
                         : lanes_.CreateShuffleVector(lanes_.mask, createReplicatedMask(fields_, lanes_.width));
   }
+  Value *pad(Value *joined) { return type_->isVectorTy() ? padRecords(lanes_, type_, joined) : joined; }
+  Value *trim(Value *padded) { return type_->isVectorTy() ? trimRecords(lanes_, type_, padded) : padded; }
+  Value *reverse(Value *padded) {
+    const unsigned slots = fieldsOf(padded->getType()) / lanes_.width;
+    SmallVector<int> picks;
+    for (unsigned lane = lanes_.width; lane-- > 0;)
+      append_range(picks, createSequentialMask(lane * slots, slots, 0));
+    return lanes_.CreateShuffleVector(padded, picks);
+  }
   Value *unpack(Value *joined) { return (staysPacked_ ? padRecords : splitRecords)(lanes_, type_, joined); }
 
   Value *loadConsecutive(Value *first, bool mayBePartial) {
@@ -153,8 +166,6 @@ private:
 
   /// May touch every lane's record, and what lies between them.
   Value *loadStrided(Value *first) {
-    if (isReversed())
-      return lanes_.CreateVectorReverse(read(joinedType(), lastLane(first)));
     if (shape_.stride != 0 && !isSpanned())
       return loadEach(Addresses::strided(lanes_, first, shape_.stride), element_, fields_);
     const int step = shape_.stride / elementBytes_, count = lanes_.chunkFor(element_);
@@ -194,10 +205,24 @@ private:
       return lanes_.CreateMaskedGather(type, addresses.at(lanes_, addresses.indices), align_, lanes_.mask,
                                        Constant::getNullValue(type));
     }
+    if (lanes_.machine.hasFastGather && count == 1 && !isVolatile_ && align_ >= lanes_.layout.getTypeStoreSize(element))
+      return gatherInWords(addresses, element);
     addresses.makeSafe(lanes_);
     if (addresses.narrowBits(lanes_) == 0)
       addresses.store(lanes_);
     return loadEach(addresses, element, count);
+  }
+
+  /// Bytes and shorts come in the aligned words around them, which are on the same page.
+  Value *gatherInWords(const Addresses &addresses, Type *element) {
+    Type *words = lanes_.wideType(lanes_.getInt32Ty());
+    Value *inWord = lanes_.CreateAnd(addresses.lowBits(lanes_), 3);
+    Value *starts =
+        lanes_.CreateGEP(lanes_.getInt8Ty(), addresses.at(lanes_, addresses.indices), lanes_.CreateNeg(inWord));
+    Value *around = lanes_.CreateMaskedGather(words, starts, Align(4), lanes_.mask, Constant::getNullValue(words));
+    Value *bits = lanes_.CreateLShr(lanes_.CreateFreeze(around), lanes_.CreateShl(inWord, 3));
+    return lanes_.CreateBitCast(lanes_.CreateTrunc(bits, words->getWithNewBitWidth(element->getScalarSizeInBits())),
+                                lanes_.wideType(element));
   }
 
   /// Reads a fourth field with each record of three. That cannot fault unless it lies on the next page, so only a

@@ -28,9 +28,12 @@ SmallVector<unsigned> legalWidths(Function &kernel, const Machine &machine, cons
   if (machine.forcedWidth || usesSubGroups(kernel))
     return {machine.forcedWidth.value_or(machine.lanes)};
   SmallVector<unsigned> widths;
-  // Packed records fill a register with fewer lanes.
+  // Packed records fill a register with fewer lanes, and fewer rows share the sets of the cache better.
   const bool hasRecords = any_of(instructions(kernel), [](const Instruction &each) { return isPacked(&each); });
-  for (unsigned lanes = hasRecords ? 2 : machine.lanes; lanes <= MostRegisters * machine.lanes; lanes *= 2) {
+  for (unsigned lanes = hasRecords       ? 2
+                        : plan.walksRows ? 4
+                                         : machine.lanes;
+       lanes <= MostRegisters * machine.lanes; lanes *= 2) {
     uint64_t width = lanes;
     // Rather a narrower vector than a partial one.
     if (row != 0 && (row % std::min(machine.lanes, 8U) == 0 || (!plan.layout.ignoresGroups && (row == 2 || row == 4))))
@@ -73,20 +76,23 @@ DenseSet<const Value *> dependentsOfId(Function &kernel, unsigned dimension) {
   return found;
 }
 
-/// Narrow tiles pay if a loop reads the same memory in every row, or if neighbouring rows share cache lines.
+/// Narrow tiles pay if a vector's loop reads the same memory in every row, or if neighbouring rows share cache lines.
+/// A tile is then so wide that it uses whole lines of the other accesses too.
 unsigned chooseTileWidth(Function &kernel, const LoopInfo &loops, const Shapes &shapes, unsigned width) {
+  constexpr int64_t LineBytes = 64, WidestTile = 16;
   const DenseSet<const Value *> byRow = dependentsOfId(kernel, 1);
-  unsigned tileWidth = 0;
+  bool pays = false;
+  int64_t itemsInLine = 1;
   for (Instruction &instruction : instructions(kernel)) {
     const Value *pointer = getLoadStorePointerOperand(&instruction);
     if (!pointer || shapes.isUniform(pointer) || pointer->getType()->getPointerAddressSpace() == PrivateSpace)
       continue;
-    if (!byRow.contains(pointer) && loops.getLoopFor(instruction.getParent()) && !byRow.empty())
-      return std::max(width, 16U);
-    if (byRow.contains(pointer) && std::abs(shapes.of(pointer).stride) >= 64)
-      tileWidth = std::max(width, 16U);
+    const int64_t stride = std::abs(shapes.of(pointer).stride);
+    itemsInLine = std::max(itemsInLine, stride != 0 ? LineBytes / stride : WidestTile);
+    pays |= byRow.contains(pointer) ? stride > LineBytes
+                                    : width > 1 && loops.getLoopFor(instruction.getParent()) && !byRow.empty();
   }
-  return tileWidth;
+  return pays ? std::max<unsigned>(width, PowerOf2Ceil(std::min(itemsInLine, WidestTile))) : 0;
 }
 
 } // namespace

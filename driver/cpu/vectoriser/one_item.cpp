@@ -3,7 +3,9 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/evolution.h"
+#include "driver/cpu/vectoriser/records.h"
 
+#include <llvm/ADT/SmallSet.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/IVDescriptors.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
@@ -18,6 +20,7 @@ namespace {
 
 constexpr const char *WalkMark = "krn.walk";
 constexpr unsigned FewestTrips = 32, LargestWalk = 200;
+constexpr size_t MostFields = 16;
 constexpr unsigned LongestStep = 4; ///< In elements, as over the fields of a record.
 constexpr int64_t FarBytes = 256;   ///< What was written this far back is in no vector that is still to be stored.
 
@@ -118,6 +121,27 @@ void foldSwizzle(InsertElementInst &last) {
   replace(&last, vector);
 }
 
+/// The vector whose fields an operation and those like it before it combine, each once; or null.
+Value *reducedBy(BinaryOperator &last) {
+  SmallVector<Value *> pending(last.operand_values());
+  SmallSet<uint64_t, 16> indices;
+  Value *vector = nullptr;
+  for (size_t at = 0; at < pending.size() && at < 2 * MostFields; ++at) {
+    using namespace PatternMatch;
+    Value *source = nullptr;
+    uint64_t index = 0;
+    if (auto *step = dyn_cast<BinaryOperator>(pending[at]); step && step->getOpcode() == last.getOpcode())
+      append_range(pending, step->operand_values());
+    else if (match(pending[at], m_ExtractElt(m_Value(source), m_ConstantInt(index))) && (!vector || source == vector) &&
+             index < fieldsOf(source->getType()) && indices.insert(index).second)
+      vector = source;
+    else
+      return nullptr;
+  }
+  const unsigned count = vector ? fieldsOf(vector->getType()) : 0;
+  return count > 4 && indices.size() == count && pending.size() == 2 * count - 2 ? vector : nullptr;
+}
+
 size_t countLoops(const Function &function) {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
   FindFunctionBackedges(function, backEdges);
@@ -125,6 +149,18 @@ size_t countLoops(const Function &function) {
 }
 
 } // namespace
+
+void foldReductions(Function &kernel) {
+  for (BinaryOperator *last : collect<BinaryOperator>(kernel)) {
+    const unsigned opcode = last->getOpcode();
+    const bool isReduction = opcode == Instruction::Or || opcode == Instruction::And || opcode == Instruction::Add;
+    IRBuilder<> builder(last);
+    if (Value *vector = isReduction ? reducedBy(*last) : nullptr)
+      last->replaceAllUsesWith(opcode == Instruction::Or    ? builder.CreateOrReduce(vector)
+                               : opcode == Instruction::And ? builder.CreateAndReduce(vector)
+                                                            : builder.CreateAddReduce(vector));
+  }
+}
 
 bool markWalks(Function &kernel) {
   if (countLoops(kernel) == 0)
@@ -150,6 +186,7 @@ bool vectoriseWithinItem(Function &kernel, Toolchain &toolchain) {
   for (InsertElementInst *insertion : collect<InsertElementInst>(kernel))
     if (none_of(insertion->users(), [](const User *user) { return isa<InsertElementInst>(user); }))
       foldSwizzle(*insertion);
+  foldReductions(kernel);
   if (!markWalks(kernel))
     return false;
   const size_t loops = countLoops(kernel);

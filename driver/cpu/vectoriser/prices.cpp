@@ -19,6 +19,7 @@ namespace {
 
 constexpr double ScalarStep = 0.25, VectorStep = 0.35, FloatStep = 0.5, Shuffle = 0.6;
 constexpr double Load = 0.45, Store = 0.7, Division = 5, MathCall = 30, LockedUpdate = 20, Tally = 2.5;
+constexpr double ContestedUpdate = 100; ///< Of an address that all threads want.
 // For each lane of an access whose lanes are not neighbours.
 constexpr double LaneLoad = 1.5, NativeLaneLoad = 1, WindowLoad = 0.6, LaneStore = 1.5;
 /// With 512-bit registers one port does all the moving between lanes, which then takes this many times as long.
@@ -100,13 +101,17 @@ Shape Prices::shapeOfAddress(const Instruction &access) const {
 
 double Prices::ofScalar(const Instruction &instruction) const {
   if (instruction.isAtomic())
-    return isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && !staysInThread(instruction) ? LockedUpdate
-           : instruction.hasMetadata(TallyMark)                                              ? Tally
-                                                                                             : Load + Store;
+    return isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && !staysInThread(instruction)
+               ? (shapes_.isUniform(instruction.getOperand(0)) ? ContestedUpdate : LockedUpdate)
+           : instruction.hasMetadata(TallyMark) ? Tally
+                                                : Load + Store;
   if (isa<LoadInst, StoreInst>(instruction))
     return isa<LoadInst>(instruction) ? Load : Store;
   if (divides(instruction))
     return Division;
+  if (isa<IntrinsicInst>(instruction) && instruction.getOperand(0)->getType()->isVectorTy() &&
+      !instruction.getType()->isVectorTy())
+    return 2 * Shuffle; // A reduction.
   if (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction))
     return isMath(&instruction) ? MathCall : Replication;
   const bool isFloat = instruction.getType()->isFloatingPointTy() || isa<FCmpInst, FPToSIInst, FPToUIInst>(instruction);
@@ -157,12 +162,12 @@ double Prices::ofAccess(const Instruction &access) const {
       arranging += fieldsOf(type) * divideCeil(width_, machine_.lanes) * (VectorStep + Shuffle);
   }
   const double contention = machine_.lanes == 16 ? OneShufflePort : 1;
-  const bool isNative = isLoad && machine_.hasFastGather && bytes >= 3 && bytes <= 8;
+  const bool isNative = isLoad && machine_.hasFastGather && bytes <= 8 && (bytes >= 3 || !shape.hasStride());
   const double each = isNative ? NativeLaneLoad : contention * (isLoad ? LaneLoad : LaneStore);
   double moving = width_ * each * divideCeil(bytes, 16) * (1 + Crowding * (width_ - 1.0 * machine_.lanes));
   if (suitsWindows(access, shapes_, machine_, width_))
     moving = width_ * WindowLoad * (bytes == 3 ? 2 : 1);
-  if (shape.hasStride() && std::abs(shape.stride) <= (isLoad ? 4 : 1) * bytes)
+  if (shape.hasStride() && -bytes <= shape.stride && shape.stride <= (isLoad ? 4 : 1) * bytes)
     moving = std::min(moving, count * std::max(1.0, 1.0 * std::abs(shape.stride) / bytes) *
                                   (ofScalar(access) + (shape.stride == bytes ? 0 : Shuffle)));
   if (shape.kind == Shape::Likely)

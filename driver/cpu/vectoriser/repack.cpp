@@ -46,6 +46,12 @@ bool areAlike(const Fields &fields) {
          });
 }
 
+/// Like fields in the order in which they are computed. Each swizzle of them is then a shuffle of one vector.
+Fields inOrder(Fields fields) {
+  sort(fields, [](Value *a, Value *b) { return cast<Instruction>(a)->comesBefore(cast<Instruction>(b)); });
+  return fields;
+}
+
 class Repacker {
 public:
   Repacker(Function &function, const Machine &machine) : shapes_(function, Shapes::Across::Lanes), machine_(machine) {}
@@ -76,7 +82,7 @@ private:
   struct Plan {
     StoreInst *store;
     Fields fields;
-    std::vector<const Value *> replaced;
+    SetVector<const Value *> replaced;
   };
 
   bool isUniform(const Value *value) const { return shapes_.isUniform(value); }
@@ -108,19 +114,23 @@ private:
       plan.fields.push_back(findScalarElement(store.getValueOperand(), index));
     std::set<Fields> seen;
     for (std::vector<Fields> pending{plan.fields}; !pending.empty();) {
-      const Fields fields = std::move(pending.back());
+      Fields fields = std::move(pending.back());
       pending.pop_back();
       if (seen.size() > MostOperations || is_contained(fields, nullptr) || fields[0]->getType()->isPointerTy() ||
           !FixedVectorType::isValidElementType(fields[0]->getType()))
         return std::nullopt;
-      if (!seen.insert(fields).second || areUniform(fields) || recordOf(fields))
+      if (areUniform(fields) || recordOf(fields))
         continue;
       // A loop whose values fill the registers by themselves would only run out of them.
       const bool fillsRegister =
           slotsOf(fields.size()) * fields[0]->getType()->getScalarSizeInBits() >= 32 * machine_.lanes;
       if (!areAlike(fields) || (fillsRegister && isa<PHINode>(fields[0])))
         return std::nullopt;
-      append_range(plan.replaced, fields);
+      fields = inOrder(fields);
+      if (!seen.insert(fields).second)
+        continue;
+      if (!all_of(fields, [&](const Value *field) { return plan.replaced.insert(field) || isUniform(field); }))
+        return std::nullopt; // It would be computed in two vectors.
       for (const Use &operand : inputsOf(*cast<Instruction>(fields[0])))
         if (Fields column = columnOf(fields, operand); !staysScalar(operand, column))
           pending.push_back(std::move(column));
@@ -137,7 +147,14 @@ private:
       return uniformsOf(fields, fields.size(), builder);
     if (LoadInst *record = recordOf(fields))
       return fromRecord(*record, fields, builder);
-    return isa<PHINode>(fields[0]) ? fromPhis(fields) : fromOperations(fields);
+    const Fields ordered = inOrder(fields);
+    if (ordered == fields)
+      return isa<PHINode>(fields[0]) ? fromPhis(fields) : fromOperations(fields);
+    SmallVector<int> picks;
+    for (Value *field : fields)
+      picks.push_back(find(ordered, field) - ordered.begin());
+    Value *whole = together(ordered, user);
+    return markPacked(builder.Insert(new ShuffleVectorInst(whole, whole, picks)));
   }
 
   static Value *uniformsOf(const Fields &fields, unsigned count, IRBuilder<> &builder) {
@@ -177,9 +194,7 @@ private:
   }
 
   Value *fromOperations(const Fields &fields) {
-    auto *first = cast<Instruction>(fields[0]), *last = first;
-    for (Value *field : fields)
-      last = last->comesBefore(cast<Instruction>(field)) ? cast<Instruction>(field) : last;
+    auto *first = cast<Instruction>(fields.front()), *last = cast<Instruction>(fields.back());
     SmallVector<Value *> operands;
     for (const Use &operand : inputsOf(*first)) {
       const Fields column = columnOf(fields, operand);

@@ -103,6 +103,7 @@ public:
       return;
     original_ = copyOf(kernel);
     Function *model = copyOf(kernel);
+    foldReductions(*model);
     markWalks(*model);
     // Rows are unrolled here too, so that both estimates guess the same numbers of trips.
     if (normalise(*model, ShortVectors::Keep, toolchain) &&
@@ -184,7 +185,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
   if (const Instruction *wait = plan.requiresWidth ? nullptr : findWaitForHeldLane(kernel))
     return plan.remarks.push_back(blame(*wait, "a loop may wait for a work-item in another lane of the same vector"));
 
-  const bool walksRows = unrollRowWalks(kernel) && normalise(kernel, ShortVectors::Split, toolchain);
+  plan.walksRows = unrollRowWalks(kernel) && normalise(kernel, ShortVectors::Split, toolchain);
   forgetAliasing(kernel);
   std::vector<Function *> functions = copyCallees(kernel, ShortVectors::Split, toolchain), outlined;
   passShapes(functions, [&](Function &function) { arrangeAccesses(function, machine, toolchain); });
@@ -196,13 +197,13 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
     plan.remarks.push_back(choice.account);
     plan.isWorthTurning = plan.mayTurn && functions.size() == 1 &&
                           isWorthTurning(kernel, choice.width == 1 ? *scalar.cycles : choice.estimate.cycles, machine);
+    layOutVectors(kernel, estimator.shapes(), choice.width, plan);
     if (choice.width == 1) {
       scalar.restore();
       plan.flattensGroups = false;
       return plan.remarks.push_back(blame(kernel, "one work-item at a time is estimated to be faster"));
     }
     plan.cycles = choice.estimate.cycles;
-    layOutVectors(kernel, estimator.shapes(), choice.width, plan);
     outlined = outlineLoops(choice.estimate.scalarLoops);
     if (functions.size() == 1 && ScalarEdges::isPossible(kernel, plan)) {
       assumesStrides = outlined.empty() ? ScalarEdges::wouldPay(kernel, estimator.shapes())
@@ -211,7 +212,7 @@ void vectorise(Function &kernel, VectorPlan &plan, const Machine &machine, Toolc
         edges.emplace(kernel);
     }
   }
-  if (walksRows)
+  if (plan.walksRows)
     plan.remarks.emplace_back("a loop along each lane's own row takes four elements at a time");
   if (copyLoopsForInterior(kernel))
     plan.remarks.emplace_back("a loop has a copy without its tests, for vectors away from the border");

@@ -19,13 +19,15 @@ namespace {
 
 constexpr std::array<uint64_t, 4> Factors{1, 2, 4, 8};
 constexpr std::array<unsigned, 3> BandTrips{4, 8, 32};
-constexpr uint64_t MaxProduct = 8;         ///< Of all the factors.
-constexpr uint64_t MaxInstructions = 1600; ///< Of the merged kernel, to bound the time that estimating takes.
-constexpr uint64_t ItemsPerThread = 512;   ///< The work-items that must remain, for the threads to share out evenly.
+constexpr uint64_t MaxProduct = 8;            ///< Of all the factors.
+constexpr uint64_t MaxInstructions = 1600;    ///< Of the merged kernel, to bound the time that estimating takes.
+constexpr uint64_t ItemsPerThread = 512;      ///< The work-items that must remain, for the threads to share out evenly.
+constexpr uint64_t ScalarItemsPerThread = 16; ///< The same, if they run one at a time.
 // The shapes of staging. A block's tiles should fill about half of the second-level cache.
-constexpr std::array<uint64_t, 4> StagedFactors{2, 4, 6, 12};
-constexpr std::array<uint64_t, 2> BlockSides{64, 128};
+constexpr std::array<uint64_t, 6> StagedFactors{1, 2, 3, 4, 6, 12};
+constexpr std::array<uint64_t, 2> VectorsInBlock{4, 8};
 constexpr std::array<unsigned, 2> StagedTrips{64, 128};
+constexpr unsigned WidestStep = 16; ///< A block's side counts no more lanes than these for a vector.
 constexpr uint64_t BlockRows = 192;
 constexpr double StagingDoubt = 1.05;
 /// The estimate is rough, so each step away from the kernel as it was written must gain this much.
@@ -45,8 +47,10 @@ std::vector<unsigned> legalLanes(const KernelModel &model, const Candidate &want
   return dimensions;
 }
 
-/// The driver merges along the lanes itself, by widening its vectors. It cannot do that across a group.
-std::vector<Size3> legalFactors(const KernelModel &model, const Candidate &wanted, unsigned lanes) {
+/// The driver merges along the lanes itself, by widening its vectors. It cannot do that across a group, nor for
+/// work-items that run one at a time, whose loops merging interleaves.
+std::vector<Size3> legalFactors(const KernelModel &model, const CpuEstimate &estimate, const Candidate &wanted,
+                                unsigned lanes) {
   if (wanted.coarsening)
     return {*wanted.coarsening};
   const uint64_t items = volume(model.launch.grid.globalSize);
@@ -55,9 +59,10 @@ std::vector<Size3> legalFactors(const KernelModel &model, const Candidate &wante
     for (size_t index = 0, count = all.size(); index < count; ++index)
       for (uint64_t factor : llvm::drop_begin(Factors)) {
         const uint64_t product = volume(all[index]) * factor;
-        if ((dimension != lanes || model.scope == MergeScope::Group) && model.canMerge(dimension, factor) &&
+        const bool interleaves = dimension == lanes && model.scope == MergeScope::Grid;
+        if ((!interleaves || estimate.waitsForOwnVectors(lanes)) && model.canMerge(dimension, factor) &&
             product <= MaxProduct && product * model.instructions <= MaxInstructions &&
-            items / product >= ItemsPerThread * model.launch.device.computeUnits)
+            items / product >= (interleaves ? ScalarItemsPerThread : ItemsPerThread) * model.launch.device.computeUnits)
           all.emplace_back(Size3(all[index]))[dimension] = factor;
       }
   return all;
@@ -111,19 +116,18 @@ struct Entry {
   double cycles = INFINITY, score = INFINITY;
 };
 
-/// The best way to pack a loop's operands for the caches. A vector has two registers, and as many rows are merged as
-/// the other registers hold. Its score is infinite if there is no way.
-Entry bestStaged(const Streams &streams, unsigned lanes) {
+/// The best way to pack a loop's operands for the caches. As many rows are merged as the registers hold.
+/// Its score is infinite if there is no way.
+Entry bestStaged(const Streams &streams, CpuEstimate &estimate, unsigned lanes, unsigned width) {
   const KernelModel &model = streams.model;
-  const unsigned width = 2 * model.launch.device.simdWidth;
-  std::optional<CpuEstimate> estimate;
   Entry best;
   for (unsigned rows : dimensionsBeside(lanes))
     for (uint64_t factor : StagedFactors)
-      for (uint64_t side : BlockSides)
+      for (uint64_t vectors : VectorsInBlock)
         for (unsigned trips : StagedTrips) {
           const uint64_t height = model.ids.global[rows].high - model.ids.global[rows].low + 1;
-          if (!model.canMerge(rows, factor) || height < 2 * factor || factor * model.instructions > MaxInstructions)
+          if ((factor > 1 && !model.canMerge(rows, factor)) || height < 2 * factor ||
+              factor * model.instructions > MaxInstructions)
             continue;
           Candidate candidate{.lanes = lanes,
                               .coarsening = Size3{1, 1, 1},
@@ -132,15 +136,15 @@ Entry bestStaged(const Streams &streams, unsigned lanes) {
                               .group = Size3{1, 1, 1},
                               .stagedTrips = trips};
           (*candidate.coarsening)[rows] = factor;
-          (*candidate.group)[lanes] = side;
+          (*candidate.group)[lanes] = vectors * std::min(width, WidestStep);
           (*candidate.group)[rows] =
               std::min(height / factor, llvm::divideCeil(height, factor * llvm::divideCeil(height, BlockRows)));
           const Tiling tiling(streams, candidate);
           if (!tiling.isLegal())
             continue;
-          const double cycles = (estimate ? *estimate : estimate.emplace(model)).cycles(candidate, tiling);
+          const double cycles = estimate.cycles(candidate, tiling);
           if (cycles < best.cycles)
-            best = {candidate, cycles, cycles * StagingDoubt * (1 + estimate->instructions(candidate) / LargeSize)};
+            best = {candidate, cycles, cycles * StagingDoubt * (1 + estimate.instructions(candidate) / LargeSize)};
         }
   return best;
 }
@@ -148,23 +152,27 @@ Entry bestStaged(const Streams &streams, unsigned lanes) {
 } // namespace
 
 std::vector<Candidate> rankForCpu(const KernelModel &model, const Streams *streams, const Candidate &wanted) {
+  CpuEstimate estimate(model);
   std::vector<Entry> entries;
   for (unsigned lanes : legalLanes(model, wanted))
-    for (const Size3 &factors : legalFactors(model, wanted, lanes))
+    for (const Size3 &factors : legalFactors(model, estimate, wanted, lanes)) {
+      const bool interleaves = !wanted.coarsening && model.scope == MergeScope::Grid && factors[lanes] > 1;
       for (unsigned trips : legalBands(model, wanted, lanes, factors))
-        entries.push_back({{.lanes = lanes, .coarsening = factors, .bandTrips = trips}});
+        entries.push_back(
+            {{.lanes = lanes, .coarsening = factors, .bandTrips = trips, .width = interleaves ? 1U : 0U}});
+    }
 
-  CpuEstimate estimate(model);
   for (auto &[candidate, cycles, score] : entries) {
     const auto product = double(volume(*candidate.coarsening));
     const double steps = std::log2(product) + (candidate.lanes != 0U) + (candidate.bandTrips != 0U);
     cycles = estimate.cycles(candidate);
     score = cycles * std::pow(Doubt, steps) * (1 + estimate.instructions(candidate) / LargeSize);
   }
-  for (unsigned lanes : legalLanes(model, wanted))
-    if (const Entry staged = streams && !wanted.coarsening && !wanted.bandTrips ? bestStaged(*streams, lanes) : Entry();
-        staged.candidate.lanes)
-      entries.push_back(staged);
+  if (streams && !wanted.coarsening && !wanted.bandTrips)
+    for (unsigned lanes : legalLanes(model, wanted))
+      for (const unsigned width : {2 * model.launch.device.simdWidth, estimate.packedWidth(lanes)})
+        if (const Entry staged = bestStaged(*streams, estimate, lanes, width); staged.candidate.lanes)
+          entries.push_back(staged);
   llvm::stable_sort(entries, [](const Entry &a, const Entry &b) { return a.score < b.score; });
 
   std::vector<Candidate> ranking;

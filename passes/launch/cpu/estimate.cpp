@@ -12,6 +12,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <set>
@@ -43,6 +44,7 @@ constexpr uint64_t NearWayBytes = 4 << 10;                     ///< Of the first
 constexpr double NearMiss = 2;                                 ///< For a shared line that only the second level keeps.
 constexpr double CachedBytes = 20, UncachedBytes = 5;          ///< What one core can stream in a cycle.
 constexpr double Packing = 0.6, Transposing = 2;               ///< For an element of a tile.
+constexpr double PackingAlone = 5;                             ///< For each of the source's own vectors.
 constexpr double BorderSlowdown = 20; ///< Of a work-item outside the blocks, which is neither merged nor staged.
 constexpr double Crowding = 0.05;     ///< The share that each further stream adds to that time.
 
@@ -84,6 +86,8 @@ double CpuEstimate::registers(const ValueKind &kind, const Layout &layout) const
   const double registerBytes = 4.0 * model_.launch.device.simdWidth;
   if (layout.width == 1 || !(kind.isIrregular >> layout.lanes & 1))
     return std::ceil(kind.elements * kind.elementBytes / registerBytes);
+  if (keepsRecords(layout))
+    return std::ceil(layout.width * kind.elements * kind.elementBytes / registerBytes);
   return kind.elements * std::ceil(layout.width * kind.elementBytes / registerBytes);
 }
 
@@ -101,9 +105,9 @@ double CpuEstimate::ofAccess(const Access &access, const Layout &layout) const {
   const double width = alongLanes.stride == 0 ? 1 : layout.width;
   const double whole = each * std::ceil(width * type.size() / (4.0 * model_.launch.device.simdWidth));
   if (isStaged(access, layout))
-    return whole * (width == 1 ? type.lanes() : 1);
+    return whole * (width == 1 && !keepsRecords(layout) ? type.lanes() : 1);
   if (alongLanes.stride == 0 || alongLanes.isContiguous())
-    return type.isVector() && width > 1 ? 4 * whole : whole; // The fields are transposed.
+    return type.isVector() && width > 1 && !keepsRecords(layout) ? 4 * whole : whole; // The fields are transposed.
   // Four neighbouring elements move as one record, whether they come from four trips or from four copies.
   double together = access.tripStride == type.size() ? 4 : 1;
   for (auto [pattern, factor] : llvm::zip(model_.patterns, layout.factors))
@@ -112,7 +116,23 @@ double CpuEstimate::ofAccess(const Access &access, const Layout &layout) const {
   together = std::max(1.0, together / type.lanes());
   // Lanes that are far apart each need a line, and only a long walk along their rows finds it there already.
   const bool misses = alongLanes.distance >= PrefetchedStride && (!access.isInLoop || !alongLanes.stride);
-  return (width == 1 ? whole : width * LaneAccess / std::sqrt(together)) + (misses ? width * Miss / together : 0);
+  const bool fillsSet = alongLanes.stride && layout.width == 1 && model_.scope == MergeScope::Grid &&
+                        layout.factors[layout.lanes] * std::gcd(uint64_t(std::abs(*alongLanes.stride)), NearWayBytes) >=
+                            Ways * NearWayBytes;
+  return (width == 1 ? whole : width * LaneAccess / std::sqrt(together)) + (misses ? width * Miss / together : 0) +
+         (fillsSet ? NearMiss : 0);
+}
+
+/// Whether another access of the round has been at the same address, a trip or a row before, as in a stencil.
+bool CpuEstimate::follows(const Access &access, const Round &round, unsigned lanes) const {
+  auto offsetOf = [&](const Access &each) { return model_.patterns[0].accesses()[each.index].offset.constant; };
+  return llvm::any_of(round.accesses, [&](const Access &other) {
+    const int64_t lead = offsetOf(other) - offsetOf(access);
+    return other.family == access.family && lead > 0 &&
+           (double(lead) == access.tripStride || llvm::any_of(dimensionsBeside(lanes), [&](unsigned dimension) {
+              return model_.patterns[dimension].accesses()[access.index].stride == lead;
+            }));
+  });
 }
 
 /// Of the accesses that walk down columns.
@@ -124,9 +144,15 @@ double CpuEstimate::ofMisses(const Round &round, const Layout &layout) {
            !isStaged(access, layout);
   };
   double streams = 0, cycles = 0;
+  llvm::SmallVector<Access> leaders;
   for (const Access &access : llvm::make_filter_range(round.accesses, walks))
-    streams += left[access.index].rows * layout.bandTrips;
-  for (const Access &access : llvm::make_filter_range(round.accesses, walks)) {
+    if (hasBands && follows(access, round, layout.lanes)) {
+      cycles += NearMiss * left[access.index].rows;
+    } else {
+      streams += left[access.index].rows * layout.bandTrips;
+      leaders.push_back(access);
+    }
+  for (const Access &access : leaders) {
     const auto stride = model_.patterns[layout.lanes].accesses()[access.index].stride;
     const double laneBytes = std::min(std::abs(double(stride.value_or(CacheLineBytes))), CacheLineBytes);
     const bool isShared = llvm::any_of(dimensionsBeside(layout.lanes), [&](unsigned dimension) {
@@ -218,6 +244,28 @@ double CpuEstimate::shareLeftByIdleItems(uint64_t factor) {
   return (1 + double(factor - 1) * *upperHalfShare_) / double(factor);
 }
 
+unsigned CpuEstimate::packedWidth(unsigned lanes) const {
+  unsigned bytes = 0;
+  for (const AccessPattern::WeightedAccess &access : model_.patterns[lanes].accesses())
+    if (access.stride != 0 && !accessedType(*access.instruction).isVector())
+      return 1;
+  for (const Round &round : rounds_)
+    for (const ValueKind &kind : llvm::make_first_range(round.work))
+      if (kind.isIrregular >> lanes & 1) {
+        if (kind.elements == 1)
+          return 1;
+        bytes = std::max(bytes, std::bit_ceil(kind.elements) * kind.elementBytes);
+      }
+  return bytes > 4 ? std::max(4 * model_.launch.device.simdWidth / bytes, 1U) : 1;
+}
+
+bool CpuEstimate::waitsForOwnVectors(unsigned lanes) const {
+  return llvm::any_of(rounds_, [&](const Round &round) {
+    return round.chain > 0 && !(round.runsInTurn >> lanes & 1) &&
+           llvm::any_of(llvm::make_first_range(round.carried), [](const ValueKind &kind) { return kind.elements > 1; });
+  });
+}
+
 double CpuEstimate::instructions(const Candidate &candidate) {
   return double(model_.instructions * volume(*candidate.coarsening)) * shareLeftByIdleItems((*candidate.coarsening)[0]);
 }
@@ -231,12 +279,18 @@ double CpuEstimate::ofVector(const Layout &layout) {
 
 double CpuEstimate::cycles(const Candidate &candidate) {
   const unsigned simd = model_.launch.device.simdWidth;
+  // In bands, every vector makes the tests for the border that the model is without.
+  const double testing = candidate.bandTrips != 0U && model_.edges(*candidate.lanes) != 0
+                             ? std::max(1.0, double(costOf(model_.launch.kernel)) / double(model_.instructions))
+                             : 1;
   double best = INFINITY;
-  for (unsigned width : {1U, simd, 2 * simd, 4 * simd}) {
+  for (unsigned width : std::set{1U, packedWidth(*candidate.lanes), simd, 2 * simd, 4 * simd}) {
+    if (candidate.width != 0 && width != candidate.width)
+      continue;
     const Layout layout{*candidate.lanes, width, *candidate.bandTrips, *candidate.coarsening};
     const double row = double(model_.sizes[layout.lanes]) / double(layout.factors[layout.lanes]);
-    const double busy =
-        ofVector(layout) * shareLeftByIdleItems(layout.factors[0]) * std::ceil(row / width) / row / layout.copies(7);
+    const double busy = testing * ofVector(layout) * shareLeftByIdleItems(layout.factors[0]) * std::ceil(row / width) /
+                        row / layout.copies(7);
     best = std::min(best, ofStreams(layout, width == 4 * simd ? busy * WidestDoubt : busy));
   }
   return best;
@@ -269,7 +323,9 @@ double CpuEstimate::cycles(const Candidate &candidate, const Tiling &tiling) {
     const double staged = layout.tiles.empty() ? 0 : 1 - std::fmod(round.trips, tiling.trips) / round.trips;
     double moving = vectors * 2 * (Barrier + (Load + Store) * layout.copies(7) * 2);
     for (const Tile &tile : layout.tiles)
-      moving += double(tile.elements()) * (tile.pitches[tile.order[0]] == 1 ? Packing : Transposing);
+      moving += tiling.keepsRecords
+                    ? double(tile.elements() / tile.fields) * PackingAlone / candidate.width
+                    : double(tile.elements()) * (tile.pitches[tile.order[0]] == 1 ? Packing : Transposing);
     block += round.weight * ((1 - staged) * vectors * ofRound(round, unstaged) +
                              staged * (vectors * ofRound(round, layout) + moving / tiling.trips));
   }

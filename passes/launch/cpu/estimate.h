@@ -16,6 +16,10 @@ public:
   double cycles(const Candidate &candidate, const Tiling &tiling);
   /// Whether a row takes less time in blocks of this size. The other estimates leave out what its ends cost.
   bool gainsFromBlocks(const Candidate &candidate, unsigned block);
+  /// The work-items whose own vectors fill a register together, if they compute with nothing else; or 1.
+  unsigned packedWidth(unsigned lanes) const;
+  /// Whether a loop that neighbours could share carries vectors from trip to trip, and has to wait for them.
+  bool waitsForOwnVectors(unsigned lanes) const;
   /// The size of the merged kernel.
   double instructions(const Candidate &candidate);
 
@@ -33,9 +37,11 @@ private:
   };
 
   const std::vector<Copies> &copiesLeft(const ir::Size3 &factors);
+  bool keepsRecords(const Layout &layout) const { return model_.launch.device.keepsRecords(layout.width); }
   double registers(const ValueKind &kind, const Layout &layout) const;
   bool isStaged(const Access &access, const Layout &layout) const;
   double ofAccess(const Access &access, const Layout &layout) const;
+  bool follows(const Access &access, const Round &round, unsigned lanes) const;
   double ofMisses(const Round &round, const Layout &layout);
   double ofRound(const Round &round, const Layout &layout);
   double ofVector(const Layout &layout);

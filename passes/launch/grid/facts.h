@@ -25,6 +25,11 @@ struct DeviceFacts {
   unsigned computeUnits = 1;      ///< Threads of a CPU, multiprocessors of a GPU.
   uint64_t cacheBytes = 32 << 20; ///< Of a CPU's last level.
 
+  /// Whether a CPU's vector of so many work-items has their own vectors whole, and not a register for each field.
+  bool keepsRecords(unsigned width) const {
+    return kind == Kind::Cpu && (width == 1 || (width > 1 && width < simdWidth));
+  }
+
   bool operator==(const DeviceFacts &) const = default;
 };
 

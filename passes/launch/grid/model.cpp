@@ -24,9 +24,7 @@ static Function &copyFor(Function &kernel, const IdRanges &ids) {
 KernelModel::KernelModel(const LaunchContext &launch, const IdRanges &ids, MergeScope scope)
     : launch(launch), ids(ids), scope(scope),
       sizes(scope == MergeScope::Group ? *launch.grid.groupSize : launch.grid.globalSize),
-      function(copyFor(launch.kernel, ids)), loops(canonicalLoops(function)) {
-  for (const Block &block : function)
-    instructions += costOf(block);
+      function(copyFor(launch.kernel, ids)), loops(canonicalLoops(function)), instructions(costOf(function)) {
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     patterns.emplace_back(function, loops, dimension, scope);
   for (unsigned dimension = 0; dimension < 3 && scope == MergeScope::Group; ++dimension)

@@ -33,7 +33,7 @@ struct KernelModel {
   const ir::Size3 sizes; ///< What there is to divide: the grid, or a group.
   ir::Function &function;
   const Loops loops;
-  uint64_t instructions = 0;
+  const uint64_t instructions;
   std::vector<AccessPattern> patterns;  ///< By dimension.
   std::vector<GroupReplication> groups; ///< Likewise, if the scope is a group.
 };

@@ -150,7 +150,7 @@ private:
         for (unsigned axis : tile.order)
           at[axis] = digits.take(tile.extents[axis] / (axis == tile.order[0] ? tile.run : 1));
         Value *start = withNumber(builder_, Op::Mul, at[tile.order[0]], tile.run);
-        for (uint64_t index = 0; index < tile.run; ++index) {
+        for (uint64_t index = 0; index < tile.run; index += tile.fields) {
           at[tile.order[0]] = withNumber(builder_, Op::Add, start, index);
           visit(tile, at);
         }
@@ -181,7 +181,8 @@ private:
     std::vector<Value *> values;
     forMyElements(false, [&](const Tile &tile, const Coordinates &at) {
       const Stream &stream = *tile.stream;
-      values.push_back(builder_.load(stream.element(), inBuffer(stream, at, round), alignOf(stream)));
+      values.push_back(builder_.load(tile.fields > 1 ? accessedType(stream.first()) : stream.element(),
+                                     inBuffer(stream, at, round), alignOf(stream)));
     });
     return values;
   }
@@ -196,7 +197,7 @@ private:
         std::ranges::replace(operands, std::exchange(input, step), value);
         value = builder_.create(step->op(), step->type(), operands, step->attributes());
       }
-      builder_.store(pointer, value, value->type().size());
+      builder_.store(pointer, value, value->type().scalar().size());
     });
     barrier(LocalFence);
   }
@@ -218,11 +219,11 @@ private:
         const Type type = accessedType(*original), element = stream.stagedElement();
         builder_.moveBefore(access);
         llvm::SmallVector<Value *> lanes;
-        for (unsigned lane = 0; lane < type.lanes(); ++lane) {
+        for (unsigned lane = 0; lane < type.lanes(); lane += tile.fields) {
           const auto [x, y, z] = frame_.position;
           Value *pointer = inTile(tile, {x, y, z, trip, builder_.constant(I32, firstMember + lane)});
           if (!stream.isStore())
-            lanes.push_back(builder_.load(element, pointer, element.size()));
+            lanes.push_back(builder_.load(tile.fields > 1 ? type : element, pointer, element.size()));
           else
             builder_.store(pointer, type.isVector() ? builder_.extract(access->operand(1), lane) : access->operand(1),
                            element.size());

@@ -20,6 +20,14 @@ constexpr Limits CpuLimits{.localBytes = 256 << 10, .groupItems = 4096, .groupDe
     GpuLimits{.localBytes = 40 << 10, .groupItems = 1024, .groupDepth = 64};
 constexpr uint64_t MaxMovedElements = 160; ///< By one work-item in a round. They wait in its registers.
 
+/// The length of the vectors that all the parts are, or 1.
+unsigned fieldsOf(const Stream &stream) {
+  const Type type = accessedType(stream.first());
+  const bool areAlike =
+      llvm::all_of(stream.parts, [&](const Stream::Part &part) { return accessedType(*part.access) == type; });
+  return areAlike && llvm::isPowerOf2_32(type.lanes()) ? type.lanes() : 1;
+}
+
 } // namespace
 
 uint64_t Tile::elements() const { return std::reduce(extents.begin(), extents.end(), uint64_t(1), std::multiplies()); }
@@ -34,7 +42,8 @@ uint64_t Tile::contiguousBytes() const {
 
 Tiling::Tiling(const Streams &streams, const Candidate &candidate)
     : streams(streams), ids(streams.model.ids.global),
-      isForCpu(streams.model.launch.device.kind == DeviceFacts::Kind::Cpu), lanes(*candidate.lanes),
+      isForCpu(streams.model.launch.device.kind == DeviceFacts::Kind::Cpu),
+      keepsRecords(streams.model.launch.device.keepsRecords(candidate.width)), lanes(*candidate.lanes),
       trips(*candidate.stagedTrips), factors(*candidate.coarsening), group(*candidate.group) {
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     block[dimension] = factors[dimension] * group[dimension];
@@ -70,6 +79,12 @@ std::optional<Tile> Tiling::tileFor(const Phase &phase, const Stream &stream) co
   if (!isScattered && !(isShared && phase.loop))
     return std::nullopt;
 
+  if (keepsRecords) {
+    if (!isShared || double(stream.strides[Trips]) <= CacheLineBytes)
+      return std::nullopt;
+    tile.fields = tile.order[0] == Members ? fieldsOf(stream) : 1;
+    tile.run = tile.fields > 1 ? stream.members : 1;
+  }
   if (isForCpu) {
     placeInCache(tile);
     return tile;
@@ -118,17 +133,20 @@ void Tiling::placeInBanks(Tile &tile) const {
   tile.bytes = llvm::alignTo(pitch * element, WideBytes);
 }
 
-/// Neighbouring lanes get neighbouring elements. A row is an odd number of lines long, to use all the cache's sets.
+/// Neighbouring lanes get neighbouring elements, or records. A row is an odd number of lines long, to use all the
+/// cache's sets.
 void Tiling::placeInCache(Tile &tile) const {
   const uint64_t element = tile.stream->stagedElement().size(), line = uint64_t(CacheLineBytes) / element;
   std::array<unsigned, 5> axes = tile.order;
   if (auto *inner = llvm::find(axes, lanes); tile.stream->dependsOn(lanes))
     std::rotate(axes.begin(), inner, inner + 1);
+  if (auto *inner = llvm::find(axes, Members); keepsRecords)
+    std::rotate(axes.begin(), inner, inner + 1);
   uint64_t pitch = 1;
   for (unsigned axis : axes) {
     tile.pitches[axis] = pitch;
     pitch *= tile.extents[axis];
-    if (axis == axes[0] && pitch > line)
+    if (axis == axes[keepsRecords ? 1 : 0] && pitch > line)
       pitch = (llvm::divideCeil(pitch, line) | 1) * line;
   }
   tile.bytes = llvm::alignTo(pitch * element, WideBytes);
@@ -159,7 +177,7 @@ bool Tiling::isLegal() const {
   for (const std::vector<Tile> &own : tiles) {
     uint64_t moved = 0;
     for (const Tile &tile : own)
-      moved += llvm::divideCeil(tile.elements(), volume(group));
+      moved += llvm::divideCeil(tile.elements() / tile.fields, volume(group));
     if (moved > MaxMovedElements)
       return false;
   }

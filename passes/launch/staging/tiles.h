@@ -12,6 +12,7 @@ struct Tile {
   ByAxis pitches;                ///< In local memory, in elements.
   std::array<unsigned, 5> order; ///< Of the axes, when neighbouring work-items move neighbouring parts of the buffer.
   uint64_t run = 1;              ///< The neighbouring elements that one work-item moves at once.
+  unsigned fields = 1;           ///< Those of a run that it moves as one vector.
   uint64_t readTogether = 1;     ///< Those that it then uses from one wide access to local memory.
   uint64_t bytes = 0;
 
@@ -37,6 +38,7 @@ struct Tiling {
   const Streams &streams;
   const std::array<Range, 3> ids;
   const bool isForCpu; ///< There the tiles pack a large block for the caches, and the driver makes the accesses wide.
+  const bool keepsRecords; ///< As in DeviceFacts. The tiles then do too.
   const unsigned lanes, trips;
   const ir::Size3 factors, group;
   ir::Size3 block, blocks;
