@@ -191,7 +191,7 @@ void mergePieces(const Run &run, const MergeRules &rules) {
                                         member->first == next->first + int64_t(piece.size()) * bytes;
          ++member)
       piece.push_back(member->second.access);
-    if (piece.size() != 3 || !rules.allowsThree)
+    if (!rules.allowsThree || (piece.size() != 3 && piece.size() != next->second.mostElements))
       piece.resize(std::bit_floor(piece.size()));
     std::advance(next, piece.size());
     if (piece.size() > 1)

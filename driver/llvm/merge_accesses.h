@@ -17,7 +17,7 @@ namespace krn::driver {
 struct MergeRules {
   /// How many elements of `elementBytes` a merged access may have if it starts with `access`.
   llvm::function_ref<uint64_t(llvm::Instruction &access, uint64_t elementBytes)> mostElements;
-  bool allowsThree;
+  bool allowsThree; ///< Or exactly the most elements. Other numbers are powers of two.
 };
 
 void mergeAccesses(llvm::Function &function, const MergeRules &rules);

@@ -55,7 +55,10 @@ public:
       return unpack(isOdd() ? gatherOdd() : gather(Addresses::of(lanes_, pointer_), element_, fields_));
     const Lanes::Line line = lineOfAddress();
     const bool ignoresMask = shape_.stride == 0 || (isNear && isScratch()) || (isConsecutive() && isMaskable());
-    Value *isFast = lanes_.both(line.holds, lanes_.all(ignoresMask ? nullptr : lanes_.mask));
+    Value *isSafe = lanes_.all(ignoresMask ? nullptr : lanes_.mask);
+    if ((isNear || lanes_.isRagged) && !isVolatile_ && !isa<Constant>(isSafe))
+      isSafe = lanes_.CreateOr(isSafe, staysInPage(line.first));
+    Value *isFast = lanes_.both(line.holds, isSafe);
     auto gatherToBuffer = [&]() -> Value * {
       Addresses::of(lanes_, pointer_).copy(lanes_, buffer(), bytes_, bytes_, Addresses::ToBuffer);
       return lanes_.CreatePointerBitCastOrAddrSpaceCast(buffer(), pointer_->getType());
@@ -63,11 +66,14 @@ public:
     if (isConsecutive())
       return unpack(loadConsecutive(lanes_.choose(isFast, [&] { return line.first; }, gatherToBuffer), ignoresMask));
     auto fast = [&] { return loadStrided(line.first); };
-    auto slow = [&] { return read(joinedType(), gatherToBuffer()); };
+    auto slow = [&] {
+      return !isNear && lanes_.isRagged ? gather(Addresses::of(lanes_, pointer_), element_, fields_)
+                                        : read(joinedType(), gatherToBuffer());
+    };
     if (isReversed())
       return unpack(lanes_.choose(
           isFast, [&] { return reverse(pad(read(joinedType(), lastLane(line.first)))); }, [&] { return pad(slow()); }));
-    return unpack(lanes_.choose(isFast, fast, slow));
+    return unpack(lanes_.choose(isFast, fast, slow, !lanes_.isRagged));
   }
 
   void store(Value *value) {
@@ -136,6 +142,13 @@ private:
     return lanes_.CreateConstGEP1_64(lanes_.getInt8Ty(), address, bytes);
   }
   Value *lastLane(Value *first) { return offsetBy(first, shape_.stride * (lanes_.width - 1)); }
+  /// Then the page of an active lane holds the records of the others too.
+  Value *staysInPage(Value *first) {
+    const uint64_t span = std::min<uint64_t>(std::abs(shape_.stride) * (lanes_.width - 1) + bytes_, PageBytes + 1);
+    Value *lowest = lanes_.CreatePtrToInt(shape_.stride < 0 ? lastLane(first) : first, lanes_.getInt32Ty());
+    return lanes_.CreateICmpSLE(lanes_.CreateAnd(lanes_.CreateFreeze(lowest), PageBytes - 1),
+                                lanes_.getInt32(PageBytes - span));
+  }
   Value *read(Type *type, Value *address) { return lanes_.CreateAlignedLoad(type, address, align_, isVolatile_); }
   void write(Value *value, Value *address) { lanes_.CreateAlignedStore(value, address, align_, isVolatile_); }
   Value *joinedMask() {

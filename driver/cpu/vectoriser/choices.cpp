@@ -29,11 +29,12 @@ SmallVector<unsigned> legalWidths(Function &kernel, const Machine &machine, cons
     return {machine.forcedWidth.value_or(machine.lanes)};
   SmallVector<unsigned> widths;
   // Packed records fill a register with fewer lanes, and fewer rows share the sets of the cache better.
-  const bool hasRecords = any_of(instructions(kernel), [](const Instruction &each) { return isPacked(&each); });
-  for (unsigned lanes = hasRecords       ? 2
-                        : plan.walksRows ? 4
-                                         : machine.lanes;
-       lanes <= MostRegisters * machine.lanes; lanes *= 2) {
+  unsigned recordBytes = 0;
+  for (const Instruction &each : instructions(kernel))
+    if (isPacked(&each))
+      recordBytes = std::max<unsigned>(recordBytes, PowerOf2Ceil(each.getType()->getPrimitiveSizeInBits() / 8));
+  const unsigned most = std::max(MostRegisters * machine.lanes * 4 / std::max(recordBytes, 4U), machine.lanes);
+  for (unsigned lanes = recordBytes != 0 ? 2 : plan.walksRows ? 4 : machine.lanes; lanes <= most; lanes *= 2) {
     uint64_t width = lanes;
     // Rather a narrower vector than a partial one.
     if (row != 0 && (row % std::min(machine.lanes, 8U) == 0 || (!plan.layout.ignoresGroups && (row == 2 || row == 4))))

@@ -12,7 +12,9 @@
 #include "driver/cpu/vectoriser/callees.h"
 #include "driver/cpu/vectoriser/schedule.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -20,6 +22,9 @@ using namespace llvm;
 
 namespace krn::driver::cpu {
 namespace {
+
+/// A block of this size costs less than the wrong guesses of its guard.
+constexpr size_t LargestUnguarded = 8;
 
 class Lineariser {
 public:
@@ -59,6 +64,7 @@ private:
   struct Node {
     BasicBlock *guard = nullptr;
     const Instruction *onlyWayIn = nullptr; ///< The branch that leads here, if there is but one.
+    bool mayRunEmpty = false;               ///< Whether it goes without the guard that it would need.
     AllocaInst *arrived = nullptr;          ///< The lanes that wait for the block.
     Value *mask = nullptr;
     SmallVector<std::pair<PHINode *, AllocaInst *>, 2> phis;
@@ -68,6 +74,23 @@ private:
     return BasicBlock::Create(kernel_.getContext(), name, &kernel_, before);
   }
   Value *read(AllocaInst *variable) { return builder_.CreateLoad(variable->getAllocatedType(), variable); }
+
+  /// Whether a block may as well run for no lane: it only computes a little, and no later one counts on its lanes.
+  bool isHarmless(unsigned number) const {
+    const Schedule::Step &step = steps_[number];
+    auto copes = [&](const BasicBlock *next) {
+      const unsigned target = schedule_.numberOf(next);
+      return target >= step.waiting[0] || (target > number && steps_[target].needsGuard());
+    };
+    return step.block->size() <= LargestUnguarded && !isUnlikely(*step.block) &&
+           (step.diverges || step.block->getSingleSuccessor()) && all_of(successors(step.block), copes) &&
+           all_of(*step.block,
+                  [](const Instruction &each) {
+                    return each.isTerminator() || (isSafeToSpeculativelyExecute(&each) && !each.mayReadFromMemory() &&
+                                                   (!isa<CallInst>(each) || isa<IntrinsicInst>(each)));
+                  }) &&
+           none_of(steps_, [&](const Schedule::Step &other) { return other.origin == number && other.rejoins; });
+  }
 
   void declareVariables(unsigned number) {
     const Schedule::Step &step = steps_[number];
@@ -84,7 +107,8 @@ private:
       node.phis.emplace_back(&phi, declare(UndefValue::get(phi.getType())));
     if (const BasicBlock *before = step.block->getSinglePredecessor())
       node.onlyWayIn = before->getTerminator();
-    if (step.needsGuard())
+    node.mayRunEmpty = step.needsGuard() && node.onlyWayIn && isHarmless(number);
+    if (step.needsGuard() && !node.mayRunEmpty)
       node.guard = createBlock("guard", step.block);
   }
 
@@ -151,7 +175,9 @@ private:
       BasicBlock *edge = createBlock("edge", step.block->getNextNode());
       builder_.SetInsertPoint(edge);
       const unsigned target = takeEdge(step, branch->getSuccessor(index), mask);
-      builder_.CreateBr(target <= firstWaiting ? steps_[target].block : startOf(firstWaiting));
+      builder_.CreateBr(target <= firstWaiting && !nodes_[number].mayRunEmpty
+                            ? steps_[target].block
+                            : startOf(std::min(target, firstWaiting)));
       branch->setSuccessor(index, edge);
     }
   }

@@ -30,14 +30,17 @@ static void padRecord(Instruction &access, const Shapes &shapes) {
   replace(&access, isa<LoadInst>(access) ? fields : builder.CreateAlignedStore(fields, pointer, align));
 }
 
-/// Takes the access of a `float3` in a struct apart, so that it can be merged with those of the other members.
+/// Takes apart the access of a `float3` in a struct, or of one of a work-item's two or four pixels of three channels,
+/// so that it can be merged with its neighbours.
 static void splitMember(Instruction &access, const Shapes &shapes) {
   auto *record = dyn_cast<FixedVectorType>(getLoadStoreType(&access));
   Value *pointer = getLoadStorePointerOperand(&access);
   const Shape shape = shapes.of(pointer);
   const unsigned bytes = getLoadStoreType(&access)->getScalarSizeInBits() / 8;
-  if (!record || record->getNumElements() != 3 || access.isVolatile() || isInOwnVariable(pointer) ||
-      shape.stride != 8 * bytes || bytes == 0)
+  const bool hasNeighbours =
+      shape.stride == 8 * bytes || (bytes < 4 && (shape.stride == 6 * bytes || shape.stride == 12 * bytes));
+  if (!record || record->getNumElements() != 3 || access.isVolatile() || isInOwnVariable(pointer) || !hasNeighbours ||
+      bytes == 0)
     return;
   IRBuilder<> builder(&access);
   Value *whole = PoisonValue::get(record);
@@ -67,7 +70,9 @@ void mergeAccesses(Function &kernel, const Shapes &shapes) {
     constexpr uint64_t MostFields = 4, MostInWhole = 16, MostBytesInWhole = 32;
     const Shape shape = shapes.of(pointer);
     const uint64_t fields = shape.hasStride() ? std::abs(shape.stride) / elementBytes : MostFields;
-    return fields <= std::min(MostInWhole, MostBytesInWhole / elementBytes) && isPowerOf2_64(fields)
+    const bool arePixels =
+        elementBytes < 4 && (fields == 6 || fields == 12) && shape.stride == int64_t(fields * elementBytes);
+    return fields <= std::min(MostInWhole, MostBytesInWhole / elementBytes) && (isPowerOf2_64(fields) || arePixels)
                ? fields
                : std::min(fields, MostFields);
   };

@@ -121,6 +121,17 @@ void foldSwizzle(InsertElementInst &last) {
   replace(&last, vector);
 }
 
+/// LLVM divides a vector of three by a constant field by field, but one of four at once.
+void padDivision(BinaryOperator &division) {
+  auto *divisor = dyn_cast<Constant>(division.getOperand(1));
+  if (!division.isIntDivRem() || !divisor || fieldsOf(division.getType()) != 3)
+    return;
+  IRBuilder<> builder(&division);
+  auto padded = [&](Value *vector) { return builder.CreateShuffleVector(vector, {0, 1, 2, 2}); };
+  Value *whole = builder.CreateBinOp(division.getOpcode(), padded(division.getOperand(0)), padded(divisor));
+  replace(&division, builder.CreateShuffleVector(whole, {0, 1, 2}));
+}
+
 /// The vector whose fields an operation and those like it before it combine, each once; or null.
 Value *reducedBy(BinaryOperator &last) {
   SmallVector<Value *> pending(last.operand_values());
@@ -186,6 +197,8 @@ bool vectoriseWithinItem(Function &kernel, Toolchain &toolchain) {
   for (InsertElementInst *insertion : collect<InsertElementInst>(kernel))
     if (none_of(insertion->users(), [](const User *user) { return isa<InsertElementInst>(user); }))
       foldSwizzle(*insertion);
+  for (BinaryOperator *operation : collect<BinaryOperator>(kernel))
+    padDivision(*operation);
   foldReductions(kernel);
   if (!markWalks(kernel))
     return false;

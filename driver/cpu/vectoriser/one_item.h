@@ -17,8 +17,8 @@ void foldReductions(llvm::Function &kernel);
 bool markWalks(llvm::Function &kernel);
 bool isInWalk(const llvm::Instruction &instruction);
 
-/// Has LLVM vectorise those loops, and returns whether it did. Also rewrites the swizzles that it compiles
-/// badly.
+/// Has LLVM vectorise those loops, and returns whether it did. Also rewrites the operations on short vectors that it
+/// compiles badly.
 bool vectoriseWithinItem(llvm::Function &kernel, Toolchain &toolchain);
 
 } // namespace krn::driver::cpu

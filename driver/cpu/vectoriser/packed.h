@@ -7,6 +7,7 @@
 namespace krn::driver::cpu {
 
 inline unsigned slotsOf(unsigned fields) { return llvm::PowerOf2Ceil(fields); }
+inline bool hasPackedForm(unsigned fields) { return fields == 3 || slotsOf(fields) == fields; }
 
 /// Whether a scalar instruction has a form for vectors of any length, in which each element depends on its like alone.
 bool isFieldwise(const llvm::Instruction &instruction);

@@ -165,6 +165,8 @@ double Prices::ofAccess(const Instruction &access) const {
   const bool isNative = isLoad && machine_.hasFastGather && bytes <= 8 && (bytes >= 3 || !shape.hasStride());
   const double each = isNative ? NativeLaneLoad : contention * (isLoad ? LaneLoad : LaneStore);
   double moving = width_ * each * divideCeil(bytes, 16) * (1 + Crowding * (width_ - 1.0 * machine_.lanes));
+  if (!isLoad && !isPowerOf2_64(bytes)) // Each record takes two stores.
+    moving *= 2;
   if (suitsWindows(access, shapes_, machine_, width_))
     moving = width_ * WindowLoad * (bytes == 3 ? 2 : 1);
   if (shape.hasStride() && -bytes <= shape.stride && shape.stride <= (isLoad ? 4 : 1) * bytes)

@@ -123,9 +123,9 @@ Value *respace(Lanes &lanes, Value *joined, unsigned from, unsigned to) {
 } // namespace
 
 Type *pieceOf(Type *record, uint64_t bytes) {
-  if (!record->isVectorTy() || record->getScalarSizeInBits() >= 32 || (bytes != 2 && bytes % 4 != 0))
-    return record->getScalarType();
-  return Type::getIntNTy(record->getContext(), bytes == 2 ? 16 : 32);
+  const unsigned bits = 8 * MinAlign(bytes, 4);
+  return record->isVectorTy() && bits > record->getScalarSizeInBits() ? Type::getIntNTy(record->getContext(), bits)
+                                                                      : record->getScalarType();
 }
 
 Value *padRecords(Lanes &lanes, Type *record, Value *joined) {

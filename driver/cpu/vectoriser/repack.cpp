@@ -105,7 +105,8 @@ private:
       record = load;
     }
     // One of another size would cross the lanes, and cost what transposing does.
-    return slotsOf(fieldsOf(record->getType())) == slotsOf(fields.size()) ? record : nullptr;
+    const unsigned count = fieldsOf(record->getType());
+    return hasPackedForm(count) && slotsOf(count) == slotsOf(fields.size()) ? record : nullptr;
   }
 
   std::optional<Plan> planFor(StoreInst &store) const {
@@ -219,7 +220,8 @@ private:
 bool repackRecords(Function &function, const Machine &machine) {
   std::vector<StoreInst *> stores = collect<StoreInst>(function);
   erase_if(stores, [](const StoreInst *store) {
-    return !isa<InsertElementInst>(store->getValueOperand()) || isInOwnVariable(store->getPointerOperand());
+    return !isa<InsertElementInst>(store->getValueOperand()) || isInOwnVariable(store->getPointerOperand()) ||
+           !hasPackedForm(fieldsOf(store->getValueOperand()->getType()));
   });
   return !stores.empty() && Repacker(function, machine).run(stores);
 }

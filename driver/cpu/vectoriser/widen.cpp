@@ -71,6 +71,7 @@ private:
       lanes_.setLine(&instruction, emitLine(lanes_, instruction));
     if (shape.kind != Shape::Strided) {
       lanes_.mask = mask_ ? lanes_.wide(mask_) : nullptr;
+      lanes_.isRagged = mask_ && shapes_.dependsOnData(mask_);
       lanes_.setWide(&instruction, wideForm(instruction));
     }
   }

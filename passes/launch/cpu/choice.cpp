@@ -143,8 +143,9 @@ Entry bestStaged(const Streams &streams, CpuEstimate &estimate, unsigned lanes, 
           if (!tiling.isLegal())
             continue;
           const double cycles = estimate.cycles(candidate, tiling);
-          if (cycles < best.cycles)
-            best = {candidate, cycles, cycles * StagingDoubt * (1 + estimate.instructions(candidate) / LargeSize)};
+          const double score = cycles * StagingDoubt * (1 + estimate.instructions(candidate, tiling) / LargeSize);
+          if (score < best.score)
+            best = {candidate, cycles, score};
         }
   return best;
 }

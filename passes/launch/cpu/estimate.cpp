@@ -45,8 +45,9 @@ constexpr double NearMiss = 2;                                 ///< For a shared
 constexpr double CachedBytes = 20, UncachedBytes = 5;          ///< What one core can stream in a cycle.
 constexpr double Packing = 0.6, Transposing = 2;               ///< For an element of a tile.
 constexpr double PackingAlone = 5;                             ///< For each of the source's own vectors.
-constexpr double BorderSlowdown = 20; ///< Of a work-item outside the blocks, which is neither merged nor staged.
-constexpr double Crowding = 0.05;     ///< The share that each further stream adds to that time.
+constexpr double MoveInstructions = 4; ///< For each such move in the code, and for each lane of one that transposes.
+constexpr double BorderSlowdown = 20;  ///< Of a work-item outside the blocks, which is neither merged nor staged.
+constexpr double Crowding = 0.05;      ///< The share that each further stream adds to that time.
 
 } // namespace
 
@@ -268,6 +269,15 @@ bool CpuEstimate::waitsForOwnVectors(unsigned lanes) const {
 
 double CpuEstimate::instructions(const Candidate &candidate) {
   return double(model_.instructions * volume(*candidate.coarsening)) * shareLeftByIdleItems((*candidate.coarsening)[0]);
+}
+
+double CpuEstimate::instructions(const Candidate &candidate, const Tiling &tiling) {
+  double moves = 0;
+  for (const std::vector<Tile> &tiles : tiling.tiles)
+    for (const Tile &tile : tiles)
+      moves += double(llvm::divideCeil(tile.elements() / tile.fields, volume(tiling.group))) *
+               (tile.pitches[tile.order[0]] == 1 ? 1 : candidate.width);
+  return instructions(candidate) + MoveInstructions * moves;
 }
 
 double CpuEstimate::ofVector(const Layout &layout) {

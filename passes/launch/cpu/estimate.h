@@ -22,6 +22,7 @@ public:
   bool waitsForOwnVectors(unsigned lanes) const;
   /// The size of the merged kernel.
   double instructions(const Candidate &candidate);
+  double instructions(const Candidate &candidate, const Tiling &tiling);
 
 private:
   using Access = Round::Access;
