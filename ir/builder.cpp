@@ -30,6 +30,10 @@ Value *Builder::resize(Value *value, Type to, Sign sign) {
                 to, {value});
 }
 
+Value *Builder::addMultiple(Value *total, Value *value, uint64_t factor, const Attributes &attributes) {
+  return apply(Op::Add, {apply(Op::Mul, {value, constant(value->type(), factor)}, attributes), total}, attributes);
+}
+
 Value *Builder::vector(llvm::ArrayRef<Value *> lanes) {
   return lanes.size() == 1 ? lanes[0] : create(Op::Vector, lanes[0]->type().withLanes(lanes.size()), lanes);
 }

@@ -27,6 +27,8 @@ public:
 
   /// Narrows or extends an integer or a bool; no instruction if it has that type already.
   Value *resize(Value *value, Type to, Sign sign);
+  /// `value * factor + total`, of integers of one type.
+  Value *addMultiple(Value *total, Value *value, uint64_t factor, const Attributes &attributes = {});
   Value *logicalNot(Value *condition) { return apply(Op::Xor, {condition, constant(condition->type(), 1)}); }
   Instruction *extract(Value *vector, unsigned lane) { return apply(Op::Extract, {vector, constant(I32, lane)}); }
   /// A vector of these scalars, or the scalar itself when there is one.

@@ -1,4 +1,4 @@
-// Branching in the middle of a block.
+// Branching in the middle of a block, and joining again.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -23,6 +23,16 @@ inline llvm::Value *createChoice(llvm::IRBuilderBase &builder, llvm::Value *cond
   result->addIncoming(ifYes, yesEnd->getParent());
   result->addIncoming(ifNo, noEnd->getParent());
   return result;
+}
+
+/// Gives `phi` a value for each that `model` has. Two edges from one block share theirs, as LLVM requires.
+inline void addIncomings(llvm::PHINode &phi, const llvm::PHINode &model,
+                         llvm::function_ref<llvm::Value *(const llvm::Use &, llvm::BasicBlock &from)> make) {
+  for (const llvm::Use &incoming : model.incoming_values()) {
+    llvm::BasicBlock *from = model.getIncomingBlock(incoming);
+    phi.addIncoming(phi.getBasicBlockIndex(from) >= 0 ? phi.getIncomingValueForBlock(from) : make(incoming, *from),
+                    from);
+  }
 }
 
 } // namespace krn::driver

@@ -4,8 +4,8 @@
 
 #include "passes/analysis/call_graph.h"
 #include "passes/launch/cpu/bands.h"
+#include "passes/launch/cpu/bypass.h"
 #include "passes/launch/cpu/choice.h"
-#include "passes/launch/cpu/estimate.h"
 #include "passes/launch/gpu/choice.h"
 #include "passes/launch/gpu/estimate.h"
 #include "passes/launch/grid/local_sums.h"
@@ -13,7 +13,6 @@
 #include "passes/scalar/passes.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -32,8 +31,6 @@ constexpr uint64_t LongRow = 1 << 15;      ///< In a row this long, how the last
 constexpr uint64_t WidestVector = 64;      ///< Every device's number of lanes divides this.
 constexpr uint64_t NarrowestCpuGroup = 16; ///< A narrower group would make the CPU's driver choose narrow vectors.
 constexpr uint64_t GpuGroup = 256, MaxGroupItems = 4096;
-
-constexpr double ForwardingDoubt = 1.1; ///< The estimate is rough, so bypassing local memory must gain this much.
 
 /// A larger kernel keeps its layout, since the analyses of merging are not linear.
 constexpr size_t MaxLaidOutSize = 4000;
@@ -210,13 +207,6 @@ bool stage(LaunchContext &launch, const Tiling &tiling) {
   return applyTiling(launch, tiling);
 }
 
-IdRanges interiorOf(const LaunchContext &launch) {
-  IdRanges ids = launch.ids();
-  for (unsigned dimension = 0; dimension < 3; ++dimension)
-    ids.global[dimension] = findInterior(launch, dimension);
-  return ids;
-}
-
 /// Whether the edges of the other dimensions leave tests that each lane has to make.
 bool dependsOnOtherEdges(const KernelModel &interior, unsigned lanes) {
   auto testsOf = [&](const KernelModel &model) {
@@ -291,23 +281,7 @@ std::optional<Plan> layOutGroups(LaunchContext &launch, const Candidate &wanted)
   return plan;
 }
 
-double cyclesOf(Function &kernel, const LaunchContext &original) {
-  std::vector<Remark> unsaid;
-  LaunchContext launch{copyOf(kernel), original.arguments, original.device, original.grid, unsaid};
-  const MergeScope scope = recoverGlobalIds(launch) ? MergeScope::Grid : MergeScope::Group;
-  const KernelModel model(launch, scope == MergeScope::Grid ? interiorOf(launch) : launch.ids(), scope);
-  return CpuEstimate(model).cycles(rankForCpu(model, nullptr, {.lanes = 0, .block = 0}).front());
-}
-
-/// Returns whether the kernel has become `forwarded`.
-bool chooseForwarded(LaunchContext &launch, Function &forwarded, const Candidate &wanted) {
-  if (!wanted.forwards) {
-    const double kept = cyclesOf(launch.kernel, launch), bypassed = cyclesOf(forwarded, launch);
-    launch.remark(llvm::formatv(
-        "estimated cycles for a work-item: {0:F1} with local memory kept, {1:F1} with it bypassed", kept, bypassed));
-    if (kept <= ForwardingDoubt * bypassed)
-      return false;
-  }
+void adoptForwarded(LaunchContext &launch, Function &forwarded) {
   Builder builder(emptyBodyOf(launch.kernel));
   inlineCall(*callAndReturn(builder, forwarded, {}));
   cleanUp(launch.kernel);
@@ -315,7 +289,6 @@ bool chooseForwarded(LaunchContext &launch, Function &forwarded, const Candidate
     parameter->noAlias |= facts.noAlias; // The barriers had cost the written buffers that.
   settleNoAlias(launch.kernel);
   launch.remark("loads from local memory compute what was stored there, so the barriers are gone");
-  return true;
 }
 
 } // namespace
@@ -323,7 +296,9 @@ bool chooseForwarded(LaunchContext &launch, Function &forwarded, const Candidate
 std::optional<Plan> layOut(LaunchContext &launch, Function *forwarded, bool observesGroup, const Candidate &wanted) {
   if ((observesGroup && !launch.grid.groupSize) || !mayLayOut(launch))
     return Plan{};
-  const bool forwards = forwarded && chooseForwarded(launch, *forwarded, wanted);
+  const bool forwards = forwarded && (wanted.forwards.has_value() || gainsFromBypass(launch, *forwarded));
+  if (forwards)
+    adoptForwarded(launch, *forwarded);
   observesGroup = observesGroup && !recoverGlobalIds(launch);
   if (!observesGroup)
     trimGrid(launch);
@@ -333,7 +308,7 @@ std::optional<Plan> layOut(LaunchContext &launch, Function *forwarded, bool obse
   prune(launch.kernel.module());
   if (const unsigned words = plan ? plan->ranking.front().summedWords.value_or(0) : 0; words && launch.grid.groupSize)
     sumInLocalMemory(launch, words);
-  if (plan && (forwarded || wanted.forwards)) {
+  if (plan && (forwarded || wanted.forwards.has_value())) {
     for (Candidate &candidate : plan->ranking)
       candidate.forwards = forwards;
     plan->ranking.insert(plan->ranking.begin() + 1, {.forwards = !forwards});

@@ -54,10 +54,8 @@ void joinVaryingTerms(Linear &sum, const Values &varying, const Ranges &ranges, 
   if (llvm::count_if(sum.terms, isComputed) < 2 || reach > double(INT32_MAX) * double(unit))
     return;
   Value *total = builder.constant(I32, 0);
-  for (const auto [value, factor] : llvm::make_filter_range(sum.terms, isComputed)) {
-    Value *product = builder.apply(Op::Mul, {value, builder.constant(I32, factor / unit)}, {.noSignedWrap = true});
-    total = builder.apply(Op::Add, {product, total}, {.noSignedWrap = true});
-  }
+  for (const auto [value, factor] : llvm::make_filter_range(sum.terms, isComputed))
+    total = builder.addMultiple(total, value, factor / unit, {.noSignedWrap = true});
   llvm::erase_if(sum.terms, isComputed);
   sum.terms.push_back({total, unit});
 }

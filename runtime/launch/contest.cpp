@@ -115,7 +115,7 @@ std::optional<passes::Candidate> Contest::nextRival() {
   while (!rival_ && !waiting.empty() && credit_ >= standing_.compileSeconds) {
     const passes::Candidate runnerUp = waiting.front();
     waiting.erase(waiting.begin());
-    if (runnerUp.lanes || runnerUp.forwards)
+    if (runnerUp.lanes || runnerUp.forwards.has_value())
       return runnerUp;
     if (runnerUp.width != holder_->subGroupSize) {
       passes::Candidate rival = standing_.candidate;

@@ -73,9 +73,9 @@ std::string linesOf(const std::vector<passes::Remark> &remarks) {
 }
 
 using passes::Candidate;
-constexpr std::array CandidateNumbers{&Candidate::forwards,    &Candidate::lanes,       &Candidate::bandTrips,
-                                      &Candidate::block,       &Candidate::stagedTrips, &Candidate::batchTrips,
-                                      &Candidate::summedWords, &Candidate::registers};
+constexpr std::array CandidateNumbers{&Candidate::lanes,       &Candidate::bandTrips,  &Candidate::block,
+                                      &Candidate::stagedTrips, &Candidate::batchTrips, &Candidate::summedWords,
+                                      &Candidate::registers};
 constexpr std::array CandidateSizes{&Candidate::coarsening, &Candidate::group, &Candidate::mergedGroups};
 
 void encode(FieldWriter &fields, const Candidate &candidate) {
@@ -83,7 +83,7 @@ void encode(FieldWriter &fields, const Candidate &candidate) {
     fields << (candidate.*number ? *(candidate.*number) + 1 : 0);
   for (auto size : CandidateSizes)
     fields << (candidate.*size).value_or(ir::Size3{});
-  fields << candidate.width;
+  fields << candidate.width << candidate.forwards.has_value() << candidate.forwards.value_or(false);
 }
 
 std::optional<ir::Size3> decodeSize(FieldReader &fields) {
@@ -99,6 +99,8 @@ Candidate decodeCandidate(FieldReader &fields) {
   for (auto size : CandidateSizes)
     candidate.*size = decodeSize(fields);
   candidate.width = fields.number();
+  if (const bool isSet = fields.number() != 0, forwards = fields.number() != 0; isSet)
+    candidate.forwards = forwards;
   return candidate;
 }
 

@@ -19,6 +19,7 @@ from pathlib import Path
 
 import generator
 import nests
+import records
 import stencils
 from runner import Runner
 
@@ -39,7 +40,8 @@ WAYS = {
     "opencl": ("", "-w -cl-opt-disable"),
 }
 CPU_WAYS = ["optimised", "vectorised", "width-8", "calls", "draft", "specialised", "as-nvidia"]
-FAMILIES = {"any": generator.generate, "nests": nests.generate, "stencils": stencils.generate}
+FAMILIES = {"any": generator.generate, "nests": nests.generate, "stencils": stencils.generate,
+            "records": records.generate}
 
 # The words by which the compiler's remarks show that a candidate was applied.
 APPLIED = {
@@ -118,7 +120,7 @@ class Tester(threading.local):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--runner", default=str(HERE.parent.parent / "build/bin/krn-run-generated"))
-    parser.add_argument("--family", choices=FAMILIES, default="any", help="any kernel, loop nests or stencils")
+    parser.add_argument("--family", choices=FAMILIES, default="any", help="the kind of kernels")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--way", action="append", choices=list(WAYS)[1:], help=f"by default {', '.join(CPU_WAYS)}")

@@ -66,7 +66,8 @@ krn::passes::Candidate readCandidate(std::istream &fields) {
   candidate.stagedTrips = number();
   candidate.batchTrips = unlessZero(number());
   candidate.summedWords = unlessZero(number());
-  candidate.forwards = unlessZero(number());
+  if (number() != 0)
+    candidate.forwards = true;
   candidate.block = number();
   return candidate.coarsening ? candidate : krn::passes::Candidate();
 }

@@ -3,6 +3,7 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/records.h"
+#include "driver/llvm/branches.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/MapVector.h>
@@ -186,11 +187,8 @@ void padBetweenBlocks(Function &function) {
       continue;
     const unsigned length = fieldsOf(phi->getType()), padded = PowerOf2Ceil(length);
     PHINode *wider = IRBuilder<>(phi).CreatePHI(FixedVectorType::get(phi->getType()->getScalarType(), padded), 2);
-    for (BasicBlock *from : phi->blocks())
-      wider->addIncoming(wider->getBasicBlockIndex(from) >= 0
-                             ? wider->getIncomingValueForBlock(from)
-                             : resize(phi->getIncomingValueForBlock(from), padded, from->getTerminator()),
-                         from);
+    addIncomings(*wider, *phi,
+                 [&](const Use &vector, BasicBlock &from) { return resize(vector, padded, from.getTerminator()); });
     replace(phi, resize(wider, length, &*phi->getParent()->getFirstInsertionPt()));
   }
   for (Instruction *value : collect(function)) {

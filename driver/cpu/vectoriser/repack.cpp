@@ -7,6 +7,7 @@
 #include "driver/cpu/vectoriser/normalise.h"
 #include "driver/cpu/vectoriser/packed.h"
 #include "driver/cpu/vectoriser/records.h"
+#include "driver/llvm/branches.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/VectorUtils.h>
@@ -186,11 +187,9 @@ private:
     auto *first = cast<PHINode>(fields[0]);
     PHINode *whole = IRBuilder<>(first).CreatePHI(FixedVectorType::get(first->getType(), fields.size()), 2);
     made_[fields] = whole;
-    for (const Use &operand : first->incoming_values()) {
-      BasicBlock *from = first->getIncomingBlock(operand);
-      Value *again = whole->getBasicBlockIndex(from) >= 0 ? whole->getIncomingValueForBlock(from) : nullptr;
-      whole->addIncoming(again ? again : together(columnOf(fields, operand), *from->getTerminator()), from);
-    }
+    addIncomings(*whole, *first, [&](const Use &operand, BasicBlock &from) {
+      return together(columnOf(fields, operand), *from.getTerminator());
+    });
     return whole;
   }
 

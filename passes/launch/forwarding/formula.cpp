@@ -73,10 +73,8 @@ Value *emit(const Formula::Shape &shape, Instruction &position, llvm::function_r
     Value *total = constant(builder, sum.type);
     if (!Sum::suits(sum.type))
       return values[sum.terms[0].step];
-    for (const auto [step, factor] : sum.terms) {
-      Value *term = builder.resize(values[step], sum.type, Sign::Signed);
-      total = builder.apply(Op::Add, {builder.apply(Op::Mul, {term, builder.constant(sum.type, factor)}), total});
-    }
+    for (const auto [step, factor] : sum.terms)
+      total = builder.addMultiple(total, builder.resize(values[step], sum.type, Sign::Signed), factor);
     return total;
   };
   for (const Step &step : shape.steps) {

@@ -105,11 +105,8 @@ private:
       start -= index.slopes[at] * index.range.low;
     Value *total = builder.constant(type, start);
     for (const Index &index : indices_)
-      if (index.slopes[at] != 0) {
-        Value *value = builder.resize(index.value, type, Sign::Signed);
-        total =
-            builder.apply(Op::Add, {builder.apply(Op::Mul, {value, builder.constant(type, index.slopes[at])}), total});
-      }
+      if (index.slopes[at] != 0)
+        total = builder.addMultiple(total, builder.resize(index.value, type, Sign::Signed), index.slopes[at]);
     return total;
   }
 

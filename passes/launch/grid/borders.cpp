@@ -122,7 +122,7 @@ void trimGrid(LaunchContext &launch) {
   }
 }
 
-Range findInterior(const LaunchContext &launch, unsigned dimension) {
+static Range findInterior(const LaunchContext &launch, unsigned dimension) {
   Range all = launch.ids().global[dimension], interior = all;
   int64_t widest = (all.high - all.low + 1) / MaxBorderShare;
   for (const Threshold &border : ThresholdFinder(launch, dimension).find()) {
@@ -132,6 +132,13 @@ Range findInterior(const LaunchContext &launch, unsigned dimension) {
       interior.high = std::min(interior.high, border.ids.low - border.lowIsApart);
   }
   return interior;
+}
+
+IdRanges interiorOf(const LaunchContext &launch) {
+  IdRanges ids = launch.ids();
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    ids.global[dimension] = findInterior(launch, dimension);
+  return ids;
 }
 
 } // namespace krn::passes

@@ -18,8 +18,8 @@ std::string Candidate::describe() const {
     if (count)
       parts.push_back(*count != 0 ? things + " of " + std::to_string(*count) : "no " + things);
   };
-  if (forwards)
-    parts.emplace_back(*forwards != 0 ? "local memory bypassed" : "local memory kept");
+  if (forwards.has_value())
+    parts.emplace_back(*forwards ? "local memory bypassed" : "local memory kept");
   if (lanes)
     parts.push_back(llvm::formatv("lanes along dimension {0}", *lanes));
   addSize("merged ", coarsening);

@@ -7,8 +7,8 @@ namespace krn::passes {
 
 /// What is left out is chosen by estimate. What is not legal for the kernel is ignored, with a remark.
 struct Candidate {
-  /// 1 if loads from local memory compute what was stored there instead, so that the barriers can go; else 0.
-  std::optional<unsigned> forwards;
+  /// Whether loads from local memory compute what was stored there instead, so that the barriers can go.
+  std::optional<bool> forwards;
   /// With a coarsening but no lanes, the dimensions are the caller's. Otherwise a flattened one may first be split.
   std::optional<unsigned> lanes;       ///< The dimension whose neighbours run in neighbouring lanes.
   std::optional<ir::Size3> coarsening; ///< How many work-items to merge along each of the launch's dimensions.

@@ -77,7 +77,7 @@ void recover(LaunchContext &launch, unsigned dimension) {
       terms.insert(terms.begin(), {builder.resize(place(builder), sum.type(), Sign::Signed), items});
       Value *total = builder.constant(sum.type(), 0);
       for (const auto [value, factor] : terms)
-        total = builder.apply(Op::Add, {total, builder.apply(Op::Mul, {value, builder.constant(sum.type(), factor)})});
+        total = builder.addMultiple(total, value, factor);
       sum.replaceAndErase(total);
     }
 }

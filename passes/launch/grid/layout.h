@@ -82,8 +82,8 @@ bool recoverGlobalIds(LaunchContext &launch);
 void trimGrid(LaunchContext &launch);
 /// Splits a dimension in two where the kernel divides its id by a constant.
 void unflattenGrid(LaunchContext &launch);
-/// The ids of a dimension that are far enough from both ends for the kernel's tests and clamps to ignore the ends.
-Range findInterior(const LaunchContext &launch, unsigned dimension);
+/// The ids that are far enough from the ends of each dimension for the kernel's tests and clamps to ignore the ends.
+IdRanges interiorOf(const LaunchContext &launch);
 
 /// Puts a group's number and a local id in place of a global id, which must be done before groups change.
 void spellOutGlobalId(LaunchContext &launch, unsigned dimension);
