@@ -26,15 +26,33 @@ struct Decision {
   uint64_t trips, factor;
 };
 
-/// Without the counter, the test and the branch, which mostly fold away. A vector's narrow elements share words.
-uint64_t iterationSize(const Loop &loop) {
+/// What is computed from counters alone, and so becomes a constant in each copy of a loop that is gone.
+llvm::DenseSet<const Value *> countedValues(const Loop &loop) {
+  llvm::DenseSet<const Value *> counted;
+  for (Instruction *phi : loop.header->phis())
+    if (const auto counter = inductionOf(loop, *phi); counter && isa<Constant>(counter->start))
+      counted.insert(phi);
+  for (Block *block : loop.blocks)
+    for (const Instruction &step : *block)
+      if (step.info().isPure() && !step.info().isBuiltin() && !step.has(WorkItem) &&
+          llvm::all_of(step.operands(),
+                       [&](const Value *operand) { return isa<Constant>(operand) || counted.contains(operand); }))
+        counted.insert(&step);
+  return counted;
+}
+
+/// Without what folds away, which the counter, its test and the branch always do. The narrow elements of a vector share
+/// words.
+uint64_t iterationSize(const Loop &loop, const llvm::DenseSet<const Value *> &folded) {
   uint64_t size = 0;
   for (Block *block : loop.blocks)
-    for (const Instruction &instruction : *block) {
-      const Type type = instruction.type();
-      size += costOf(instruction) * (type.isVector() && type.isNumber() ? std::min(type.scalar().size(), 4U) : 4) / 4;
+    for (const Instruction &step : *block) {
+      const Type type = step.type();
+      const unsigned bytes = type.isVector() && type.isNumber() ? std::min(type.scalar().size(), 4U) : 4;
+      size += folded.contains(&step) ? 0 : costOf(step) * bytes / 4;
     }
-  return std::max<uint64_t>(size, 4) - 3;
+  const uint64_t control = folded.empty() ? 3 : 1;
+  return std::max(size, control + 1) - control;
 }
 
 /// The first private array that the loop reaches at a varying index, or null.
@@ -48,16 +66,19 @@ Instruction *indexedPrivateArray(const Loop &loop, Aliases &aliases) {
 }
 
 uint64_t chooseFactor(const Loop &loop, uint64_t trips, UnrollLimits limits, Aliases &aliases) {
-  uint64_t size = iterationSize(loop), hint = loop.header->unrollHint;
+  const uint64_t size = iterationSize(loop, {}), hint = loop.header->unrollHint;
+  auto fitsIn = [&](uint64_t limit) {
+    return trips <= MaxRequestedSize / size && trips <= limit / iterationSize(loop, countedValues(loop));
+  };
   if (!loop.isInnermost) {
     const Instruction *array = indexedPrivateArray(loop, aliases);
-    return array && isSmallArray(*array) && hint == 0 && trips <= limits.full / size ? trips : 0;
+    return array && isSmallArray(*array) && hint == 0 && fitsIn(limits.full) ? trips : 0;
   }
   if (hint != 0) {
     uint64_t factor = std::min(hint, trips);
     return factor * size <= MaxRequestedSize ? factor : 0;
   }
-  if (trips == 1 || trips <= limits.full * (indexedPrivateArray(loop, aliases) ? PrivateArrayBonus : 1) / size)
+  if (trips == 1 || fitsIn(limits.full * (indexedPrivateArray(loop, aliases) ? PrivateArrayBonus : 1)))
     return trips;
   uint64_t factor = MaxFactor;
   while (factor > 1 && (factor * size > limits.partial || 2 * factor > trips))

@@ -133,7 +133,7 @@ private:
   }
   /// No instruction moves a record of three fields.
   bool isOdd() const { return !isPowerOf2_64(bytes_); }
-  bool hasNativeGather() const { return lanes_.machine.hasFastGather && fields_ == 1 && elementBytes_ >= 4; }
+  bool hasNativeGather() const { return lanes_.machine.hasFastGather && (bytes_ == 4 || bytes_ == 8); }
 
   Type *vectorOf(unsigned count) const { return FixedVectorType::get(element_, count); }
   Type *joinedType() const { return vectorOf(lanes_.width * fields_); }
@@ -213,6 +213,9 @@ private:
   }
 
   Value *gather(Addresses addresses, Type *element, unsigned count) {
+    if (count == 2 && element->getScalarSizeInBits() == 32)
+      return lanes_.CreateBitCast(gather(addresses, lanes_.getInt64Ty(), 1),
+                                  FixedVectorType::get(element, 2 * lanes_.width));
     if (lanes_.machine.hasFastGather && count == 1 && lanes_.layout.getTypeStoreSize(element) >= 4) {
       Type *type = lanes_.wideType(element);
       return lanes_.CreateMaskedGather(type, addresses.at(lanes_, addresses.indices), align_, lanes_.mask,
@@ -287,7 +290,9 @@ private:
   void scatter(Value *joined) {
     if (hasNativeGather()) {
       const Addresses addresses = Addresses::of(lanes_, pointer_);
-      lanes_.CreateMaskedScatter(joined, addresses.at(lanes_, addresses.indices), align_, lanes_.mask);
+      lanes_.CreateMaskedScatter(fields_ == 1 ? joined
+                                              : lanes_.CreateBitCast(joined, lanes_.wideType(lanes_.getInt64Ty())),
+                                 addresses.at(lanes_, addresses.indices), align_, lanes_.mask);
     } else if (lanes_.mask || isOdd()) {
       scatterFromBuffer(joined);
     } else {

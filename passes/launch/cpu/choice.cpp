@@ -28,7 +28,7 @@ constexpr std::array<uint64_t, 6> StagedFactors{1, 2, 3, 4, 6, 12};
 constexpr std::array<uint64_t, 2> VectorsInBlock{4, 8};
 constexpr std::array<unsigned, 2> StagedTrips{64, 128};
 constexpr unsigned WidestStep = 16; ///< A block's side counts no more lanes than these for a vector.
-constexpr uint64_t BlockRows = 192;
+constexpr uint64_t BlockRows = 192, FewestBlockRows = 24, BlocksPerThread = 4;
 constexpr double StagingDoubt = 1.05;
 /// The estimate is rough, so each step away from the kernel as it was written must gain this much.
 constexpr double Doubt = 1.03;
@@ -116,6 +116,15 @@ struct Entry {
   double cycles = INFINITY, score = INFINITY;
 };
 
+/// Into how many blocks to cut `height` rows: more if the threads would otherwise get few, and unequal numbers.
+uint64_t slicesOf(uint64_t height, uint64_t columns, uint64_t threads) {
+  uint64_t slices = llvm::divideCeil(height, BlockRows);
+  while (slices * columns % threads != 0 && slices * columns < BlocksPerThread * threads &&
+         height / (slices + 1) >= FewestBlockRows)
+    ++slices;
+  return slices;
+}
+
 /// The best way to pack a loop's operands for the caches. As many rows are merged as the registers hold.
 /// Its score is infinite if there is no way.
 Entry bestStaged(const Streams &streams, CpuEstimate &estimate, unsigned lanes, unsigned width) {
@@ -136,9 +145,11 @@ Entry bestStaged(const Streams &streams, CpuEstimate &estimate, unsigned lanes, 
                               .group = Size3{1, 1, 1},
                               .stagedTrips = trips};
           (*candidate.coarsening)[rows] = factor;
-          (*candidate.group)[lanes] = vectors * std::min(width, WidestStep);
-          (*candidate.group)[rows] =
-              std::min(height / factor, llvm::divideCeil(height, factor * llvm::divideCeil(height, BlockRows)));
+          const uint64_t side = vectors * std::min(width, WidestStep);
+          const uint64_t slices = slicesOf(height, llvm::divideCeil(model.sizes[lanes], side),
+                                           std::max(model.launch.device.computeUnits, 1U));
+          (*candidate.group)[lanes] = side;
+          (*candidate.group)[rows] = std::min(height / factor, llvm::divideCeil(height, factor * slices));
           const Tiling tiling(streams, candidate);
           if (!tiling.isLegal())
             continue;
