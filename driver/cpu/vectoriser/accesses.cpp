@@ -28,7 +28,8 @@ public:
   WideAccess(Lanes &lanes, Instruction &access)
       : lanes_(lanes), pointer_(getLoadStorePointerOperand(&access)), shape_(lanes.shapes.of(pointer_)),
         type_(getLoadStoreType(&access)), isVolatile_(access.isVolatile()), staysPacked_(loadsPacked(&access)),
-        suitsWindows_(suitsWindows(access, lanes.shapes, lanes.machine, lanes.width)) {
+        suitsWindows_(suitsWindows(access, lanes.shapes, lanes.machine, lanes.width)),
+        isRagged_(lanes.isRagged || (lanes.mask && pointer_->getType()->getPointerAddressSpace() == LocalSpace)) {
     bytes_ = lanes.layout.getTypeStoreSize(type_);
     element_ = pieceOf(type_, bytes_);
     elementBytes_ = lanes.layout.getTypeStoreSize(element_);
@@ -56,7 +57,7 @@ public:
     const Lanes::Line line = lineOfAddress();
     const bool ignoresMask = shape_.stride == 0 || (isNear && isScratch()) || (isConsecutive() && isMaskable());
     Value *isSafe = lanes_.all(ignoresMask ? nullptr : lanes_.mask);
-    if ((isNear || lanes_.isRagged) && !isVolatile_ && !isa<Constant>(isSafe))
+    if ((isNear || isRagged_) && !isVolatile_ && !isa<Constant>(isSafe))
       isSafe = lanes_.CreateOr(isSafe, staysInPage(line.first));
     Value *isFast = lanes_.both(line.holds, isSafe);
     auto gatherToBuffer = [&]() -> Value * {
@@ -67,13 +68,13 @@ public:
       return unpack(loadConsecutive(lanes_.choose(isFast, [&] { return line.first; }, gatherToBuffer), ignoresMask));
     auto fast = [&] { return loadStrided(line.first); };
     auto slow = [&] {
-      return !isNear && lanes_.isRagged ? gather(Addresses::of(lanes_, pointer_), element_, fields_)
-                                        : read(joinedType(), gatherToBuffer());
+      return !isNear && isRagged_ ? gather(Addresses::of(lanes_, pointer_), element_, fields_)
+                                  : read(joinedType(), gatherToBuffer());
     };
     if (isReversed())
       return unpack(lanes_.choose(
           isFast, [&] { return reverse(pad(read(joinedType(), lastLane(line.first)))); }, [&] { return pad(slow()); }));
-    return unpack(lanes_.choose(isFast, fast, slow, !lanes_.isRagged));
+    return unpack(lanes_.choose(isFast, fast, slow, !isRagged_));
   }
 
   void store(Value *value) {
@@ -224,8 +225,7 @@ private:
     if (lanes_.machine.hasFastGather && count == 1 && !isVolatile_ && align_ >= lanes_.layout.getTypeStoreSize(element))
       return gatherInWords(addresses, element);
     addresses.makeSafe(lanes_);
-    if (addresses.narrowBits(lanes_) == 0)
-      addresses.store(lanes_);
+    addresses.prepareLanes(lanes_);
     return loadEach(addresses, element, count);
   }
 
@@ -293,10 +293,17 @@ private:
       lanes_.CreateMaskedScatter(fields_ == 1 ? joined
                                               : lanes_.CreateBitCast(joined, lanes_.wideType(lanes_.getInt64Ty())),
                                  addresses.at(lanes_, addresses.indices), align_, lanes_.mask);
-    } else if (lanes_.mask || isOdd()) {
+    } else if (isRagged_ || isOdd()) {
       scatterFromBuffer(joined);
     } else {
-      storeEach(joined, Addresses::of(lanes_, pointer_));
+      auto all = [&]() -> Value * {
+        storeEach(joined, Addresses::of(lanes_, pointer_));
+        return nullptr;
+      };
+      lanes_.choose(lanes_.all(lanes_.mask), all, [&]() -> Value * {
+        scatterFromBuffer(joined);
+        return nullptr;
+      });
     }
   }
 
@@ -305,6 +312,7 @@ private:
   Shape shape_;
   Type *type_, *element_;
   bool isVolatile_, staysPacked_, suitsWindows_;
+  bool isRagged_; ///< Whether the mask is seldom full. Tests of the local id part most vectors too.
   int64_t bytes_, elementBytes_;
   int fields_;
   Align align_;

@@ -3,7 +3,10 @@
 
 #include "driver/cpu/calls.h"
 
+#include <llvm/IR/PatternMatch.h>
+
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace krn::driver::cpu {
 namespace {
@@ -79,10 +82,19 @@ Addresses Addresses::of(Lanes &lanes, Value *pointer) {
   if (isa<SExtInst, ZExtInst>(index) && cast<CastInst>(index)->getSrcTy()->getScalarSizeInBits() <= 32) {
     Value *source = cast<CastInst>(index)->getOperand(0);
     addresses.isSigned = isa<SExtInst>(index) || source->getType()->getScalarSizeInBits() < 32;
+    // What all lanes add goes to the base, so that a walk along rows keeps its indices.
+    for (Value *common = nullptr, *rest = nullptr;
+         isa<SExtInst>(index) && match(source, m_NSWAdd(m_Value(rest), m_Value(common))) &&
+         lanes.shapes.isUniform(common);
+         source = rest)
+      addresses.base = lanes.CreateGEP(varying[0]->getSourceElementType(), addresses.base,
+                                       lanes.CreateSExt(common, lanes.getInt64Ty()));
     addresses.indices = lanes.CreateIntCast(lanes.wide(source), narrow, isa<SExtInst>(index));
+    index = source;
   } else {
     addresses.indices = lanes.wide(index);
   }
+  addresses.isSteady = !lanes.isRagged && lanes.isOutsideLoop(index, pointer);
   return addresses;
 }
 
@@ -121,6 +133,11 @@ Value *Addresses::lowBits(Lanes &lanes) const {
   return lanes.CreateAdd(low, lanes.CreateVectorSplat(lanes.width, lanes.CreatePtrToInt(base, lanes.getInt32Ty())));
 }
 
+void Addresses::prepareLanes(Lanes &lanes) {
+  if (!isSteady && narrowBits(lanes) == 0)
+    store(lanes);
+}
+
 void Addresses::store(Lanes &lanes) {
   AllocaInst *buffer = lanes.buffer(indices->getType()->getScalarSizeInBits() / 8 * lanes.width, 1);
   lanes.CreateAlignedStore(indices, buffer, buffer->getAlign());
@@ -130,8 +147,9 @@ void Addresses::store(Lanes &lanes) {
 void Addresses::makeSafe(Lanes &lanes) {
   if (!lanes.mask)
     return;
-  Value *safe = lanes.CreateExtractElement(indices, lanes.firstActive());
-  indices = lanes.CreateSelect(lanes.mask, indices, lanes.CreateVectorSplat(lanes.width, safe));
+  Value *own = narrowBits(lanes) != 0 ? cast<User>(indices)->getOperand(0) : indices;
+  Value *safe = lanes.CreateVectorSplat(lanes.width, lanes.CreateExtractElement(own, lanes.firstActive()));
+  indices = lanes.CreateZExt(lanes.CreateSelect(lanes.mask, own, safe), indices->getType());
 }
 
 void Addresses::copy(Lanes &lanes, Value *buffer, uint64_t bytes, uint64_t spacing, Direction direction) {

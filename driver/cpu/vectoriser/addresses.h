@@ -15,6 +15,7 @@ struct Addresses {
   bool isSigned = true;
   llvm::Type *pointerType;
   llvm::Value *stored = nullptr; ///< A copy of the indices on the stack, if there is one.
+  bool isSteady = false;         ///< Whether the indices are the same in each trip of the loop around the access.
 
   /// Of a pointer of the scalar code.
   static Addresses of(Lanes &lanes, llvm::Value *pointer);
@@ -32,13 +33,14 @@ struct Addresses {
   /// Gives the inactive lanes the address of an active one, so that all may be read.
   void makeSafe(Lanes &lanes);
 
-  /// Has `ofLane` read the indices from the stack, which is faster than taking each out of its register.
-  void store(Lanes &lanes);
+  /// Has `ofLane` read the indices from the stack, where that is faster than taking each out of its register.
+  void prepareLanes(Lanes &lanes);
 
   /// Copies `bytes` for each active lane between its address and its place in `buffer`, where the lanes are `spacing`
   /// apart. This is a call that keeps all registers, and so costs the code around it little.
   enum Direction : uint8_t { ToBuffer, FromBuffer };
   void copy(Lanes &lanes, llvm::Value *buffer, uint64_t bytes, uint64_t spacing, Direction direction);
+  void store(Lanes &lanes);
 };
 
 } // namespace krn::driver::cpu

@@ -54,8 +54,7 @@ Value *combineUpdates(Lanes &lanes, AtomicRMWInst &atomic) {
 
 Value *updateEach(Lanes &lanes, AtomicRMWInst &atomic) {
   Addresses addresses = Addresses::of(lanes, atomic.getPointerOperand());
-  if (addresses.narrowBits(lanes) == 0)
-    addresses.store(lanes);
+  addresses.prepareLanes(lanes);
   Value *operands = lanes.wide(atomic.getValOperand()), *results = UndefValue::get(operands->getType());
   for (unsigned lane = 0; lane < lanes.width; ++lane) {
     Value *address = addresses.ofLane(lanes, lane);

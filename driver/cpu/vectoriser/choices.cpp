@@ -23,16 +23,26 @@ constexpr double Doubt = 1.05;
 /// A vector that is this much faster than scalar code is worth compiling whatever its size.
 constexpr double ClearWin = 1.15;
 
+/// Records that each fill a register gain only from overlapping their waits. If that takes more registers than there
+/// are, even the busiest values go through memory, and all takes this many times as long.
+constexpr double Crowded = 2;
+
+/// In bytes; 0 if there is none.
+unsigned largestPackedRecord(Function &kernel) {
+  uint64_t bytes = 0;
+  for (const Instruction &each : instructions(kernel))
+    if (isPacked(&each))
+      bytes = std::max<uint64_t>(bytes, PowerOf2Ceil(each.getType()->getPrimitiveSizeInBits() / 8));
+  return bytes;
+}
+
 /// The widths that suit the rows of the grid or of a group, from the narrowest.
 SmallVector<unsigned> legalWidths(Function &kernel, const Machine &machine, const VectorPlan &plan, uint64_t row) {
   if (machine.forcedWidth || usesSubGroups(kernel))
     return {machine.forcedWidth.value_or(machine.lanes)};
   SmallVector<unsigned> widths;
   // Packed records fill a register with fewer lanes, and fewer rows share the sets of the cache better.
-  unsigned recordBytes = 0;
-  for (const Instruction &each : instructions(kernel))
-    if (isPacked(&each))
-      recordBytes = std::max<unsigned>(recordBytes, PowerOf2Ceil(each.getType()->getPrimitiveSizeInBits() / 8));
+  const unsigned recordBytes = largestPackedRecord(kernel);
   const unsigned most = std::max(MostRegisters * machine.lanes * 4 / std::max(recordBytes, 4U), machine.lanes);
   for (unsigned lanes = recordBytes != 0 ? 2 : plan.walksRows ? 4 : machine.lanes; lanes <= most; lanes *= 2) {
     uint64_t width = lanes;
@@ -114,6 +124,7 @@ Choice chooseWidth(Function &kernel, const Estimator &estimator, std::optional<d
                    const Machine &machine, const VectorPlan &plan) {
   const uint64_t row = rowOf(plan);
   const bool isAlone = looksLikeOneItem(kernel);
+  const bool recordsFillRegisters = largestPackedRecord(kernel) >= 4 * machine.lanes;
   Choice choice;
   std::vector<std::string> prices;
   auto list = [&](unsigned width, double cycles) { prices.push_back(formatv("{0:F1} at width {1}", cycles, width)); };
@@ -126,6 +137,8 @@ Choice chooseWidth(Function &kernel, const Estimator &estimator, std::optional<d
       estimate.cycles *= width;
     else if (row != 0 && !plan.layout.ignoresGroups) // The lanes past the end of a group's row are idle.
       estimate.cycles *= 1.0 * alignTo(row, width) / row;
+    if (recordsFillRegisters && estimate.spills)
+      estimate.cycles *= Crowded;
     list(width, estimate.cycles);
     const double handicap = std::pow(Doubt * Doubt, Log2_32(std::max(machine.lanes / width, 1U)));
     if (const double score = handicap * estimate.cycles * (1 + estimate.size / LargeSize); score * Doubt < bestScore) {

@@ -223,6 +223,7 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
       price += 2 * Miss;
     busy += price * shareOf(instruction->getParent());
   }
+  estimate.spills |= mostNeeded > machine_.registers;
   busy += CarriedSpill * std::clamp(mostNeeded - machine_.registers, 0.0, carried);
   double cycles = std::pow(std::pow(busy, Overlap) + std::pow(waiting(body, loop, prices, busy), Overlap), 1 / Overlap);
 

@@ -11,8 +11,9 @@ namespace krn::driver::cpu {
 class Estimator {
 public:
   struct Estimate {
-    double cycles = 0; ///< For one work-item.
-    double size = 0;   ///< Of the code, in the same unit: what one pass through all of it would take.
+    bool spills = false; ///< Whether some values do not fit the registers.
+    double cycles = 0;   ///< For one work-item.
+    double size = 0;     ///< Of the code, in the same unit: what one pass through all of it would take.
     /// Loops that are counted as running one lane after another, because that is faster.
     std::vector<const llvm::Loop *> scalarLoops;
     llvm::DenseMap<const llvm::Function *, double> calls; ///< The cycles of each callee, for a whole vector.

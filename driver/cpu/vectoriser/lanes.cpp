@@ -5,6 +5,7 @@
 #include "driver/llvm/branches.h"
 
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
 
 using namespace llvm;
@@ -25,7 +26,17 @@ Type *fieldType(const Type *type, unsigned index) { return type->getContainedTyp
 
 Lanes::Lanes(Function &kernel, const Shapes &shapes, const Machine &machine, unsigned width)
     : IRBuilder<>(kernel.getContext()), kernel(kernel), layout(kernel.getParent()->getDataLayout()), shapes(shapes),
-      machine(machine), width(width) {}
+      machine(machine), width(width), loops_(DominatorTree(kernel)) {
+  for (const BasicBlock &block : kernel)
+    if (const Loop *loop = loops_.getLoopFor(&block))
+      for (const Instruction &instruction : block)
+        loopOf_[&instruction] = loop;
+}
+
+bool Lanes::isOutsideLoop(const Value *value, const Value *other) const {
+  const Loop *loop = loopOf_.lookup(other);
+  return loop && !loop->contains(loopOf_.lookup(value));
+}
 
 Type *wideType(Type *type, unsigned width) {
   if (type->isStructTy()) {

@@ -4,6 +4,7 @@
 #include "driver/cpu/machine.h"
 #include "driver/cpu/vectoriser/shapes.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/IRBuilder.h>
 
 namespace krn::driver::cpu {
@@ -37,6 +38,9 @@ public:
   /// The constant `<0, step, 2 * step, ...>`.
   llvm::Constant *ramp(llvm::Type *element, int64_t step = 1) const;
   Value *both(Value *left, Value *right);
+
+  /// Whether a value of the scalar code is computed outside the innermost loop that holds `other`.
+  bool isOutsideLoop(const Value *value, const Value *other) const;
 
   /// A null mask stands for all lanes.
   Value *bits(Value *mask);
@@ -75,6 +79,8 @@ public:
 private:
   Value *splat(Value *value);
 
+  llvm::LoopInfo loops_;
+  llvm::DenseMap<const Value *, const llvm::Loop *> loopOf_; ///< Widening splits blocks, so this goes by instruction.
   llvm::DenseMap<const Value *, Value *> wide_;
   llvm::DenseMap<const Value *, Line> lines_;
   llvm::DenseMap<std::pair<uint64_t, unsigned>, llvm::AllocaInst *> buffers_;

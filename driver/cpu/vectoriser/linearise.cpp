@@ -10,6 +10,7 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/callees.h"
+#include "driver/cpu/vectoriser/prices.h"
 #include "driver/cpu/vectoriser/schedule.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -25,6 +26,12 @@ namespace {
 
 /// A block of this size costs less than the wrong guesses of its guard.
 constexpr size_t LargestUnguarded = 8;
+
+bool isCheap(const Instruction &instruction) {
+  return instruction.isTerminator() ||
+         (isSafeToSpeculativelyExecute(&instruction) && !instruction.mayReadFromMemory() && !divides(instruction) &&
+          (!isa<CallInst>(instruction) || isa<IntrinsicInst>(instruction)));
+}
 
 class Lineariser {
 public:
@@ -84,11 +91,7 @@ private:
     };
     return step.block->size() <= LargestUnguarded && !isUnlikely(*step.block) &&
            (step.diverges || step.block->getSingleSuccessor()) && all_of(successors(step.block), copes) &&
-           all_of(*step.block,
-                  [](const Instruction &each) {
-                    return each.isTerminator() || (isSafeToSpeculativelyExecute(&each) && !each.mayReadFromMemory() &&
-                                                   (!isa<CallInst>(each) || isa<IntrinsicInst>(each)));
-                  }) &&
+           all_of(*step.block, isCheap) &&
            none_of(steps_, [&](const Schedule::Step &other) { return other.origin == number && other.rejoins; });
   }
 

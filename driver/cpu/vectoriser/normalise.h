@@ -28,6 +28,6 @@ bool shortenIntegers(llvm::Function &function);
 
 /// Makes operations on short vectors out of like operations on the fields of records that are loaded and stored.
 /// Returns whether it has left dead code.
-bool repackRecords(llvm::Function &function, const Machine &machine);
+bool repackRecords(llvm::Function &function);
 
 } // namespace krn::driver::cpu

@@ -31,13 +31,6 @@ constexpr double Replication = 3;
 /// A vector's stride is taken to break once in this many work-items, at an edge of the data.
 constexpr double ItemsBetweenEdges = 512;
 
-bool divides(const Instruction &instruction) {
-  const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
-  return instruction.getOpcode() == Instruction::FDiv ||
-         (intrinsic && intrinsic->getIntrinsicID() == Intrinsic::sqrt) ||
-         (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)));
-}
-
 bool isExtendedWord(const Value *value) {
   const auto *constant = dyn_cast<ConstantInt>(value);
   return constant ? constant->getValue().isIntN(31) : isa<ZExtInst, SExtInst>(value);
@@ -53,6 +46,15 @@ bool onlyFeedsVectors(const Value *field) {
   return all_of(field->users(), [](const User *user) {
     return isa<InsertElementInst>(user) ||
            ((isa<ExtractElementInst, ZExtInst>(user) || isIndexMask(user)) && onlyFeedsVectors(user));
+  });
+}
+
+/// Of a value that has a stride.
+bool isWantedInEachLane(const Value &value, const Shapes &shapes, unsigned depth = 0) {
+  constexpr unsigned MostDepth = 4;
+  return any_of(value.users(), [&](const User *user) {
+    return getLoadStorePointerOperand(user) != &value &&
+           (!shapes.of(user).hasStride() || (depth < MostDepth && isWantedInEachLane(*user, shapes, depth + 1)));
   });
 }
 
@@ -74,6 +76,13 @@ bool isFree(const Instruction &instruction) {
 }
 
 } // namespace
+
+bool divides(const Instruction &instruction) {
+  const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+  return instruction.getOpcode() == Instruction::FDiv ||
+         (intrinsic && intrinsic->getIntrinsicID() == Intrinsic::sqrt) ||
+         (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)));
+}
 
 unsigned Prices::registersFor(const Type *type, unsigned lanes) const {
   const unsigned bits = type->isPointerTy() ? 64 : type->getScalarSizeInBits();
@@ -202,7 +211,10 @@ double Prices::throughput(const Instruction &instruction) const {
   if (width_ == 1)
     return instruction.getType()->isVectorTy() ? ofVector(instruction, fieldsOf(instruction.getType()))
                                                : ofScalar(instruction);
-  return shapes_.of(&instruction).hasStride() ? ofScalar(instruction) : ofVector(instruction, width_);
+  // A quotient's likely stride saves work only on the way to an address.
+  const bool isWanted =
+      divides(instruction) && !shapes_.isUniform(&instruction) && isWantedInEachLane(instruction, shapes_);
+  return shapes_.of(&instruction).hasStride() && !isWanted ? ofScalar(instruction) : ofVector(instruction, width_);
 }
 
 double Prices::latency(const Instruction &instruction) const {

@@ -11,6 +11,9 @@ class Type;
 
 namespace krn::driver::cpu {
 
+/// Whether it needs the divider, as a square root does too.
+bool divides(const llvm::Instruction &instruction);
+
 class Prices {
 public:
   /// At a width of 1, a work-item's own short vectors are what fills the registers.

@@ -47,7 +47,7 @@ bool areAlike(const Fields &fields) {
          });
 }
 
-/// Like fields in the order in which they are computed. Each swizzle of them is then a shuffle of one vector.
+/// Like fields in the order in which they are computed.
 Fields inOrder(Fields fields) {
   sort(fields, [](Value *a, Value *b) { return cast<Instruction>(a)->comesBefore(cast<Instruction>(b)); });
   return fields;
@@ -55,7 +55,7 @@ Fields inOrder(Fields fields) {
 
 class Repacker {
 public:
-  Repacker(Function &function, const Machine &machine) : shapes_(function, Shapes::Across::Lanes), machine_(machine) {}
+  explicit Repacker(Function &function) : shapes_(function, Shapes::Across::Lanes) {}
 
   /// Leaves dead code. Returns whether there is any.
   bool run(ArrayRef<StoreInst *> stores) {
@@ -123,10 +123,7 @@ private:
         return std::nullopt;
       if (areUniform(fields) || recordOf(fields))
         continue;
-      // A loop whose values fill the registers by themselves would only run out of them.
-      const bool fillsRegister =
-          slotsOf(fields.size()) * fields[0]->getType()->getScalarSizeInBits() >= 32 * machine_.lanes;
-      if (!areAlike(fields) || (fillsRegister && isa<PHINode>(fields[0])))
+      if (!areAlike(fields))
         return std::nullopt;
       fields = inOrder(fields);
       if (!seen.insert(fields).second)
@@ -149,7 +146,10 @@ private:
       return uniformsOf(fields, fields.size(), builder);
     if (LoadInst *record = recordOf(fields))
       return fromRecord(*record, fields, builder);
-    const Fields ordered = inOrder(fields);
+    // Each swizzle is a shuffle of one vector. The order of phis means nothing, so theirs is that of the first use.
+    Fields ordered = inOrder(fields);
+    if (isa<PHINode>(fields[0]))
+      ordered = phiOrders_.try_emplace(ordered, fields).first->second;
     if (ordered == fields)
       return isa<PHINode>(fields[0]) ? fromPhis(fields) : fromOperations(fields);
     SmallVector<int> picks;
@@ -210,19 +210,19 @@ private:
   }
 
   const Shapes shapes_;
-  const Machine &machine_;
   std::map<Fields, Value *> made_;
+  std::map<Fields, Fields> phiOrders_;
 };
 
 } // namespace
 
-bool repackRecords(Function &function, const Machine &machine) {
+bool repackRecords(Function &function) {
   std::vector<StoreInst *> stores = collect<StoreInst>(function);
   erase_if(stores, [](const StoreInst *store) {
     return !isa<InsertElementInst>(store->getValueOperand()) || isInOwnVariable(store->getPointerOperand()) ||
            !hasPackedForm(fieldsOf(store->getValueOperand()->getType()));
   });
-  return !stores.empty() && Repacker(function, machine).run(stores);
+  return !stores.empty() && Repacker(function).run(stores);
 }
 
 } // namespace krn::driver::cpu

@@ -142,7 +142,7 @@ void arrangeAccesses(Function &function, const Machine &machine, Toolchain &tool
   mergeAccesses(function, analyse(function));
   if (shortenIntegers(function))
     toolchain.run(function, "dce");
-  if (repackRecords(function, machine))
+  if (repackRecords(function))
     toolchain.run(function, "adce");
   if (!collect<AllocaInst>(function).empty() && selectAmongSmallArrays(function, analyse(function), machine))
     toolchain.run(function, "dce");

@@ -244,14 +244,30 @@ private:
     if (isa<ConstantInt>(division.getOperand(1)))
       return widenArithmetic(division);
     Value *left = lanes_.wide(division.getOperand(0)), *right = lanes_.wide(division.getOperand(1));
-    const unsigned opcode = division.getOpcode(), bits = division.getType()->getIntegerBitWidth();
+    if (division.getType()->getIntegerBitWidth() <= 32)
+      return divideAsReals(division.getOpcode(), left, right);
+    // Most long integers, such as ids and sizes, are small.
+    Type *type = left->getType(), *words = lanes_.wideType(lanes_.getInt32Ty());
+    auto small = [&] {
+      const bool isQuotient = division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::UDiv;
+      return lanes_.CreateZExt(divideAsReals(isQuotient ? Instruction::SDiv : Instruction::SRem,
+                                             lanes_.CreateTrunc(left, words), lanes_.CreateTrunc(right, words)),
+                               type);
+    };
+    auto large = [&] {
+      return lanes_.CreateBinOp(division.getOpcode(), left,
+                                lanes_.mask ? lanes_.CreateSelect(lanes_.mask, right, ConstantInt::get(type, 1))
+                                            : right);
+    };
+    Value *areLarge = lanes_.CreateIsNotNull(lanes_.CreateLShr(lanes_.CreateFreeze(lanes_.CreateOr(left, right)), 31));
+    return lanes_.choose(lanes_.CreateNot(lanes_.any(lanes_.mask ? lanes_.CreateAnd(areLarge, lanes_.mask) : areLarge)),
+                         small, large, false);
+  }
+
+  /// No vector unit divides integers, but the quotient of two small enough ones is exact in floating point.
+  Value *divideAsReals(Instruction::BinaryOps opcode, Value *left, Value *right) {
     Type *type = left->getType();
-    if (bits > 32) {
-      if (lanes_.mask)
-        right = lanes_.CreateSelect(lanes_.mask, right, ConstantInt::get(type, 1));
-      return lanes_.CreateBinOp(division.getOpcode(), left, right);
-    }
-    // No vector unit divides integers, but the quotient of two small enough ones is exact in floating point.
+    const unsigned bits = type->getScalarSizeInBits();
     const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
     Type *real = lanes_.wideType(bits <= 16 ? lanes_.getFloatTy() : lanes_.getDoubleTy());
     auto toReal = [&](Value *value) {
