@@ -70,7 +70,7 @@ class Generator:
             if self.random.random() < 0.6:
                 launch.group, launch.stages = (pick([2, 4]), min(2, launch.size[1])), pick([3, 8, 16])
         body = [self.statement(0) for _ in range(self.random.randint(1, 4))]
-        if launch.stages:
+        if launch.stages or launch.bands:
             body.append([self.expand(f"LOOP($t) {{ {pick(COLUMNS)} "), [self.statement(2), " ;"], " }"])
         return Kernel(launch, OPENING.format(t=self.element, n=self.length, signed=self.element[1:]), body, CLOSING)
 
