@@ -45,11 +45,15 @@ Machine Machine::host() {
   auto has = [&](llvm::StringRef feature) { return llvm::is_contained(llvm::split(machine.features, ','), feature); };
 
   machine.isX86 = machine.triple.starts_with("x86_64");
-  machine.hasMaskRegisters = machine.hasFastGather = has("+avx512bw");
+  machine.hasMaskRegisters = has("+avx512bw");
+  // VAES came with Zen 3 and Ice Lake. Before those, AVX2's gathers are slower than a load for each lane.
+  machine.hasFastGather = machine.hasMaskRegisters || (has("+avx2") && has("+vaes"));
   machine.hasMaskedAccess = machine.hasPermutation = has("+avx2");
   machine.hasByteDotProduct = has(has("+avx512bw") ? "+avx512vnni" : "+avxvnni");
   machine.lanes = has("+avx512bw") ? 16 : has("+avx2") ? 8 : 4;
   machine.registers = machine.isX86 && !has("+avx512bw") ? 16 : 32;
+  if (machine.hasFastGather)
+    machine.features += ",+fast-gather";
   // LLVM 15 calls a processor that is newer than itself "generic", and tunes for no model of x86-64 at all.
   if (machine.isX86 && machine.cpu == "generic")
     machine.cpu = "x86-64";

@@ -134,7 +134,7 @@ private:
   }
   /// No instruction moves a record of three fields.
   bool isOdd() const { return !isPowerOf2_64(bytes_); }
-  bool hasNativeGather() const { return lanes_.machine.hasFastGather && (bytes_ == 4 || bytes_ == 8); }
+  bool hasNativeGather() const { return lanes_.machine.hasMaskRegisters && (bytes_ == 4 || bytes_ == 8); }
 
   Type *vectorOf(unsigned count) const { return FixedVectorType::get(element_, count); }
   Type *joinedType() const { return vectorOf(lanes_.width * fields_); }
@@ -217,12 +217,14 @@ private:
     if (count == 2 && element->getScalarSizeInBits() == 32)
       return lanes_.CreateBitCast(gather(addresses, lanes_.getInt64Ty(), 1),
                                   FixedVectorType::get(element, 2 * lanes_.width));
-    if (lanes_.machine.hasFastGather && count == 1 && lanes_.layout.getTypeStoreSize(element) >= 4) {
+    const uint64_t bytes = count == 1 ? lanes_.layout.getTypeStoreSize(element).getFixedValue() : 0;
+    const bool isOfWords = bytes == 4 && lanes_.width >= 8 && addresses.suitsWordGather();
+    if (lanes_.machine.hasMaskRegisters ? bytes >= 4 : lanes_.machine.hasFastGather && isOfWords) {
       Type *type = lanes_.wideType(element);
       return lanes_.CreateMaskedGather(type, addresses.at(lanes_, addresses.indices), align_, lanes_.mask,
                                        Constant::getNullValue(type));
     }
-    if (lanes_.machine.hasFastGather && count == 1 && !isVolatile_ && align_ >= lanes_.layout.getTypeStoreSize(element))
+    if (lanes_.machine.hasMaskRegisters && bytes != 0 && !isVolatile_ && align_ >= bytes)
       return gatherInWords(addresses, element);
     addresses.makeSafe(lanes_);
     addresses.prepareLanes(lanes_);

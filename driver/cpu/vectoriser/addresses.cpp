@@ -125,6 +125,11 @@ Value *Addresses::ofLane(Lanes &lanes, unsigned lane) const {
   return at(lanes, lanes.CreateAnd(shifted, maskTrailingOnes<uint64_t>(bits)));
 }
 
+bool Addresses::suitsWordGather() const {
+  return base && isSigned && !isSteady && indices->getType()->isIntOrIntVectorTy(32) &&
+         is_contained({1L, 2L, 4L, 8L}, scale);
+}
+
 Value *Addresses::lowBits(Lanes &lanes) const {
   Value *low = lanes.CreateIntCast(indices, lanes.wideType(lanes.getInt32Ty()), isSigned);
   if (!base)

@@ -27,6 +27,8 @@ struct Addresses {
 
   /// The width of indices that are extended bytes or shorts and fill whole words; otherwise 0.
   unsigned narrowBits(const Lanes &lanes) const;
+  /// Whether AVX2's gather takes the indices as they are. Those that stay the same are better off in scalar registers.
+  bool suitsWordGather() const;
   /// The low 32 bits of each address.
   llvm::Value *lowBits(Lanes &lanes) const;
 

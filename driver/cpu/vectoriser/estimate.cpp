@@ -27,6 +27,8 @@ constexpr double RareShare = 0.01; ///< Of a path that is marked as unlikely.
 /// The processor fills a round's waiting with later rounds, the more of them the shorter they are. It sees this many
 /// cycles of work ahead, and always hides at least the given share.
 constexpr double Lookahead = 150, HiddenWaiting = 0.1;
+/// Loops whose bounds depend on data are mostly short, and scalar code starts the next before one has ended.
+constexpr double ShortLoopWaiting = 0.5;
 constexpr double Overlap = 1.5; ///< Of working and waiting: at 1 their times add up, and at infinity the longer counts.
 /// For a register's worth that goes through memory: within a round, and from one round to the next.
 constexpr double Spill = 0.4, CarriedSpill = 2;
@@ -102,6 +104,8 @@ void Estimator::findTrips() {
     const unsigned most = analyses.scalars.getSmallConstantMaxTripCount(same);
     const double guess = diverges(*loop) ? TripsApart : TripsTogether;
     trips_[loop] = known ? known : most ? std::min(guess, (most + 1.0) / 2) : guess;
+    if (diverges(*loop) && analyses.scalars.hasLoopInvariantBackedgeTakenCount(same))
+      short_.insert(loop);
     SmallPtrSet<const Value *, 4> fetched;
     for (const Instruction *access : bodies_[loop])
       if (trips_[loop] > Ways && staysInOneSet(*access, *same, analyses.scalars) &&
@@ -225,7 +229,8 @@ double Estimator::roundOf(const Loop *loop, unsigned width, ArrayRef<unsigned> p
   }
   estimate.spills |= mostNeeded > machine_.registers;
   busy += CarriedSpill * std::clamp(mostNeeded - machine_.registers, 0.0, carried);
-  double cycles = std::pow(std::pow(busy, Overlap) + std::pow(waiting(body, loop, prices, busy), Overlap), 1 / Overlap);
+  const double waits = waiting(body, loop, prices, busy) * (width == 1 && short_.contains(loop) ? ShortLoopWaiting : 1);
+  double cycles = std::pow(std::pow(busy, Overlap) + std::pow(waits, Overlap), 1 / Overlap);
 
   for (const Loop *inner : loop ? loop->getSubLoops() : loops_.getTopLevelLoops()) {
     double whole = trips_.lookup(inner) * roundOf(inner, width, pressures, estimate);

@@ -52,6 +52,7 @@ private:
   llvm::DenseSet<const llvm::Value *> hoisted_; ///< The same for the whole launch, and so computed only once.
   llvm::DenseSet<const llvm::Value *> evicted_; ///< Accesses whose lines leave the cache before their loop ends.
   llvm::DenseMap<const llvm::Loop *, double> trips_;
+  llvm::DenseSet<const llvm::Loop *> short_; ///< Loops that count between bounds which data give.
   llvm::DenseMap<const llvm::BasicBlock *, Share> shares_;
 };
 

@@ -171,7 +171,7 @@ double Prices::ofAccess(const Instruction &access) const {
       arranging += fieldsOf(type) * divideCeil(width_, machine_.lanes) * (VectorStep + Shuffle);
   }
   const double contention = machine_.lanes == 16 ? OneShufflePort : 1;
-  const bool isNative = isLoad && machine_.hasFastGather && bytes <= 8 && (bytes >= 3 || !shape.hasStride());
+  const bool isNative = isLoad && machine_.hasMaskRegisters && bytes <= 8 && (bytes >= 3 || !shape.hasStride());
   const double each = isNative ? NativeLaneLoad : contention * (isLoad ? LaneLoad : LaneStore);
   double moving = width_ * each * divideCeil(bytes, 16) * (1 + Crowding * (width_ - 1.0 * machine_.lanes));
   if (!isLoad && !isPowerOf2_64(bytes)) // Each record takes two stores.
