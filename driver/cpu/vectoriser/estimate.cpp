@@ -56,6 +56,12 @@ bool staysInOneSet(const Instruction &access, const Loop &loop, ScalarEvolution 
   return step && *step % WayBytes == 0;
 }
 
+bool isCounted(const Loop &loop, ScalarEvolution &evolution) {
+  const BasicBlock *last = loop.getExitingBlock();
+  const auto *test = last ? dyn_cast<ICmpInst>(last->getTerminator()->getOperand(0)) : nullptr;
+  return test && any_of(test->operands(), [&](const Use &side) { return stepOf(*side, loop, evolution).has_value(); });
+}
+
 /// A loop can be taken out of the vector code if it asks nothing about its work-item and uses no private array.
 bool canRunLaneByLane(const Loop &loop) {
   return loop.isInnermost() && loop.getUniqueExitBlock() && none_of(loop.blocks(), [](const BasicBlock *block) {
@@ -104,7 +110,7 @@ void Estimator::findTrips() {
     const unsigned most = analyses.scalars.getSmallConstantMaxTripCount(same);
     const double guess = diverges(*loop) ? TripsApart : TripsTogether;
     trips_[loop] = known ? known : most ? std::min(guess, (most + 1.0) / 2) : guess;
-    if (diverges(*loop) && analyses.scalars.hasLoopInvariantBackedgeTakenCount(same))
+    if (diverges(*loop) && isCounted(*same, analyses.scalars))
       short_.insert(loop);
     SmallPtrSet<const Value *, 4> fetched;
     for (const Instruction *access : bodies_[loop])

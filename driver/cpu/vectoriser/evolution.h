@@ -24,10 +24,10 @@ struct Evolution {
   llvm::ScalarEvolution scalars;
 };
 
-/// The bytes by which `pointer` moves in each trip of the loop, if that is a constant other than 0.
-inline std::optional<int64_t> stepOf(const llvm::Value &pointer, const llvm::Loop &loop,
+/// By how much a counter moves in each trip of the loop, or a pointer in bytes, if that is a constant other than 0.
+inline std::optional<int64_t> stepOf(const llvm::Value &value, const llvm::Loop &loop,
                                      llvm::ScalarEvolution &evolution) {
-  const auto *walk = llvm::dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(const_cast<llvm::Value *>(&pointer)));
+  const auto *walk = llvm::dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(const_cast<llvm::Value *>(&value)));
   const auto *step =
       walk && walk->getLoop() == &loop ? llvm::dyn_cast<llvm::SCEVConstant>(walk->getOperand(1)) : nullptr;
   return step ? std::optional(step->getAPInt().getSExtValue()) : std::nullopt;
