@@ -46,7 +46,7 @@ Machine Machine::host() {
 
   machine.isX86 = machine.triple.starts_with("x86_64");
   machine.hasMaskRegisters = has("+avx512bw");
-  // VAES came with Zen 3 and Ice Lake. Before those, AVX2's gathers are slower than a load for each lane.
+  // VAES marks Zen 3 and Alder Lake. Earlier processors gather slowly, by design or since a fix to their microcode.
   machine.hasFastGather = machine.hasMaskRegisters || (has("+avx2") && has("+vaes"));
   machine.hasMaskedAccess = machine.hasPermutation = has("+avx2");
   machine.hasByteDotProduct = has(has("+avx512bw") ? "+avx512vnni" : "+avxvnni");

@@ -13,6 +13,7 @@
 #include "driver/cpu/prepare/waiting.h"
 #include "driver/cpu/vectoriser/dot_products.h"
 #include "driver/cpu/vectoriser/one_item.h"
+#include "driver/cpu/vectoriser/own_vectors.h"
 #include "driver/cpu/vectoriser/polish.h"
 #include "driver/cpu/vectoriser/records.h"
 #include "driver/cpu/vectoriser/turning.h"
@@ -205,8 +206,11 @@ std::string compile(const Program &program, const KernelInfo &info, Machine mach
   else
     plan.remarks.emplace_back("not vectorised: LLVM cannot generate the vector code");
   eraseUncalledFunctions(kernel);
-  if (layout.width == 1 && !isDraft && style != Style::Scalar && vectoriseWithinItem(kernel, toolchain))
-    plan.remarks.emplace_back("a loop runs several of its trips at a time");
+  if (layout.width == 1 && !isDraft && style != Style::Scalar) {
+    keepVectorsWhole(kernel);
+    if (vectoriseWithinItem(kernel, toolchain))
+      plan.remarks.emplace_back("a loop runs several of its trips at a time");
+  }
   if (machine.isX86 && layout.width > 1)
     streamOutputs(kernel, outputs, plan);
   inspector.after(".vector.ll", *module);

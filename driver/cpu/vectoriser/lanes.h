@@ -71,8 +71,8 @@ public:
   const Machine &machine;
   const unsigned width;
   ScalarEdges *edges = nullptr;
-  Value *mask =
-      nullptr; ///< Of the instruction that is being widened. At least one lane is active where it reaches memory.
+  /// Of the instruction that is being widened. At least one lane is active, unless the instruction only computes.
+  Value *mask = nullptr;
   bool isRagged = false;                         ///< Whether data decide that mask, so that it is seldom full.
   llvm::DenseMap<const Value *, Value *> packed; ///< Of the short vectors that have such a form (packed.h).
 

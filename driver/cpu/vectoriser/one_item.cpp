@@ -3,9 +3,7 @@
 
 #include "driver/cpu/calls.h"
 #include "driver/cpu/vectoriser/evolution.h"
-#include "driver/cpu/vectoriser/records.h"
 
-#include <llvm/ADT/SmallSet.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/IVDescriptors.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
@@ -20,7 +18,6 @@ namespace {
 
 constexpr const char *WalkMark = "krn.walk";
 constexpr unsigned FewestTrips = 32, LargestWalk = 200;
-constexpr size_t MostFields = 16;
 constexpr unsigned LongestStep = 4; ///< In elements, as over the fields of a record.
 constexpr int64_t FarBytes = 256;   ///< What was written this far back is in no vector that is still to be stored.
 
@@ -95,64 +92,6 @@ bool isWalk(Loop &loop, ScalarEvolution &evolution) {
   return !accesses.empty() && !passesThroughMemory(accesses, evolution);
 }
 
-/// LLVM's code generator makes a shuffle of a row of insertions only if all come from vectors. This makes one of those
-/// that come from the commonest vector, and leaves the other insertions.
-void foldSwizzle(InsertElementInst &last) {
-  const unsigned count = cast<FixedVectorType>(last.getType())->getNumElements();
-  SmallVector<Value *> fields, sources;
-  for (unsigned index = 0; index < count; ++index) {
-    auto *extract = dyn_cast_or_null<ExtractElementInst>(fields.emplace_back(findScalarElement(&last, index)));
-    sources.push_back(extract && isa<ConstantInt>(extract->getIndexOperand()) ? extract->getVectorOperand() : nullptr);
-  }
-  const auto *source =
-      find_if(sources, [&](const Value *each) { return each && 2 * llvm::count(sources, each) > count; });
-  if (source == sources.end() || !is_contained(sources, nullptr) || is_contained(fields, nullptr))
-    return;
-  SmallVector<int> picks;
-  const unsigned lastPick = cast<FixedVectorType>((*source)->getType())->getNumElements() - 1;
-  for (auto [field, from] : zip(fields, sources))
-    picks.push_back(
-        from == *source ? int(cast<ConstantInt>(cast<User>(field)->getOperand(1))->getLimitedValue(lastPick)) : -1);
-  IRBuilder<> builder(&last);
-  Value *vector = builder.CreateShuffleVector(*source, picks);
-  for (unsigned index = 0; index < count; ++index)
-    if (picks[index] < 0)
-      vector = builder.CreateInsertElement(vector, fields[index], index);
-  replace(&last, vector);
-}
-
-/// LLVM divides a vector of three by a constant field by field, but one of four at once.
-void padDivision(BinaryOperator &division) {
-  auto *divisor = dyn_cast<Constant>(division.getOperand(1));
-  if (!division.isIntDivRem() || !divisor || fieldsOf(division.getType()) != 3)
-    return;
-  IRBuilder<> builder(&division);
-  auto padded = [&](Value *vector) { return builder.CreateShuffleVector(vector, {0, 1, 2, 2}); };
-  Value *whole = builder.CreateBinOp(division.getOpcode(), padded(division.getOperand(0)), padded(divisor));
-  replace(&division, builder.CreateShuffleVector(whole, {0, 1, 2}));
-}
-
-/// The vector whose fields an operation and those like it before it combine, each once; or null.
-Value *reducedBy(BinaryOperator &last) {
-  SmallVector<Value *> pending(last.operand_values());
-  SmallSet<uint64_t, 16> indices;
-  Value *vector = nullptr;
-  for (size_t at = 0; at < pending.size() && at < 2 * MostFields; ++at) {
-    using namespace PatternMatch;
-    Value *source = nullptr;
-    uint64_t index = 0;
-    if (auto *step = dyn_cast<BinaryOperator>(pending[at]); step && step->getOpcode() == last.getOpcode())
-      append_range(pending, step->operand_values());
-    else if (match(pending[at], m_ExtractElt(m_Value(source), m_ConstantInt(index))) && (!vector || source == vector) &&
-             index < fieldsOf(source->getType()) && indices.insert(index).second)
-      vector = source;
-    else
-      return nullptr;
-  }
-  const unsigned count = vector ? fieldsOf(vector->getType()) : 0;
-  return count > 4 && indices.size() == count && pending.size() == 2 * count - 2 ? vector : nullptr;
-}
-
 size_t countLoops(const Function &function) {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
   FindFunctionBackedges(function, backEdges);
@@ -160,18 +99,6 @@ size_t countLoops(const Function &function) {
 }
 
 } // namespace
-
-void foldReductions(Function &kernel) {
-  for (BinaryOperator *last : collect<BinaryOperator>(kernel)) {
-    const unsigned opcode = last->getOpcode();
-    const bool isReduction = opcode == Instruction::Or || opcode == Instruction::And || opcode == Instruction::Add;
-    IRBuilder<> builder(last);
-    if (Value *vector = isReduction ? reducedBy(*last) : nullptr)
-      last->replaceAllUsesWith(opcode == Instruction::Or    ? builder.CreateOrReduce(vector)
-                               : opcode == Instruction::And ? builder.CreateAndReduce(vector)
-                                                            : builder.CreateAddReduce(vector));
-  }
-}
 
 bool markWalks(Function &kernel) {
   if (countLoops(kernel) == 0)
@@ -194,12 +121,6 @@ bool markWalks(Function &kernel) {
 bool isInWalk(const Instruction &instruction) { return instruction.hasMetadata(WalkMark); }
 
 bool vectoriseWithinItem(Function &kernel, Toolchain &toolchain) {
-  for (InsertElementInst *insertion : collect<InsertElementInst>(kernel))
-    if (none_of(insertion->users(), [](const User *user) { return isa<InsertElementInst>(user); }))
-      foldSwizzle(*insertion);
-  for (BinaryOperator *operation : collect<BinaryOperator>(kernel))
-    padDivision(*operation);
-  foldReductions(kernel);
   if (!markWalks(kernel))
     return false;
   const size_t loops = countLoops(kernel);

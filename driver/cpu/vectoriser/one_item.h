@@ -9,16 +9,12 @@ class Instruction;
 
 namespace krn::driver::cpu {
 
-/// Makes one operation of a sum over the integers of a long vector, or of `any` or `all`. Leaves dead code.
-void foldReductions(llvm::Function &kernel);
-
 /// Marks the instructions of the loops that walk along memory, and whose trips can run side by side with the same
 /// results, as in a kernel that is written for a few work-items. Returns whether there are any.
 bool markWalks(llvm::Function &kernel);
 bool isInWalk(const llvm::Instruction &instruction);
 
-/// Has LLVM vectorise those loops, and returns whether it did. Also rewrites the operations on short vectors that it
-/// compiles badly.
+/// Has LLVM vectorise those loops, and returns whether it did.
 bool vectoriseWithinItem(llvm::Function &kernel, Toolchain &toolchain);
 
 } // namespace krn::driver::cpu

@@ -109,11 +109,10 @@ Shape Prices::shapeOfAddress(const Instruction &access) const {
 }
 
 double Prices::ofScalar(const Instruction &instruction) const {
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && !staysInThread(instruction))
+    return shapes_.isUniform(instruction.getOperand(0)) ? ContestedUpdate : LockedUpdate;
   if (instruction.isAtomic())
-    return isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && !staysInThread(instruction)
-               ? (shapes_.isUniform(instruction.getOperand(0)) ? ContestedUpdate : LockedUpdate)
-           : instruction.hasMetadata(TallyMark) ? Tally
-                                                : Load + Store;
+    return instruction.hasMetadata(TallyMark) ? Tally : Load + Store;
   if (isa<LoadInst, StoreInst>(instruction))
     return isa<LoadInst>(instruction) ? Load : Store;
   if (divides(instruction))

@@ -11,6 +11,7 @@
 #include "driver/cpu/vectoriser/loop_forms.h"
 #include "driver/cpu/vectoriser/normalise.h"
 #include "driver/cpu/vectoriser/one_item.h"
+#include "driver/cpu/vectoriser/own_vectors.h"
 #include "driver/cpu/vectoriser/private_variables.h"
 #include "driver/cpu/vectoriser/scalar_parts.h"
 #include "driver/cpu/vectoriser/turning.h"

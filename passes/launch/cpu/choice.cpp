@@ -48,7 +48,7 @@ std::vector<unsigned> legalLanes(const KernelModel &model, const Candidate &want
 }
 
 /// The driver merges along the lanes itself, by widening its vectors. It cannot do that across a group, nor for
-/// work-items that run one at a time, whose loops merging interleaves.
+/// work-items that run one at a time. Merging those interleaves their loops.
 std::vector<Size3> legalFactors(const KernelModel &model, const CpuEstimate &estimate, const Candidate &wanted,
                                 unsigned lanes) {
   if (wanted.coarsening)

@@ -43,11 +43,11 @@ constexpr uint64_t Ways = 8, WayBytes = 64 << 10;              ///< Of the secon
 constexpr uint64_t NearWayBytes = 4 << 10;                     ///< Of the first.
 constexpr double NearMiss = 2;                                 ///< For a shared line that only the second level keeps.
 constexpr double CachedBytes = 20, UncachedBytes = 5;          ///< What one core can stream in a cycle.
-constexpr double Packing = 0.6, Transposing = 2;               ///< For an element of a tile.
-constexpr double PackingAlone = 5;                             ///< For each of the source's own vectors.
+constexpr double Crowding = 0.05;                ///< The share that each further stream adds to that time.
+constexpr double Packing = 0.6, Transposing = 2; ///< For an element of a tile.
+constexpr double PackingAlone = 5;               ///< For each of the source's own vectors.
 constexpr double MoveInstructions = 4; ///< For each such move in the code, and for each lane of one that transposes.
 constexpr double BorderSlowdown = 20;  ///< Of a work-item outside the blocks, which is neither merged nor staged.
-constexpr double Crowding = 0.05;      ///< The share that each further stream adds to that time.
 
 } // namespace
 

@@ -14,7 +14,8 @@ struct Candidate {
   std::optional<ir::Size3> coarsening; ///< How many work-items to merge along each of the launch's dimensions.
   std::optional<unsigned> bandTrips;   ///< Of the bands in which a CPU runs long loops; 0 for none.
   std::optional<unsigned> block;       ///< Of the lanes, on a CPU: as Axis::block.
-  unsigned width = 0;                  ///< The work-items in one vector of a CPU.
+  /// The work-items in one vector of a CPU. Where the layout only suits narrow vectors, the driver chooses among those.
+  unsigned width = 0;
 
   // The rest is for GPUs, though a CPU stages too, in groups of its own choice. It gets the others only on request.
   std::optional<ir::Size3> group;        ///< The merged work-items in a group, if the kernel cannot observe that.
