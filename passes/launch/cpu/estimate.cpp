@@ -334,7 +334,7 @@ double CpuEstimate::cycles(const Candidate &candidate, const Tiling &tiling) {
     double moving = vectors * 2 * (Barrier + (Load + Store) * layout.copies(7) * 2);
     for (const Tile &tile : layout.tiles)
       moving += tiling.keepsRecords
-                    ? double(tile.elements() / tile.fields) * PackingAlone / candidate.width
+                    ? double(tile.elements()) / tile.fields * PackingAlone / candidate.width
                     : double(tile.elements()) * (tile.pitches[tile.order[0]] == 1 ? Packing : Transposing);
     block += round.weight * ((1 - staged) * vectors * ofRound(round, unstaged) +
                              staged * (vectors * ofRound(round, layout) + moving / tiling.trips));
