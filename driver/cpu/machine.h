@@ -1,10 +1,13 @@
 // The processor that code is made for.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
 namespace krn::driver::cpu {
+
+constexpr int64_t LineBytes = 64; ///< Of the caches.
 
 struct Machine {
   std::string triple, cpu, features;

@@ -125,9 +125,10 @@ Plan begin(const KernelModel &model, const Streams *streams, const Candidate &wa
   for (auto [axis, size, factor] : llvm::zip(layout.axes, model.sizes, *best.coarsening))
     axis = {.size = size, .factor = factor, .neighbours = factor};
   Axis &lanes = layout.axes[layout.laneDimension];
-  lanes.neighbours = model.launch.device.kind == Kind::Nvidia ? neighboursInLane(model, *best.lanes, lanes.factor)
-                     : best.width == 1                        ? lanes.factor
-                                                              : 1;
+  if (model.launch.device.kind == Kind::Nvidia)
+    lanes.neighbours = neighboursInLane(model, *best.lanes, lanes.factor);
+  else if (best.width != 1) // The lanes of a vector need neighbouring addresses.
+    lanes.neighbours = 1;
   return plan;
 }
 

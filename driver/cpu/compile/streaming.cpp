@@ -2,6 +2,7 @@
 #include "driver/cpu/compile/streaming.h"
 
 #include "driver/cpu/calls.h"
+#include "driver/cpu/machine.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -15,7 +16,6 @@ namespace {
 
 using BytesByBlock = DenseMap<const BasicBlock *, uint64_t>;
 
-constexpr uint64_t LineBytes = 64;
 /// The cycles in which a core's share of memory takes a byte. Memory keeps up with a kernel that is estimated to be
 /// slower. And LLVM sinks arithmetic past the branches to the streaming stores and spills its operands, which costs.
 constexpr double CyclesPerByte = 1;

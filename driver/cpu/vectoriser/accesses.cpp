@@ -93,7 +93,7 @@ public:
 
     const Lanes::Line line = lineOfAddress();
     const bool takesMask = isConsecutive() && (isScratch() || isMaskable());
-    auto fast = [&]() -> Value * {
+    storeIf(lanes_.both(line.holds, lanes_.all(takesMask ? nullptr : lanes_.mask)), joined, [&] {
       if (takesMask && lanes_.mask)
         storeMasked(joined, line.first);
       else if (isReversed())
@@ -102,11 +102,6 @@ public:
         write(joined, line.first);
       else
         storeEach(joined, Addresses::strided(lanes_, line.first, shape_.stride));
-      return nullptr;
-    };
-    lanes_.choose(lanes_.both(line.holds, lanes_.all(takesMask ? nullptr : lanes_.mask)), fast, [&]() -> Value * {
-      scatterFromBuffer(joined);
-      return nullptr;
     });
   }
 
@@ -289,6 +284,18 @@ private:
     Addresses::of(lanes_, pointer_).copy(lanes_, buffer(), bytes_, bytes_, Addresses::FromBuffer);
   }
 
+  /// Stores the `fast` way where that applies, and otherwise through the buffer.
+  void storeIf(Value *applies, Value *joined, function_ref<void()> fast) {
+    auto usual = [&]() -> Value * {
+      fast();
+      return nullptr;
+    };
+    lanes_.choose(applies, usual, [&]() -> Value * {
+      scatterFromBuffer(joined);
+      return nullptr;
+    });
+  }
+
   void scatter(Value *joined) {
     if (hasNativeGather()) {
       const Addresses addresses = Addresses::of(lanes_, pointer_);
@@ -298,14 +305,7 @@ private:
     } else if (isRagged_ || isOdd()) {
       scatterFromBuffer(joined);
     } else {
-      auto all = [&]() -> Value * {
-        storeEach(joined, Addresses::of(lanes_, pointer_));
-        return nullptr;
-      };
-      lanes_.choose(lanes_.all(lanes_.mask), all, [&]() -> Value * {
-        scatterFromBuffer(joined);
-        return nullptr;
-      });
+      storeIf(lanes_.all(lanes_.mask), joined, [&] { storeEach(joined, Addresses::of(lanes_, pointer_)); });
     }
   }
 

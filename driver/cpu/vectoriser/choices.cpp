@@ -37,12 +37,12 @@ unsigned largestPackedRecord(Function &kernel) {
 }
 
 /// The widths that suit the rows of the grid or of a group, from the narrowest.
-SmallVector<unsigned> legalWidths(Function &kernel, const Machine &machine, const VectorPlan &plan, uint64_t row) {
+SmallVector<unsigned> legalWidths(Function &kernel, const Machine &machine, const VectorPlan &plan, uint64_t row,
+                                  unsigned recordBytes) {
   if (machine.forcedWidth || usesSubGroups(kernel))
     return {machine.forcedWidth.value_or(machine.lanes)};
   SmallVector<unsigned> widths;
   // Packed records fill a register with fewer lanes, and fewer rows share the sets of the cache better.
-  const unsigned recordBytes = largestPackedRecord(kernel);
   const unsigned most = std::max(MostRegisters * machine.lanes * 4 / std::max(recordBytes, 4U), machine.lanes);
   for (unsigned lanes = recordBytes != 0 ? 2 : plan.walksRows ? 4 : machine.lanes; lanes <= most; lanes *= 2) {
     uint64_t width = lanes;
@@ -90,7 +90,7 @@ DenseSet<const Value *> dependentsOfId(Function &kernel, unsigned dimension) {
 /// Narrow tiles pay if a vector's loop reads the same memory in every row, or if neighbouring rows share cache lines.
 /// A tile is then so wide that it uses whole lines of the other accesses too.
 unsigned chooseTileWidth(Function &kernel, const LoopInfo &loops, const Shapes &shapes, unsigned width) {
-  constexpr int64_t LineBytes = 64, WidestTile = 16;
+  constexpr int64_t WidestTile = 16;
   const DenseSet<const Value *> byRow = dependentsOfId(kernel, 1);
   bool pays = false;
   int64_t itemsInLine = 1;
@@ -124,20 +124,20 @@ Choice chooseWidth(Function &kernel, const Estimator &estimator, std::optional<d
                    const Machine &machine, const VectorPlan &plan) {
   const uint64_t row = rowOf(plan);
   const bool isAlone = looksLikeOneItem(kernel);
-  const bool recordsFillRegisters = largestPackedRecord(kernel) >= 4 * machine.lanes;
+  const unsigned recordBytes = largestPackedRecord(kernel);
   Choice choice;
   std::vector<std::string> prices;
   auto list = [&](unsigned width, double cycles) { prices.push_back(formatv("{0:F1} at width {1}", cycles, width)); };
   if (scalarCycles)
     list(1, *scalarCycles);
   double bestScore = INFINITY;
-  for (const unsigned width : legalWidths(kernel, machine, plan, row)) {
+  for (const unsigned width : legalWidths(kernel, machine, plan, row, recordBytes)) {
     Estimator::Estimate estimate = estimator.at(width);
     if (isAlone)
       estimate.cycles *= width;
     else if (row != 0 && !plan.layout.ignoresGroups) // The lanes past the end of a group's row are idle.
       estimate.cycles *= 1.0 * alignTo(row, width) / row;
-    if (recordsFillRegisters && estimate.spills)
+    if (recordBytes >= 4 * machine.lanes && estimate.spills)
       estimate.cycles *= Crowded;
     list(width, estimate.cycles);
     const double handicap = std::pow(Doubt * Doubt, Log2_32(std::max(machine.lanes / width, 1U)));

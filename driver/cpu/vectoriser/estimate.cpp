@@ -36,7 +36,7 @@ constexpr unsigned MostChains = 8; ///< A loop with more of them has enough to d
 /// For each vector, for each work-item of scalar code, and for each lane of a scalar loop.
 constexpr double VectorStart = 2, ScalarStart = 0.75, ScalarLoopStart = 8;
 // The first-level cache: addresses that are a way apart compete for the ways of one set.
-constexpr int64_t LineBytes = 64, WayBytes = 4096;
+constexpr int64_t WayBytes = 4096;
 constexpr double Ways = 8, Miss = 5;
 constexpr double PrefetchedStreams = 16, Unprefetched = 0.3; ///< The second is for each access beyond those streams.
 
